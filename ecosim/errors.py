@@ -1,0 +1,26 @@
+"""The errors that ecosim raises on purpose. Each message names its cause and stands alone."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class EcosimError(Exception):
+    """Something went wrong that the message explains; the command line exits with 1."""
+
+
+class InputError(EcosimError, ValueError):
+    """A setting, file or argument that cannot be used; the command line exits with 2."""
+
+
+class OutOfMemoryError(EcosimError, MemoryError):
+    """The run cannot grow further on this machine. The model is intact and can be saved."""
+
+
+def suggest(word: str, valid: Iterable[str]) -> str:
+    """A sentence that offers the valid word nearest to a wrong one, and lists the rest."""
+    choices = list(valid)
+    if not choices:
+        return "There are none."
+    nearest = get_close_matches(word.lower(), choices, n=1)
+    guess = f"Did you mean '{nearest[0]}'? " if nearest else ""
+    return f"{guess}Choose from: {', '.join(choices)}."
