@@ -1,0 +1,33 @@
+"""Statistics and studies. A name's module is imported when the name is first used."""
+
+from importlib import import_module
+from typing import Any
+
+_MODULE_OF = {
+    "Capacity": "capacity",
+    "carrying_capacity": "capacity",
+    "Verdict": "verdict",
+    "PooledCapacity": "replicates",
+    "pooled_capacity": "replicates",
+    "GrowthFit": "growth",
+    "fit_logistic": "logistic",
+    "fit_ricker": "ricker",
+    "per_capita_growth": "ricker",
+    "Overshoot": "boom",
+    "overshoot": "boom",
+    "ExtinctionRisk": "extinction",
+    "extinction_probability": "extinction",
+    "survival_curve": "extinction",
+}
+
+__all__ = list(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)
