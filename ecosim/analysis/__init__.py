@@ -18,6 +18,11 @@ _MODULE_OF = {
     "ExtinctionRisk": "extinction",
     "extinction_probability": "extinction",
     "survival_curve": "extinction",
+    "plot_capacity": "plots.capacity",
+    "plot_overshoot": "plots.capacity",
+    "plot_logistic": "plots.capacity",
+    "plot_density_dependence": "plots.capacity",
+    "plot_survival": "plots.capacity",
 }
 
 __all__ = list(_MODULE_OF)

@@ -1,0 +1,58 @@
+"""The first boom of a population and the crash that follows it."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ecosim.analysis.capacity import carrying_capacity
+from ecosim.analysis.observations import SeriesLike, observe_counts
+from ecosim.errors import InputError
+
+
+@dataclass(frozen=True)
+class Overshoot:
+    """The highest count, and the lowest before the population climbs back to its capacity."""
+
+    peak: float
+    peak_at: Any
+    trough: float
+    trough_at: Any
+    capacity: float
+    overshoot: float  # peak / capacity - 1, and 0 at least; NaN without a capacity
+    crash_depth: float  # 1 - trough / peak, so 1 is extinction
+
+
+def overshoot(series: SeriesLike, capacity: float | None = None) -> Overshoot:
+    """How far the population rose above `capacity`, by default its own, and how far it fell."""
+    seen = observe_counts(series)
+    if not len(seen):
+        raise InputError("The series has no counts; an overshoot needs at least one.")
+    if capacity is None:
+        capacity = carrying_capacity(series).estimate
+    elif capacity <= 0:
+        raise InputError(f"capacity is {capacity}; it must be above 0.")
+    top = int(np.argmax(seen.values))
+    bottom = top + int(np.argmin(_until_recovery(seen.values[top:], capacity)))
+    peak, trough = float(seen.values[top]), float(seen.values[bottom])
+    return Overshoot(
+        peak=peak,
+        peak_at=seen.label(top),
+        trough=trough,
+        trough_at=seen.label(bottom),
+        capacity=capacity,
+        overshoot=float(np.maximum(peak / capacity - 1, 0)),
+        crash_depth=1 - trough / peak if peak else math.nan,
+    )
+
+
+def _until_recovery(after_peak: np.ndarray, capacity: float) -> np.ndarray:
+    """The counts until they return to capacity from clearly below it.
+
+    A return counts once the population has been under capacity for a tenth of the time since
+    the peak, so that a flicker on the way down does not end the crash.
+    """
+    below = after_peak < capacity
+    returns = np.flatnonzero(~below & (10 * np.cumsum(below) > np.arange(len(below))))
+    return after_peak[: returns[0]] if len(returns) else after_peak

@@ -1,0 +1,92 @@
+"""How likely extinction is, and how soon it comes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from ecosim.analysis.observations import SeriesLike, numbers
+from ecosim.analysis.verdict import CONFIDENCE
+from ecosim.errors import InputError
+
+
+@dataclass(frozen=True)
+class ExtinctionRisk:
+    """The share of runs that died out, with its exact (Clopper-Pearson) 95% interval."""
+
+    extinct: int
+    runs: int
+    probability: float
+    low: float
+    high: float
+
+    @property
+    def sentence(self) -> str:
+        """The risk in words."""
+        return (
+            f"{self.extinct:,} of {self.runs:,} {'run' if self.runs == 1 else 'runs'} died out: "
+            f"the extinction probability is {self.probability:.1%} "
+            f"({CONFIDENCE:.0%} interval {self.low:.1%} to {self.high:.1%})."
+        )
+
+    def __str__(self) -> str:
+        return self.sentence
+
+
+def extinction_probability(extinct: SeriesLike) -> ExtinctionRisk:
+    """The probability of extinction, from one flag for each of some runs of equal length."""
+    flags = _flags(extinct)
+    count = int(flags.sum())
+    low, high = stats.binomtest(count, len(flags)).proportion_ci(CONFIDENCE)
+    return ExtinctionRisk(count, len(flags), count / len(flags), float(low), float(high))
+
+
+def survival_curve(durations: SeriesLike, extinct: SeriesLike) -> pd.DataFrame:
+    """The Kaplan-Meier estimate, from how long each run lasted and whether it then died out.
+
+    Surviving runs are censored at their duration. The table is indexed by time from 0, and has
+    `survival` with its `low` and `high` bounds, and the runs `at_risk`, `extinct` and `censored`.
+    """
+    ends, died = numbers(durations, "durations"), _flags(extinct)
+    if len(ends) != len(died):
+        raise InputError(f"There are {len(ends)} durations but {len(died)} extinction flags.")
+    if not (ends >= 0).all():
+        raise InputError(f"durations holds {ends[~(ends >= 0)][0]:g}; each must be 0 or more.")
+    times = np.union1d(ends, [0])
+    rows = np.searchsorted(times, ends)
+    deaths, censored = (np.bincount(rows[kind], minlength=len(times)) for kind in (died, ~died))
+    at_risk = np.cumsum((deaths + censored)[::-1])[::-1]
+    survival = stats.ecdf(stats.CensoredData.right_censored(ends, ~died)).sf.evaluate(times)
+    low, high = _beta_bounds(survival, at_risk, deaths)
+    columns = {"survival": survival, "low": low, "high": high}
+    counts = {"at_risk": at_risk, "extinct": deaths, "censored": censored}
+    return pd.DataFrame(columns | counts, index=pd.Index(times, name="time"))
+
+
+def _beta_bounds(
+    survival: np.ndarray, at_risk: np.ndarray, deaths: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Clopper-Pearson bounds at Peto's effective sample size.
+
+    SciPy's Greenwood bounds vanish while no run has died or once all have, which are the common
+    cases here. These equal the exact binomial bounds as long as no run has been censored.
+    """
+    before = np.concatenate([[1.0], survival[:-1]])
+    size = at_risk / before
+    alive = at_risk - deaths
+    dead = size * (1 - survival)
+    tail = (1 - CONFIDENCE) / 2
+    low = np.where(alive > 0, stats.beta.ppf(tail, alive, dead + 1), 0.0)
+    high = np.where(dead > 0, stats.beta.ppf(1 - tail, alive + 1, dead), 1.0)
+    return low, high
+
+
+def _flags(extinct: SeriesLike) -> np.ndarray:
+    flags = numbers(extinct, "extinct")
+    if not len(flags):
+        raise InputError("There are no runs; extinct needs a flag for at least one.")
+    wrong = flags[(flags != 0) & (flags != 1)]
+    if len(wrong):
+        raise InputError(f"extinct holds {wrong[0]:g}; each flag must be True or False.")
+    return flags == 1

@@ -1,0 +1,134 @@
+"""Figures of carrying capacity, growth and survival."""
+
+from textwrap import fill
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from ecosim.analysis.boom import overshoot
+from ecosim.analysis.capacity import Capacity, carrying_capacity
+from ecosim.analysis.extinction import survival_curve
+from ecosim.analysis.logistic import fit_logistic, logistic_curve
+from ecosim.analysis.observations import Observations, SeriesLike, observe
+from ecosim.analysis.plots import style
+from ecosim.analysis.ricker import fit_ricker, per_capita_growth
+from ecosim.analysis.verdict import CONFIDENCE
+
+_TITLE_LETTERS = 80
+_FEW_POINTS = 100
+_ROOM_FOR_LEGEND = 0.15
+
+
+def plot_capacity(
+    series: SeriesLike, capacity: Capacity | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """The series with its burn-in, its capacity and the verdict."""
+    ax, seen = style.new_axes(ax), observe(series)
+    capacity = capacity or carrying_capacity(series)
+    _draw_counts(ax, series, seen)
+    if capacity.verdict.has_estimate:
+        kept = seen.index >= capacity.burn_in
+        when = _x_values(seen)
+        if not kept.all():
+            ax.axvspan(when[0], when[kept][0], color=style.GREY, alpha=0.2, lw=0, label="Burn-in")
+        name = "Capacity" if capacity.stationary else "Mean"
+        ends = when[kept][[0, -1]]
+        ax.plot(ends, [capacity.estimate] * 2, color=style.VERMILION, label=_with_band(name))
+        _draw_band(ax, ends, capacity.low, capacity.high)
+    return _finish(ax, capacity.sentence)
+
+
+def plot_overshoot(
+    series: SeriesLike, capacity: float | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """The series with its peak and the trough that follows."""
+    ax, seen, boom = style.new_axes(ax), observe(series), overshoot(series, capacity)
+    _draw_counts(ax, series, seen)
+    when = _x_values(seen)
+    marks = (("Peak", "^", boom.peak_at, boom.peak), ("Trough", "v", boom.trough_at, boom.trough))
+    for name, marker, label, size in marks:
+        ax.plot(when[seen.index == label], [size], marker, color=style.BLACK, label=name)
+    title = f"The crash takes {boom.crash_depth:.0%} of the peak." if boom.peak else ""
+    if np.isfinite(boom.capacity):
+        ax.axhline(boom.capacity, color=style.VERMILION, label="Capacity")
+        title = f"The peak is {boom.overshoot:.0%} above capacity. {title}"
+    return _finish(ax, title)
+
+
+def plot_logistic(counts: SeriesLike, *, ax: Axes | None = None) -> Axes:
+    """The counts with the fitted logistic curve and K."""
+    ax, seen, fit = style.new_axes(ax), observe(counts, repeats=True), fit_logistic(counts)
+    _draw_counts(ax, counts, seen, joined=False)
+    when = _x_values(seen)
+    if fit.identified:
+        ax.axhline(fit.K, color=style.VERMILION, linestyle="--", label=_with_band("K"))
+        _draw_band(ax, when[[0, -1]], fit.K_low, fit.K_high)
+    if fit.identified and np.isfinite(fit.r):
+        shares = np.linspace(0, 1, style.MAX_DRAWN_POINTS)
+        curve = logistic_curve(shares * np.ptp(seen.times), fit.K, fit.r, fit.initial)
+        ax.plot(when[0] + shares * (when[-1] - when[0]), curve, color=style.BLACK, label="Fit")
+    return _finish(ax, fit.sentence)
+
+
+def plot_density_dependence(counts: SeriesLike, every: int = 1, *, ax: Axes | None = None) -> Axes:
+    """Per-capita growth against density, with the Ricker line."""
+    ax, table, fit = style.new_axes(ax), per_capita_growth(counts, every), fit_ricker(counts, every)
+    shown = table.sample(min(len(table), style.MAX_DRAWN_POINTS), random_state=0)
+    alpha = 1.0 if len(shown) <= _FEW_POINTS else 0.4
+    ax.axhline(0, color=style.GREY, linewidth=0.8)
+    ax.plot(shown.density, shown.growth, ".", color=style.BLUE, alpha=alpha, label="Observed")
+    if fit.identified:
+        ends = np.array([table.density.min(), table.density.max()])
+        ax.plot(ends, fit.r * (1 - ends / fit.K), color=style.VERMILION, label="Ricker fit")
+    ax.set(xlabel=_quantity(counts), ylabel="Per-capita growth per unit of time")
+    return _finish(ax, fit.sentence)
+
+
+def plot_survival(
+    durations: SeriesLike, extinct: SeriesLike, label: str = "Runs", *, ax: Axes | None = None
+) -> Axes:
+    """The Kaplan-Meier curve with its band; ticks mark censored runs. Call it once an arm."""
+    ax, curve = style.new_axes(ax), survival_curve(durations, extinct)
+    (line,) = ax.step(curve.index, curve.survival, where="post", label=style.literal(label))
+    colour = line.get_color()
+    ax.fill_between(
+        curve.index, curve.low, curve.high, step="post", color=colour, alpha=style.BAND_ALPHA, lw=0
+    )
+    ax.plot(curve.survival[curve.censored > 0], "|", color=colour, markersize=10)
+    ax.set(xlabel="Time", ylabel=_with_band("Share surviving"), ylim=(-0.03, 1.03))
+    return _finish(ax, "", columns=1)
+
+
+def _x_values(seen: Observations) -> np.ndarray:
+    if isinstance(seen.index, pd.PeriodIndex):
+        return seen.index.to_timestamp().to_numpy()
+    if seen.index.inferred_type in ("date", "datetime", "datetime64"):
+        return pd.to_datetime(seen.index).tz_localize(None).to_numpy()
+    return seen.times
+
+
+def _quantity(series: SeriesLike) -> str:
+    return style.literal(getattr(series, "name", None) or "Population")
+
+
+def _with_band(name: str) -> str:
+    return f"{name}, with {CONFIDENCE:.0%} interval"
+
+
+def _draw_counts(ax: Axes, series: SeriesLike, seen: Observations, joined: bool = True) -> None:
+    marks = (".-" if joined else "o") if len(seen) <= _FEW_POINTS else "-"
+    points = style.thin(_x_values(seen), seen.values)
+    ax.plot(*points, marks, color=style.BLUE, linewidth=0.7, markersize=4, label="Observed")
+    ax.margins(y=_ROOM_FOR_LEGEND)
+    ax.set(xlabel=style.literal(seen.index.name or "Time"), ylabel=_quantity(series))
+
+
+def _draw_band(ax: Axes, ends: np.ndarray, low: float, high: float) -> None:
+    ax.fill_between(ends, low, high, color=style.VERMILION, alpha=style.BAND_ALPHA, lw=0, zorder=3)
+
+
+def _finish(ax: Axes, title: str, columns: int = 4) -> Axes:
+    ax.set_title(fill(title, _TITLE_LETTERS), loc="left", fontsize="medium")
+    ax.legend(fontsize="small", ncols=columns)
+    return ax

@@ -1,0 +1,38 @@
+"""What can be said of a population's level, and how figures are put into words."""
+
+import math
+from enum import StrEnum
+
+CONFIDENCE = 0.95
+_DIGITS_OF_MARGIN = 2
+_ROUNDING_ERROR = 1e-8
+
+
+class Verdict(StrEnum):
+    """Whether a series has a carrying capacity and, if it has none, why."""
+
+    STATIONARY = "stationary"
+    CYCLING = "cycling"
+    DRIFTING = "drifting"
+    TOO_SHORT = "too short"
+    RESCUED = "rescued"
+    EXTINCT = "extinct"
+
+    @property
+    def has_estimate(self) -> bool:
+        """Whether the long-run mean is known well enough to state."""
+        return self in (Verdict.STATIONARY, Verdict.CYCLING)
+
+
+def with_interval(estimate: float, low: float, high: float) -> str:
+    """An estimate and its interval, with no more digits than the interval supports."""
+    if high - low <= _ROUNDING_ERROR * abs(estimate):
+        return f"{estimate:,.6g}"
+    decimals = max(0, _DIGITS_OF_MARGIN - 1 - math.floor(math.log10((high - low) / 2)))
+    middle, lower, upper = (f"{value:,.{decimals}f}" for value in (estimate, low, high))
+    return f"{middle} ({CONFIDENCE:.0%} interval {lower} to {upper})"
+
+
+def roughly(value: float) -> str:
+    """A value to three significant digits."""
+    return f"{float(f'{value:.3g}'):,.12g}"
