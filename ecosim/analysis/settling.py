@@ -9,6 +9,8 @@ from ecosim.analysis.observations import LONG_INTERVAL
 BURN_IN_BLOCKS = 40
 # A transient that has sunk into the noise still biases the mean, so more than it is dropped.
 BURN_IN_MARGIN = 2
+AMPLE_INDEPENDENT = 100
+OUTLYING_SDS = 3.0
 
 DRIFT_P = 0.001
 LONGER_DRIFT_P = 0.004
@@ -27,17 +29,25 @@ MOST_SLOTS_PER_OBSERVATION = 4
 
 
 def burn_in_length(values: np.ndarray) -> int:
-    """How many leading observations to drop, half at most.
+    """How many leading observations to drop: half at most, or 3/4 after a slow transient.
 
     The marginal standard error rule (MSER) finds the cut that leaves the most precise mean.
     """
-    means = block_means(values, BURN_IN_BLOCKS)
+    size, means = len(values), block_means(values, BURN_IN_BLOCKS)
     backwards = means[::-1] - means[-1]
     kept = np.arange(1, len(means) + 1)
     squares = np.cumsum(backwards**2) - np.cumsum(backwards) ** 2 / kept
     cut = np.argmin((squares / kept**2)[::-1][: len(means) // 2 + 1])
-    start = int(block_edges(len(values), BURN_IN_BLOCKS)[cut])
-    return min(BURN_IN_MARGIN * start, len(values) // 2)
+    length = BURN_IN_MARGIN * int(block_edges(size, BURN_IN_BLOCKS)[cut])
+    if length <= size // 2:
+        return length
+    last_quarter = values[size - size // 4 :]
+    can_spare_more = (
+        len(last_quarter) >= AMPLE_INDEPENDENT
+        and _stands_out(means, len(means) // 4)
+        and Stretch(last_quarter).effective_size() >= AMPLE_INDEPENDENT
+    )
+    return min(length, size - size // 4) if can_spare_more else size // 2
 
 
 def is_drifting(values: np.ndarray) -> bool:
@@ -48,7 +58,7 @@ def is_drifting(values: np.ndarray) -> bool:
         return True
     if late.p_value > CONTINUING_P:
         return False
-    most = values[int(EARLY_SHARE * len(values)) :]
+    most = values[_start_of_trend(values) :]
     longer = Stretch(most).change()
     expected = longer.value * len(second_half) / len(most)
     return longer.p_value < LONGER_DRIFT_P and late.value / expected > CONTINUING_PACE
@@ -81,6 +91,23 @@ def extinction_position(values: np.ndarray) -> int | None:
         return 0
     longest_gap = np.diff(present).max(initial=1)
     return int(present[-1]) + 1 if len(values) - present[-1] > longest_gap else None
+
+
+def _start_of_trend(values: np.ndarray) -> int:
+    """Where to start looking for a long trend, so that a transient's tail is not taken for one."""
+    early, size = int(EARLY_SHARE * len(values)), len(values)
+    slope = Stretch(values[early:]).change().value / (size - early)
+    residuals = values - slope * np.arange(size)
+    means = block_means(residuals, BURN_IN_BLOCKS)
+    if not _stands_out(means, int(EARLY_SHARE * len(means) / 2)):
+        return early
+    return min(max(early, burn_in_length(residuals)), size // 2)
+
+
+def _stands_out(means: np.ndarray, block: int) -> bool:
+    """Whether a block lies well outside the scatter of the second half's blocks."""
+    late = means[len(means) // 2 :]
+    return bool(abs(means[block] - late.mean()) > OUTLYING_SDS * late.std())
 
 
 def _moves_one_way(values: np.ndarray) -> bool:

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks import coverage as known
+from benchmarks import interval_coverage as known
 from ecosim.analysis import Verdict, carrying_capacity, pooled_capacity
 from ecosim.errors import InputError
 
@@ -47,6 +47,14 @@ def test_interval_is_about_as_wide_as_theory_says(rng):
     results = [carrying_capacity(known.LEVEL + known.noise(rng, 0.9)) for _ in range(100)]
     exact = 1.96 * known.SD * math.sqrt(1.9 / 0.1 / known.POINTS)
     assert 0.95 < np.median([r.high - r.estimate for r in results]) / exact < 1.25
+
+
+@pytest.mark.parametrize("rho", [0, 0.99])
+def test_the_tail_of_a_slow_transient_does_not_bias_the_interval(rng, rho):
+    results = [carrying_capacity(known.fading(rng, rho, 2000)) for _ in range(300)]
+    stated = [r for r in results if r.stationary]
+    assert len(stated) > 200
+    assert np.mean([r.low <= known.LEVEL <= r.high for r in stated]) >= 0.9
 
 
 def test_burn_in_is_a_label_past_the_transient(steady):

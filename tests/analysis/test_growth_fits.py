@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 
-from benchmarks import coverage as known
+from benchmarks import interval_coverage as known
 from ecosim.analysis import fit_logistic, fit_ricker, overshoot, per_capita_growth
 from ecosim.errors import InputError
 

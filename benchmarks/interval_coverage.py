@@ -3,7 +3,7 @@
 Every series is simulated with a known answer. The output is the tables of
 docs/carrying-capacity.md.
 
-    python benchmarks/coverage.py [--series 1000] [--seed 0]
+    python benchmarks/interval_coverage.py [--series 1000] [--seed 0]
 """
 
 import argparse
@@ -50,6 +50,11 @@ def settling(
     return LEVEL + noise(rng, rho, points) + transient(rng, points, longest)
 
 
+def fading(rng: np.random.Generator, rho: float, lifetime: float) -> np.ndarray:
+    """A transient of 16 SD that shrinks by a factor of e in `lifetime` points."""
+    return LEVEL + noise(rng, rho) - 16 * SD * np.exp(-np.arange(POINTS) / lifetime)
+
+
 def ricker(rng: np.random.Generator, r: float, points: int = POINTS) -> np.ndarray:
     """Growth from 5% of K. Log growth averages zero, so the long-run mean is exactly K."""
     sizes = [0.05 * LEVEL]
@@ -85,6 +90,9 @@ def with_a_mean() -> Iterator[tuple[str, Simulator]]:
         yield f"AR(1), ρ = {rho}", partial(settling, rho=rho)
     for rho in (0, 0.99):
         yield f"AR(1), ρ = {rho}, transient up to 50%", partial(settling, rho=rho, longest=0.5)
+    for rho, lifetime in ((0, 2000), (0.99, 2000), (0, 3000)):
+        name = f"AR(1), ρ = {rho}, 16 SD fading as exp(-t / {lifetime:,})"
+        yield name, partial(fading, rho=rho, lifetime=lifetime)
     for rho, points in ((0, 30), (0.5, 100), (0.99, 2000)):
         yield f"AR(1), ρ = {rho}, {points:,} points", partial(settling, rho=rho, points=points)
     for r in (0.02, 0.5, 1.9, 2.3, 3.0):
