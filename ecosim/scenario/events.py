@@ -1,0 +1,82 @@
+"""Changes to a run that is under way."""
+
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from ecosim.scenario.fields import MAX_COUNT, MAX_STEPS, Name, Table, setting
+
+# For each action: the settings that it needs, and those that it may also take.
+_ARGUMENTS = {
+    "set": ({"key", "value"}, set()),
+    "cull": ({"fraction"}, {"species"}),
+    "introduce": ({"species", "count"}, set()),
+    "freeze": (set(), {"species"}),
+    "thaw": (set(), {"species"}),
+    "swap": ({"foods"}, set()),
+    "paint": ({"paint", "cells"}, set()),
+}
+_TIMING = {"step", "every", "until", "action"}
+
+
+class Event(Table):
+    """A change made after a given step and before the next."""
+
+    step: int = setting(..., "It happens after this step.", ge=0, le=MAX_STEPS)
+    action: Literal["set", "cull", "introduce", "freeze", "thaw", "swap", "paint"] = setting(
+        ...,
+        "set a setting; cull or introduce animals; freeze or thaw learning; "
+        "swap two foods' energies; paint cells.",
+    )
+    every: int | None = setting(None, "Repeat at this interval.", ge=1, le=MAX_STEPS)
+    until: int | None = setting(None, "The last step at which it may repeat.", ge=0, le=MAX_STEPS)
+    key: str | None = setting(None, "set: the setting, such as food.grass.rate.")
+    value: bool | int | float | str | None = setting(None, 'set: its new value, or "none" to unset it.')
+    species: Name | None = setting(None, "cull, introduce, freeze, thaw: which. Unset: all.")
+    fraction: float | None = setting(None, "cull: the share to remove, at random.", ge=0, le=1)
+    count: int | None = setting(
+        None, "introduce: how many founders, as far as there is room.", ge=0, le=MAX_COUNT
+    )
+    foods: tuple[Name, Name] | None = setting(None, "swap: the two foods.")
+    paint: Name | None = setting(None, 'paint: a food, "wall" or "empty".')
+    cells: tuple[tuple[int, int], ...] | None = setting(
+        None, "paint: a list of [x, y]. Cells that hold an animal are left as they are."
+    )
+
+    @model_validator(mode="after")
+    def _check_arguments(self) -> Self:
+        needed, optional = _ARGUMENTS[self.action]
+        given = {name for name, value in self if value is not None} - _TIMING
+        if missing := needed - given:
+            raise ValueError(f"a {self.action} event needs {' and '.join(sorted(missing))}")
+        if extra := given - needed - optional:
+            raise ValueError(f"a {self.action} event takes no {' or '.join(sorted(extra))}")
+        if self.until is not None and (self.every is None or self.until < self.step):
+            raise ValueError("until needs every, and cannot come before step")
+        return self
+
+    def next_at(self, step: int) -> int | None:
+        """The first step, from the given one on, after which this happens."""
+        if step <= self.step:
+            return self.step
+        if self.every is None:
+            return None
+        due = step + (self.step - step) % self.every
+        return due if self.until is None or due <= self.until else None
+
+    def describe(self) -> str:
+        """A few words for a log or a chart."""
+        who = self.species or "all"
+        match self.action:
+            case "set":
+                return f"{self.key} = {self.value}"
+            case "cull":
+                return f"cull {self.fraction:.0%} of {who}"
+            case "introduce":
+                return f"introduce {self.count} {who}"
+            case "swap":
+                return f"swap {' and '.join(self.foods or ())}"
+            case "paint":
+                return f"paint {self.paint}"
+            case _:
+                return f"{self.action} {who}"

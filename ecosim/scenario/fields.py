@@ -1,0 +1,90 @@
+"""What every table of settings has in common."""
+
+import re
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from ecosim.errors import suggest
+
+LARGE = 1e12  # bounds energies and rewards, so that no sum of them overflows
+MAX_STEPS = 10**15
+MAX_COUNT = 10**9
+
+
+def _check_name(name: str) -> str:
+    if not re.fullmatch(r"[^\W\d_][\w-]{0,39}", name):
+        raise ValueError(
+            f"{name!r} cannot be a name: use up to 40 letters, digits, '_' and '-', "
+            "starting with a letter"
+        )
+    return name
+
+
+Name = Annotated[str, AfterValidator(_check_name)]
+Amount = Annotated[float, Field(ge=-LARGE, le=LARGE)]
+
+
+def setting(default: Any, text: str, *, live: bool = False, **bounds: float) -> Any:
+    """A setting with its help text. A `live` one may change during a run."""
+    options: dict[str, Any] = {"json_schema_extra": {"live": live}, **bounds}
+    return Field(default, description=text, **options)
+
+
+def alternatives(annotation: Any) -> list[Any]:
+    """The types and literal values that an annotation admits, with unions opened."""
+    if get_origin(annotation) is Annotated:
+        return alternatives(get_args(annotation)[0])
+    if get_origin(annotation) in (None, dict, tuple):
+        return [annotation]
+    if get_origin(annotation) is Literal:
+        return list(get_args(annotation))
+    return [part for member in get_args(annotation) for part in alternatives(member)]
+
+
+class Table(BaseModel):
+    """An immutable table of settings. Keys and choices are read in any letter case."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        checked = {}
+        for key, value in data.items():
+            name = str(key).lower()
+            if name not in cls.model_fields:
+                raise ValueError(f"unknown setting {key!r}. {suggest(name, cls.model_fields)}")
+            if name in checked:
+                raise ValueError(f"'{name}' is given twice")
+            checked[name] = value
+        return checked
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _read_loosely(cls, value: Any, info: ValidationInfo) -> Any:
+        if not isinstance(value, str | bool):
+            return value
+        admitted = alternatives(cls.model_fields[str(info.field_name)].annotation)
+        if isinstance(value, bool):
+            if bool not in admitted:
+                raise ValueError(f"{str(value).lower()} is not a possible value here")
+            return value
+        word = value.strip().lower()
+        if word in admitted:
+            return word
+        if word == "none" and type(None) in admitted and info.field_name != "value":
+            return None
+        if any(get_origin(kind) is tuple for kind in admitted):
+            return (value,)
+        return value

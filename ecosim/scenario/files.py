@@ -1,0 +1,122 @@
+"""Finding and reading scenario files, and laying one over another."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ecosim.errors import InputError, suggest
+from ecosim.scenario.keys import NAMED_TABLES, merge, spelled
+
+MAX_FILE_BYTES = 64 * 2**20
+MAX_EXTENDS = 50
+
+
+def shipped_scenarios() -> dict[str, Path]:
+    """The scenarios that come with ecosim, by name."""
+    here = Path(__file__).parent
+    folder = here / "shipped" if (here / "shipped").is_dir() else here.parents[1] / "scenarios"
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def read_text(path: Path) -> str:
+    """The text of a file that a user wrote."""
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it again as UTF-8") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """The tables of a TOML file."""
+    try:
+        return tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from None
+
+
+def locate(source: str | Path, folder: Path, referrer: Path | None = None) -> Path:
+    """The file meant by a path or by a shipped scenario's name."""
+    path, shipped = folder / Path(source).expanduser(), shipped_scenarios()
+    name = spelled(str(source), shipped)
+    if name in shipped and isinstance(source, str):
+        return shipped[name]
+    for candidate in (path, Path(f"{path}.toml")):
+        if _is_file(candidate):
+            return candidate
+    where = f"{referrer}: extends: " if referrer else ""
+    raise InputError(
+        f"{where}no scenario file or shipped scenario is named '{source}'. "
+        + suggest(str(source), shipped)
+    )
+
+
+def _is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:  # such as a name too long for a file
+        return False
+
+
+def read_scenario(path: Path, chain: tuple[Path, ...] = ()) -> dict[str, Any]:
+    """A scenario file's settings, laid over those of the files that it extends."""
+    if path.resolve() in chain:
+        names = " -> ".join(link.name for link in (*chain, path))
+        raise InputError(f"extends goes round in a cycle: {names}")
+    if len(chain) > MAX_EXTENDS:
+        raise InputError(f"{path}: extends goes more than {MAX_EXTENDS} files deep")
+    layer = _lower_keys(read_toml(path))
+    base: dict[str, Any] = {}
+    if (parent := layer.pop("extends", None)) is not None:
+        if not isinstance(parent, str):
+            raise InputError(f"{path}: extends should be one name or path, not {parent!r}")
+        base = read_scenario(locate(parent, path.parent, path), (*chain, path.resolve()))
+    return overlay(base, {"name": path.stem, "description": "", **layer}, path.parent)
+
+
+def overlay(base: Mapping[str, Any], layer: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """One layer of settings over another. Paths in the layer are relative to `folder`."""
+    layer = _lower_keys(layer)
+    if isinstance(layer.get("world"), Mapping):
+        layer["world"] = _with_map(_lower_keys(layer["world"]), folder)
+    if isinstance(layer.get("species"), Mapping):
+        layer["species"] = {k: _with_minds(v, folder) for k, v in layer["species"].items()}
+    merged = merge(base, layer)
+    for section in NAMED_TABLES:  # `name = false` drops an inherited food or species
+        if isinstance(merged.get(section), dict):
+            merged[section] = {k: v for k, v in merged[section].items() if v is not False}
+    return merged
+
+
+def _lower_keys(table: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.lower(): value for key, value in merge({}, table).items()}
+
+
+def _with_map(world: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Read a map file, and let a new map replace an inherited width and height."""
+    if "map_file" in world:
+        if "map" in world:
+            raise InputError("world: give map or map_file, not both")
+        world["map"] = read_text(_path(world.pop("map_file"), folder))
+    text = world.get("map")
+    if isinstance(text, str) and text.strip().lower() not in ("", "none"):
+        rows = [row for line in text.splitlines() if (row := line.strip())]
+        return {"width": len(rows[0]), "height": len(rows), **world}
+    return world
+
+
+def _with_minds(species: Any, folder: Path) -> Any:
+    if not isinstance(species, Mapping):
+        return species
+    species = _lower_keys(species)
+    if isinstance(minds := species.get("minds"), str | Path) and str(minds).lower() != "none":
+        species["minds"] = str(_path(minds, folder).absolute())
+    return species
+
+
+def _path(typed: Any, folder: Path) -> Path:
+    return folder / Path(str(typed).replace("\\", "/")).expanduser()

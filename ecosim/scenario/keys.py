@@ -1,0 +1,69 @@
+"""Dotted keys such as food.grass.rate, and the nested tables that they address."""
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ecosim.errors import InputError, suggest
+
+NAMED_TABLES = ("food", "species")
+
+
+def spelled(word: str, known: Iterable[str]) -> str:
+    """The known spelling of a word typed in any letter case, or else the word itself."""
+    return next((name for name in known if name.lower() == word.lower()), word)
+
+
+def parse_value(text: str) -> Any:
+    """A value typed on a command line: TOML if it reads as such, or else plain text."""
+    text = text.strip()
+    try:
+        (value,) = tomllib.loads(f"value = {text}").values()
+    except (ValueError, RecursionError):
+        return {"true": True, "false": False}.get(text.lower(), text)
+    return value
+
+
+def parse_assignment(text: str) -> tuple[str, Any]:
+    """The key and value of KEY=VALUE."""
+    key, equals, value = text.partition("=")
+    if not equals or not key.strip():
+        raise InputError(f"expected KEY=VALUE, such as food.grass.rate=9, not {text!r}")
+    return key.strip(), parse_value(value)
+
+
+def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The base with the changes laid over it, table by table."""
+    merged = dict(base)
+    seen = set()
+    for typed, value in changes.items():
+        key = spelled(str(typed), merged)
+        if key in seen:
+            raise InputError(f"'{key}' is given twice, in different letter case")
+        seen.add(key)
+        if isinstance(value, Mapping):
+            old = merged.get(key)
+            merged[key] = merge(old if isinstance(old, Mapping) else {}, value)
+        else:
+            merged[key] = value.tolist() if hasattr(value, "tolist") else value  # NumPy values
+    return merged
+
+
+def nest(key: str, value: Any, data: Mapping[str, Any]) -> dict[str, Any]:
+    """A dotted key and its value as nested tables, for laying over `data`.
+
+    A single setting cannot found a food or a species, so that a misspelt name is caught.
+    """
+    parts = [part.strip() for part in key.split(".")]
+    section = parts[0].lower()
+    if section in NAMED_TABLES and len(parts) > 2:
+        names = data.get(section)
+        names = list(names) if isinstance(names, Mapping) else []
+        if spelled(parts[1], names) not in names:
+            raise InputError(
+                f"{key}: there is no {section} named {parts[1]!r}. {suggest(parts[1], names)} "
+                f"To add one, give its whole table: {section}.{parts[1]}={{...}}"
+            )
+    for part in reversed(parts):
+        value = {part: value}
+    return value

@@ -1,0 +1,89 @@
+"""Settings of the space and of what grows in it."""
+
+from typing import Literal
+
+from pydantic import field_validator
+
+from ecosim.scenario.fields import LARGE, MAX_COUNT, Table, setting
+from ecosim.scenario.maps import tidy_map
+
+MAX_SIDE = 40_000  # keeps a cell's index within 31 bits
+
+
+class World(Table):
+    """The grid."""
+
+    width: int = setting(60, "Cells from left to right. A map sets it.", ge=1, le=MAX_SIDE)
+    height: int = setting(40, "Cells from bottom to top. A map sets it.", ge=1, le=MAX_SIDE)
+    torus: bool = setting(False, "Join opposite edges, in place of walls around the world.")
+    shared_cells: bool = setting(False, "Let several animals stand in one cell.")
+    map: str | None = setting(
+        None,
+        "Rows of symbols, top row first: '#' wall, '.' open, '*' fertile, '@' starting place. "
+        "map_file = \"FILE\" reads them from a file.",
+    )
+
+    @field_validator("map")
+    @classmethod
+    def _tidy(cls, text: str | None) -> str | None:
+        return None if text is None else tidy_map(text)
+
+
+class Food(Table):
+    """One kind of food: what it gives, and where and how it grows."""
+
+    energy: float = setting(
+        10.0, "Energy in one item. Negative for a poison.", live=True, ge=-LARGE, le=LARGE
+    )
+    growth: Literal["rain", "regrow", "spread", "none"] = setting(
+        "rain",
+        "rain: items fall at random. regrow: a bare cell grows back after a delay. "
+        "spread: items seed their neighbours. none: it never grows, like a carcass.",
+    )
+    initial_cover: float = setting(0.3, "Share of its ground that holds it at step 0.", ge=0, le=1)
+    rate: float = setting(
+        5.0, "rain: mean number of items that fall in a step.", live=True, ge=0, le=1e8
+    )
+    pulse_every: int = setting(
+        1, "rain: save the supply up and drop it every so many steps.", live=True, ge=1, le=10**6
+    )
+    delay: int = setting(
+        300, "regrow: steps until a bare cell grows back.", live=True, ge=1, le=MAX_COUNT
+    )
+    spread: float = setting(
+        0.02, "spread: chance that an item seeds a neighbour in a step.", live=True, ge=0, le=1
+    )
+    seeding: float = setting(
+        0.01, "spread: mean number of stray seeds in a step.", live=True, ge=0, le=1e8
+    )
+    decay: float = setting(0.0, "Chance that an item rots away in a step.", ge=0, le=1)
+    patches: int = setting(
+        0, "Grow only in this many round patches, placed at random. 0: anywhere.", ge=0, le=10**6
+    )
+    patch_radius: int = setting(4, "Radius of a patch, in cells.", ge=0, le=1000)
+    grows_on: str | None = setting(
+        None, "Map symbols that it grows on. Unset: '*', or any open cell if the map has no '*'."
+    )
+    season_length: int = setting(1000, "Steps in a year.", live=True, ge=2, le=MAX_COUNT)
+    season_strength: float = setting(
+        0.0,
+        "Growth is multiplied by 1 + strength × sin(2π (step / length + phase)). 0: no seasons.",
+        live=True,
+        ge=0,
+        le=1,
+    )
+    season_phase: float = setting(0.0, "Head start, as a share of a year.", live=True, ge=0, le=1)
+
+
+class Record(Table):
+    """What a run records."""
+
+    every: int = setting(1, "Steps between rows of the time series.", ge=1, le=MAX_COUNT)
+    pedigree: bool = setting(False, "Keep a record of each animal's life.")
+    traits: tuple[
+        Literal["food_seeking", "wall_avoidance", "predator_avoidance", "food_preference"], ...
+    ] = setting(
+        ("food_seeking",),
+        "Policy traits whose change is split into selection, learning and transmission. "
+        "Heritable genes always are.",
+    )
