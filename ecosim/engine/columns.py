@@ -1,0 +1,80 @@
+"""Turns the engine's raw sums into the named columns of the time series and the pedigree."""
+
+import numpy as np
+
+from ecosim.engine.legend import Legend
+from ecosim.engine.rules.constants import CAUSES
+from ecosim.engine.rules.state import PRICE_TERMS, TALLY
+from ecosim.scenario import Scenario
+
+Columns = dict[str, np.ndarray]
+
+
+def series_columns(rows: np.ndarray, legend: Legend, traits: list[tuple[str, str]]) -> Columns:
+    """Totals first, then each species and food as NAME.column, then each trait."""
+    species, foods = rows["species"], rows["foods"]
+    columns = {"step": _counts(rows["step"]), "population": _counts(species["population"].sum(1))}
+    columns |= _food_columns({name: foods[name].sum(1) for name in foods.dtype.names})
+    columns |= _animal_columns({name: species[name].sum(1) for name in TALLY.names or ()})
+    for k, name in enumerate(legend.species):
+        columns |= {f"{name}.{key}": x for key, x in _animal_columns(species[:, k]).items()}
+    for k, name in enumerate(legend.foods):
+        columns |= {f"{name}.{key}": x for key, x in _food_columns(foods[:, k]).items()}
+    for k, (name, trait) in enumerate(traits):
+        tally, count = rows["traits"][:, k], columns[f"{name}.population"]
+        columns[f"{name}.{trait}"] = _ratio(tally["total"], count)
+        columns[f"{name}.{trait}.sd"] = np.sqrt(_ratio(tally["squares"], count))
+        columns |= {f"{name}.{trait}.{term}": tally[term].copy() for term in PRICE_TERMS}
+    return columns
+
+
+def _counts(values: np.ndarray) -> np.ndarray:
+    return values.astype(np.int64)
+
+
+def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """NaN where there is nothing to average over."""
+    return np.divide(part, whole, out=np.full(len(part), np.nan), where=whole != 0)
+
+
+def _food_columns(t: Columns | np.ndarray) -> Columns:
+    names = {"food": "standing", "food_grown": "grown", "food_eaten": "eaten"}
+    return {name: _counts(t[field]) for name, field in names.items()}
+
+
+def _animal_columns(t: Columns | np.ndarray) -> Columns:
+    return {
+        "population": _counts(t["population"]),
+        "births": _counts(t["births"]),
+        "deaths": _counts(t["deaths"].sum(1)),
+        **{f"deaths_{cause}": _counts(t["deaths"][:, k]) for k, cause in enumerate(CAUSES)},
+        **{name: _counts(t[name]) for name in ("arrivals", "rescues", "moves")},
+        **{f"mean_{x}": _ratio(t[x], t["population"]) for x in ("energy", "age", "generation")},
+        "mean_states_known": _ratio(t["known"], t["population"]),
+        "reward_per_step": _ratio(t["reward"], t["moves"]),
+        "share_explore": _ratio(t["explored"], t["moves"]),
+        "share_blocked": _ratio(t["blocked"], t["moves"]),
+        "share_reverse": _ratio(t["reversed"], t["moves"]),
+        "share_approach": _ratio(t["approached"], t["saw_food"]),
+        "share_taken": _ratio(t["took_food"], t["next_to_food"]),
+        "energy_stored": t["energy"].copy(),
+        "energy_in": t["from_food"] + t["from_prey"] + t["added"],
+        **{f"energy_{x}": t[x].copy() for x in ("from_food", "from_prey", "added", "spent", "lost")},
+    }
+
+
+def life_columns(animals: np.ndarray, genes: np.ndarray, scenario: Scenario) -> Columns:
+    """Who some animals are, and each gene that is heritable in any species."""
+    legend = Legend.of(scenario)
+    columns = {
+        "id": animals["id"].copy(),
+        "species": np.array(legend.species, str)[animals["species"]],
+        **{name: _counts(animals[name]) for name in ("parent", "lineage", "generation", "born")},
+        **{name: animals[name].copy() for name in ("offspring", "lifetime_reward")},
+    }
+    for index, species in enumerate(scenario.species.values()):
+        own = animals["species"] == index
+        for gene in species.genes:
+            values = columns.setdefault(gene, np.full(len(animals), np.nan))
+            values[own] = genes[own, legend.gene_column(gene)]
+    return columns

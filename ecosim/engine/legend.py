@@ -1,0 +1,60 @@
+"""The names of the engine's codes and columns in one scenario."""
+
+from dataclasses import dataclass
+from string import ascii_uppercase
+
+from ecosim.engine.rules import constants as c
+from ecosim.errors import InputError, suggest
+from ecosim.scenario import Scenario
+from ecosim.scenario.keys import spelled
+
+_FOOD_SYMBOLS = "*+%&$=~^:;!?<>"
+_GENE_COLUMNS = {
+    "epsilon": c.EPSILON,
+    "step_size": c.STEP_SIZE,
+    "discount": c.DISCOUNT,
+    "restraint": c.RESTRAINT,
+    "reward_danger": c.DANGER,
+    "reward_step": c.REWARD + c.NOTHING,
+    "reward_blocked": c.REWARD + c.BLOCKED,
+}
+
+
+@dataclass(frozen=True)
+class Legend:
+    """What each code stands for: "empty", "wall", then the foods, then the species."""
+
+    foods: tuple[str, ...]
+    species: tuple[str, ...]
+    names: tuple[str, ...]
+    symbols: str
+    """One character for each code, for pictures made of text."""
+
+    @classmethod
+    def of(cls, scenario: Scenario) -> "Legend":
+        foods, species = tuple(scenario.food), tuple(scenario.species)
+        symbols = ".#" + _FOOD_SYMBOLS[: len(foods)]
+        for name in species:
+            letters = [letter for letter in name.upper() if letter in ascii_uppercase]
+            symbols += next(x for x in [*letters, *ascii_uppercase] if x not in symbols)
+        return cls(foods, species, ("empty", "wall", *foods, *species), symbols)
+
+    def code(self, name: str) -> int:
+        return _index(name, self.names, "nothing in this world is")
+
+    def species_index(self, name: str | None) -> int:
+        """The number of a species. None will do if there is only one."""
+        if name is None and len(self.species) != 1:
+            raise InputError(f"say which species. Choose from: {', '.join(self.species)}.")
+        return 0 if name is None else _index(name, self.species, "no species is")
+
+    def gene_column(self, gene: str) -> int:
+        if gene in _GENE_COLUMNS:
+            return _GENE_COLUMNS[gene]
+        return c.REWARD + self.code(gene.removeprefix("reward_"))
+
+
+def _index(name: str, names: tuple[str, ...], subject: str) -> int:
+    if (known := spelled(str(name), names)) not in names:
+        raise InputError(f"{subject} named {name!r}. {suggest(known, names)}")
+    return names.index(known)

@@ -1,0 +1,170 @@
+"""A population's tables and genes, taken out of one world to found another."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ecosim.archive import Archive
+from ecosim.engine import terrain
+from ecosim.engine.configure import appearance
+from ecosim.engine.recorder import living_slots
+from ecosim.engine.rules import calls
+from ecosim.engine.rules import constants as c
+from ecosim.engine.rules.state import STOCK, State
+from ecosim.engine.rules.tables import PATH_BLOCKS
+from ecosim.engine.vocabulary import hunger_in, pack_keys, unpack_codes
+from ecosim.errors import InputError
+from ecosim.scenario import Species
+
+if TYPE_CHECKING:
+    from ecosim.engine.simulation import Simulation
+
+KIND, FORMAT = "minds", 1
+MAX_VALUE = 1e100
+_LEAST_STOCK = 256  # minds kept for later arrivals, however few the founders
+
+
+@dataclass(frozen=True, eq=False)
+class Minds:
+    """The minds of one species, oldest first. An entry that several share is stored once."""
+
+    species: str
+    """The name under which they saw each other."""
+    senses: dict[str, Any]
+    names: list[str]
+    """What each code in the keys stands for."""
+    keys: np.ndarray
+    q: np.ndarray
+    n: np.ndarray
+    entries: list[np.ndarray]
+    """For each mind, its rows of keys, q and n."""
+    genes: dict[str, np.ndarray]
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} minds of {self.species}>"
+
+    def take(self, indices: Any) -> "Minds":
+        """Some of the minds, by position."""
+        genes = {name: values[indices] for name, values in self.genes.items()}
+        return replace(self, entries=[self.entries[k] for k in indices], genes=genes)
+
+    def save(self, path: str | Path) -> None:
+        header = {"kind": KIND, "format": FORMAT, "genes": list(self.genes)}
+        header |= {"species": self.species, "senses": self.senses, "names": self.names}
+        arrays = {"keys": self.keys, "q": self.q, "n": self.n}
+        arrays["entries"] = np.concatenate(self.entries).astype(np.int32)
+        arrays["sizes"] = np.array(list(map(len, self.entries)), np.int64)
+        arrays["genes"] = np.array(list(self.genes.values()), float).reshape(-1, len(self))
+        try:
+            Archive(header, arrays).write(Path(path))
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Minds":
+        archive = Archive.read(Path(path), KIND, FORMAT)
+        try:
+            return cls._checked(archive)
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{path} is damaged: {error}") from None
+
+    @classmethod
+    def _checked(cls, archive: Archive) -> "Minds":
+        header, keys = archive.header, archive.array("keys", np.int64, None, c.KEY_WORDS)
+        q = archive.array("q", np.float64, len(keys), c.ACTION_COUNT)
+        n = archive.array("n", np.int32, len(keys), c.ACTION_COUNT)
+        sizes = archive.array("sizes", np.int64, None)
+        entries = archive.array("entries", np.int32, int(sizes.sum()))
+        genes = archive.array("genes", np.float64, len(header["genes"]), len(sizes))
+        names = list(map(str, header["names"]))
+        if not (
+            sizes.size
+            and np.all((entries >= 0) & (entries < len(keys)))
+            and np.all(np.abs(q) < MAX_VALUE)
+            and np.all(np.abs(genes) < MAX_VALUE)
+            and min(n.min(initial=0), sizes.min()) >= 0
+            and unpack_codes(keys).max(initial=0) < len(names)
+        ):
+            raise ValueError("a number is out of range")
+        parts = np.split(entries, np.cumsum(sizes)[:-1])
+        by_name = dict(zip(header["genes"], genes, strict=True))
+        return cls(str(header["species"]), dict(header["senses"]), names, keys, q, n, parts, by_name)
+
+
+def _senses(species: Species) -> dict[str, Any]:
+    return {**species.senses.model_dump(), "can_stay": species.body.can_stay}
+
+
+def leaf_blocks(s: State, table: int, known: int) -> np.ndarray:
+    blocks = np.zeros(known, np.int32)
+    calls.list_leaves(s, table, blocks)
+    return blocks
+
+
+def extract(sim: "Simulation", index: int, innate: bool) -> Minds:
+    s, name = sim.state, sim.legend.species[index]
+    animals, species = s.animals[living_slots(s, index)], sim.settings.species[name]
+    if not animals.size:
+        raise InputError(f"there are no minds to save: no {name} is alive")
+    tables = animals[["innate", "innate_known"] if innate else ["table", "known"]].tolist()
+    owned = [leaf_blocks(s, table, known) for table, known in tables]
+    blocks = np.unique(np.concatenate(owned))
+    leaves = s.leaves[blocks]
+    views = s.views[leaves["state"]]
+    if np.any(views["key"][:, 0] & c.CUSTOM):
+        raise InputError("minds that hold states made up by a subclass cannot be saved")
+    q, n = (np.take_along_axis(leaves[part], views["column"], axis=1) for part in "qn")
+    return Minds(
+        appearance(sim.settings, name),
+        _senses(species),
+        list(sim.legend.names),
+        *(views["key"].copy(), q, n),
+        [np.searchsorted(blocks, own) for own in owned],
+        {g: s.genes[animals["gene_row"], sim.legend.gene_column(g)] for g in species.genes},
+    )
+
+
+def stock(sim: "Simulation", index: int, minds: Minds) -> None:
+    """Make a random sample of saved minds the source of a species' founders."""
+    s, name = sim.state, sim.legend.species[index]
+    species, first = sim.settings.species[name], len(s.stock)
+    keys = _translated(sim, index, minds)
+    order = terrain.generator(sim.seed, f"minds of {name}").permutation(len(minds))
+    minds = minds.take(order[: max(species.founders, _LEAST_STOCK)])
+    genes = np.full((len(minds), c.GENE_COUNT), np.nan)
+    for gene in species.genes.keys() & minds.genes.keys():
+        genes[:, sim.legend.gene_column(gene)] = minds.genes[gene].clip(*species.genes[gene].bounds(gene))
+    s.stock_genes = np.concatenate([s.stock_genes, genes])
+    s.stock = np.concatenate([s.stock, np.zeros(len(minds), STOCK)])
+    kind = s.species[index]
+    kind["first_stock"], kind["end_stock"] = first, len(s.stock)
+    counts = np.minimum(minds.n, kind["max_visits"]).astype(np.int32)
+    for place, rows in enumerate(minds.entries, first):
+        sim.make_room(blocks=len(rows) * PATH_BLOCKS, views=2 * len(rows))
+        calls.stock_mind(s, place, index, keys[rows], minds.q[rows], counts[rows])
+
+
+def _translated(sim: "Simulation", index: int, minds: Minds) -> np.ndarray:
+    """The minds' keys in this world's codes, if their senses fit."""
+    name = sim.legend.species[index]
+    for sense, value in _senses(sim.settings.species[name]).items():
+        if minds.senses.get(sense) != value:
+            raise InputError(
+                f"the saved minds do not fit {name}: their {sense} is "
+                f"{minds.senses.get(sense)!r}, and its {sense} is {value!r}"
+            )
+    codes, table = unpack_codes(minds.keys), np.zeros(c.CODES, np.int64)
+    for code in np.flatnonzero(np.bincount(codes.ravel(), minlength=1)):
+        seen = name if minds.names[code] == minds.species else minds.names[code]
+        if seen not in sim.legend.names:
+            raise InputError(
+                f"the saved minds do not fit {name}: they have seen {seen!r}, which this world "
+                "lacks. Add it to the scenario, with no founders or no growth if you like."
+            )
+        table[code] = sim.legend.code(appearance(sim.settings, seen))
+    return pack_keys(table[codes], index, hunger_in(minds.keys))

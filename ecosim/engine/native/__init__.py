@@ -1,0 +1,19 @@
+"""The glue to Numba. Nothing in here knows about ecology."""
+
+from ecosim.engine.native.compiler import entry, routine, rule
+from ecosim.engine.native.intrinsics import count_bits, lowest_bit, prefetch
+from ecosim.engine.native.structs import Column, Single, Struct, record, struct
+
+__all__ = [
+    "Column",
+    "Single",
+    "Struct",
+    "count_bits",
+    "entry",
+    "lowest_bit",
+    "prefetch",
+    "record",
+    "routine",
+    "rule",
+    "struct",
+]

@@ -1,0 +1,140 @@
+"""Decorators that compile a function for the types in its annotations, and cache the result.
+
+Numba would notice an edit only in the file of the function that it cached, and not in the functions
+that this one calls. So the cache's folder is named after a digest of all the compiled source.
+"""
+
+import hashlib
+import logging
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import cache, cached_property, update_wrapper
+from pathlib import Path
+from typing import Any, Generic, ParamSpec, TypeVar, cast, get_type_hints
+
+import numba
+from filelock import FileLock
+from numba.core import event
+from numba.core.registry import CPUDispatcher
+from platformdirs import user_cache_path
+
+from ecosim.engine.native.structs import numba_type
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+# Compiled code allocates nothing, so it needs no reference counts (_nrt).
+_OPTIONS = {"nopython": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_SOURCES = (Path(__file__).parent, Path(__file__).parents[1] / "rules")
+_log = logging.getLogger("ecosim")
+
+
+def _signature(function: Callable[..., Any]) -> Any:
+    """The annotated signature, or None if an argument is left open."""
+    hints = get_type_hints(function, include_extras=True)
+    result = numba_type(hints.pop("return"))
+    arguments = tuple(map(numba_type, hints.values()))
+    if None in arguments:
+        return None
+    return arguments if result is None else result(*arguments)
+
+
+class _Inner(CPUDispatcher):
+    """A function that only compiled code calls. It compiles once, when a caller does."""
+
+    def get_call_template(self, args: Any, keywords: Any) -> Any:
+        if not self.overloads and (signature := _signature(self.py_func)):
+            self.compile(signature)
+            self.disable_compile()
+        return super().get_call_template(args, keywords)
+
+    def __call__(self, *args: Any) -> Any:
+        raise TypeError(f"{self.py_func.__name__} can be called from compiled code only")
+
+
+def _inner(function: Callable[P, R], **options: bool) -> Callable[P, R]:
+    options = {**_OPTIONS, "no_cpython_wrapper": True, **options}
+    return cast(Callable[P, R], _Inner(function, targetoptions=options))
+
+
+def rule(function: Callable[P, R]) -> Callable[P, R]:
+    """A compiled function that is copied into its callers. For small or hot ones."""
+    return _inner(function, forceinline=True)
+
+
+def routine(function: Callable[P, R]) -> Callable[P, R]:
+    """A compiled function that may stay a call. For large ones, and those that run seldom."""
+    return _inner(function)
+
+
+_ENTRIES: list["entry[Any, Any]"] = []
+
+
+class entry(Generic[P, R]):
+    """A compiled function that Python calls. Its arguments are trusted, so check them first."""
+
+    def __init__(self, function: Callable[P, R]) -> None:
+        self._function, self._home = function, Path(function.__code__.co_filename).parent
+        update_wrapper(self, function)
+        _ENTRIES.append(self)
+
+    def __call__(self, *args: P.args, **keywords: P.kwargs) -> R:
+        return self.direct(*args, **keywords)
+
+    @cached_property
+    def direct(self) -> Callable[P, R]:
+        """The machine code itself, for callers to whom a tenth of a microsecond matters."""
+        folder = cache_folder(self._home)
+        with FileLock(folder / "lock") if folder else nullcontext():
+            notice = _Notice()
+            with event.install_listener("numba:compile", notice):
+                code = self._load(folder)
+                if notice.given:  # the others share its callees, so they cost least now
+                    for other in _ENTRIES:
+                        waiting = other is not self and "direct" not in vars(other)
+                        if waiting and other._home == self._home:
+                            other.direct = other._load(folder)
+        return code
+
+    def _load(self, folder: Path | None) -> Callable[P, R]:
+        dispatcher = CPUDispatcher(self._function, targetoptions={**_OPTIONS, "nogil": True})
+        if folder:
+            usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+            dispatcher.enable_caching()
+            numba.config.CACHE_DIR = usual
+        self._dispatcher = dispatcher  # it owns the machine code
+        return dispatcher.compile(_signature(self._function))
+
+
+class _Notice(event.Listener):
+    """Says that compiling has begun."""
+
+    given = False
+
+    def on_start(self, _: Any) -> None:
+        if not self.given:
+            self.given = True
+            _log.warning("Compiling the engine. This happens once, and takes about half a minute.")
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+@cache
+def cache_folder(package: Path) -> Path | None:
+    """Where a package's compiled code is kept, or None if that place cannot be written."""
+    digest = hashlib.sha256(f"{sys.version}{numba.__version__}{numba.config.BOUNDSCHECK}".encode())
+    for source in sorted(path for part in {*_SOURCES, package} for path in part.glob("*.py")):
+        digest.update(source.read_bytes())
+    root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("ecosim"))
+    folder = root / f"{package.name}-{digest.hexdigest()[:16]}"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        _log.warning("Cannot write to %s. Set NUMBA_CACHE_DIR to keep compiled code.", root)
+        return None
+    return folder

@@ -1,0 +1,76 @@
+"""Policy traits: fixed views on which an animal's preferred actions are scored from 0 to 1.
+
+Each set is closed under rotation and reflection, and no view is in two sets.
+"""
+
+from collections.abc import Iterator
+from itertools import permutations, product
+from typing import NamedTuple
+
+from ecosim.engine.configure import appearance, predators, sight
+from ecosim.engine.rules.constants import DIRECTIONS, MOVES
+from ecosim.engine.vocabulary import OFFSETS
+from ecosim.scenario import Scenario
+
+_MOVES = [(dx, dy) for dx, dy in MOVES.tolist()]
+_ALL = range(len(_MOVES))
+
+
+class Probe(NamedTuple):
+    """A view, the actions that score 1 in it, and those that score 0. The rest score a half."""
+
+    contents: dict[tuple[int, int], str]
+    hunger: int
+    good: frozenset[int]
+    bad: frozenset[int]
+
+
+def probe_sets(scenario: Scenario, name: str) -> dict[str, list[Probe]]:
+    """The probes of each policy trait that has a meaning for a species."""
+    senses = scenario.species[name].senses
+    offsets = OFFSETS[: sight(senses.radius)]
+    eats = list(dict.fromkeys(appearance(scenario, item) for item in scenario.diet(name)))
+    fears = dict.fromkeys(appearance(scenario, other) for other in predators(scenario, name))
+    sets = {
+        "food_seeking": _food_seeking(eats, offsets),
+        "wall_avoidance": _wall_avoidance(offsets),
+        "predator_avoidance": _predator_avoidance([x for x in fears if x not in eats], offsets),
+        "food_preference": _food_preference(eats),
+    }
+    levels = range(senses.hunger_levels)
+    filled = {
+        trait: [probe._replace(hunger=level) for probe in probes for level in levels]
+        for trait, probes in sets.items()
+    }
+    return {trait: probes for trait, probes in filled.items() if probes}
+
+
+def _toward(offset: tuple[int, int]) -> frozenset[int]:
+    return frozenset(k for k, (dx, dy) in enumerate(_MOVES) if dx * offset[0] + dy * offset[1] > 0)
+
+
+def _food_seeking(foods: list[str], offsets: list[tuple[int, int]]) -> Iterator[Probe]:
+    """One item in sight: does it move closer?"""
+    for food, offset in product(foods, offsets):
+        yield Probe({offset: food}, 0, _toward(offset), frozenset(_ALL) - _toward(offset))
+
+
+def _wall_avoidance(offsets: list[tuple[int, int]]) -> Iterator[Probe]:
+    """A straight wall alongside: does it keep from walking into it?"""
+    for side in range(DIRECTIONS):
+        wall = {offset: "wall" for offset in offsets if side in _toward(offset)}
+        yield Probe(wall, 0, frozenset(_ALL) - {side}, frozenset({side}))
+
+
+def _predator_avoidance(hunters: list[str], offsets: list[tuple[int, int]]) -> Iterator[Probe]:
+    """One predator in sight: does it move further away?"""
+    for hunter, offset in product(hunters, offsets):
+        away = frozenset(range(DIRECTIONS)) - _toward(offset)
+        yield Probe({offset: hunter}, 0, away, frozenset(_ALL) - away)
+
+
+def _food_preference(foods: list[str]) -> Iterator[Probe]:
+    """The first two things in its diet, both adjacent: does it take the first?"""
+    for first, second in permutations(range(DIRECTIONS), 2) if len(foods) > 1 else ():
+        contents = {_MOVES[first]: foods[0], _MOVES[second]: foods[1]}
+        yield Probe(contents, 0, frozenset({first}), frozenset({second}))

@@ -1,0 +1,123 @@
+"""Holds the rows and the lives that the engine has recorded, until someone takes them."""
+
+import numpy as np
+import pandas as pd
+
+from ecosim.engine import memory, terrain
+from ecosim.engine.allocation import sheet_type, trait_names
+from ecosim.engine.columns import Columns, life_columns, series_columns
+from ecosim.engine.legend import Legend
+from ecosim.engine.rules import calls
+from ecosim.engine.rules.constants import CAUSES, NOWHERE
+from ecosim.engine.rules.loop import SPARE
+from ecosim.engine.rules.state import State
+from ecosim.scenario import Scenario
+
+_FIRST_ROWS = 2**15
+
+
+class Recorder:
+    """The time series and the pedigree. Whatever it hands out is a copy."""
+
+    def __init__(self, s: State, scenario: Scenario) -> None:
+        self._s, self._scenario, self._legend = s, scenario, Legend.of(scenario)
+        self._row_type = sheet_type(s)
+        self.traits = trait_names(scenario)
+        """The species and name of each trait under the Price equation."""
+
+    def make_room(self, rows: int = 1, graves: int = 0) -> None:
+        s = self._s
+        if s.row_count + rows > len(s.rows):
+            length = max(2 * s.row_count + rows, _FIRST_ROWS)
+            purpose = "the time series; raise record.every, or run into a folder"
+            s.rows = memory.grown(s.rows[: s.row_count], length, purpose)
+        if s.pedigree and s.grave_count + graves + SPARE > len(s.graves):
+            length = 2 * (s.grave_count + graves + SPARE)
+            s.grave_genes = memory.grown(s.grave_genes, length, "the pedigree")
+            s.graves = memory.grown(s.graves, length, "the pedigree")
+
+    @property
+    def row_count(self) -> int:
+        """Finished rows that have not been taken."""
+        return self._s.row_count
+
+    @property
+    def grave_count(self) -> int:
+        """Finished lives that have not been taken."""
+        return self._s.grave_count
+
+    def _named(self, rows: np.ndarray) -> Columns:
+        return series_columns(rows.view(self._row_type)[:, 0], self._legend, self.traits)
+
+    def present(self) -> np.ndarray:
+        """A raw row of the stocks as they are now, and the flows since the last finished row."""
+        s, flows = self._s, self._s.sheet.copy()
+        try:
+            calls.take_census(s)
+            return s.sheet[None].copy()
+        finally:
+            s.sheet[:] = flows
+
+    def series(self, start: int = 0) -> Columns:
+        """The rows held, from the given one on, and a row for this step if it is between two.
+
+        That last row is provisional: if the run goes on, its flows go into the next finished row.
+        So the rows do not depend on where a run was paused.
+        """
+        s = self._s
+        rows = s.rows[start : s.row_count]
+        if s.step % s.every and not s.in_step:
+            rows = np.concatenate([rows, self.present()])
+        return self._named(rows)
+
+    def take_rows(self) -> Columns:
+        """The finished rows, which are then forgotten here."""
+        columns = self._named(self._s.rows[: self._s.row_count])
+        self._s.row_count = 0
+        return columns
+
+    def dead(self) -> pd.DataFrame:
+        """The lives that have ended and have not been taken. Empty without record.pedigree."""
+        graves = self._s.graves[: self._s.grave_count]
+        frame = pd.DataFrame(life_columns(graves, self._s.grave_genes[: len(graves)], self._scenario))
+        return _with_ends(frame, graves["died"], np.array(CAUSES)[graves["cause"]])
+
+    def take_dead(self) -> pd.DataFrame:
+        frame = self.dead()
+        self._s.grave_count = 0
+        return frame
+
+    def living(self) -> pd.DataFrame:
+        """The same columns for the living, oldest first, with `died` missing and cause "alive"."""
+        animals = self._s.animals[living_slots(self._s)]
+        frame = pd.DataFrame(life_columns(animals, self._s.genes[animals["gene_row"]], self._scenario))
+        return _with_ends(frame, [None] * len(frame), "alive")
+
+    def census(self) -> Columns:
+        s = self._s
+        animals = s.animals[living_slots(s)]
+        columns = life_columns(animals, s.genes[animals["gene_row"]], self._scenario)
+        x, y = np.where(animals["cell"] == NOWHERE, -1, terrain.position(s, animals["cell"]))
+        columns |= {"x": x, "y": y, "energy": animals["energy"], "age": s.step - animals["born"]}
+        columns["states_known"] = animals["known"]
+        for trait, (species, name) in zip(s.traits, self.traits, strict=True):
+            if trait["gene"] < 0:
+                own = animals["species"] == self._legend.species_index(species)
+                values = columns.setdefault(name, np.full(len(animals), np.nan))
+                values[own] = animals["scores"][own, trait["score"]] / trait["full_score"]
+        return columns
+
+
+def _with_ends(frame: pd.DataFrame, died: object, cause: object) -> pd.DataFrame:
+    frame.insert(frame.columns.get_loc("born") + 1, "died", pd.array(died, dtype="Int64"))
+    frame.insert(frame.columns.get_loc("died") + 1, "cause", cause)
+    return frame.astype({"species": "str", "cause": "str"})
+
+
+def living_slots(s: State, species: int | None = None) -> np.ndarray:
+    """The slots of the living, oldest first."""
+    slots = s.roster[: s.enrolled]
+    slots = slots[s.animals["alive"][slots]]
+    if species is not None:
+        slots = slots[s.animals["species"][slots] == species]
+    return slots[np.argsort(s.animals["id"][slots])]

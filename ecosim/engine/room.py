@@ -1,0 +1,107 @@
+"""Keeps room in the arrays: collects what is no longer used, and grows what is still too small."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ecosim.engine import memory
+from ecosim.engine.rules import calls, garbage
+from ecosim.engine.rules.constants import NO_VIEW
+from ecosim.engine.rules.loop import SPARE
+from ecosim.engine.rules.state import LINE, State
+from ecosim.errors import OutOfMemoryError
+
+FIRST_BLOCKS = 2**16
+MAX_BLOCKS = 2**29 - FIRST_BLOCKS  # a reference has 29 bits for the index
+MAX_SLOTS = MAX_VIEWS = 2**30
+_SMALL_POOL = 2**22  # up to this many blocks, memory is cheaper than collecting
+_FEW_VIEWS = 2**18  # fewer are not worth collecting
+
+
+class Room:
+    """Every method either succeeds or raises OutOfMemoryError with the state intact."""
+
+    def __init__(self, s: State, on_views_freed: Callable[[], None]) -> None:
+        self._s, self._on_views_freed = s, on_views_freed
+        self._pool = memory.Pool(s, FIRST_BLOCKS)
+
+    def make(self, *, slots: int = 0, blocks: int = 0, views: int = 0) -> None:
+        """Ensure room for a batch of turns, and for so much more."""
+        s = self._s
+        if s.enrolled + slots + SPARE > len(s.animals):
+            self._add_slots((s.enrolled + slots) * 3 // 2 + 2 * SPARE)
+        if s.spare_view_count < views + SPARE:
+            self._add_views(views + SPARE)
+        blocks += calls.spare_blocks_needed(s)
+        if s.top + blocks > len(s.leaves):
+            self.collect_blocks()
+            self._add_blocks(s.top + blocks)
+
+    def _add_slots(self, count: int) -> None:
+        s, purpose = self._s, f"{count:,} animals"
+        _within(count, MAX_SLOTS, "animals")
+        animals, roster = memory.grown(s.animals, count, purpose), np.arange(count, dtype=np.int32)
+        memories = memory.grown(s.memories, count, purpose)
+        if s.species["heritable"].any():
+            s.genes = memory.grown(s.genes, len(s.species) + count, purpose)
+        roster[: len(s.roster)] = s.roster
+        s.animals, s.roster, s.memories = animals, roster, memories
+
+    def collect_blocks(self) -> np.ndarray:
+        """Pack the tables at the bottom of the pool. Returns which blocks are leaves."""
+        marks = np.zeros(self._s.top, np.uint8)
+        garbage.collect_blocks(self._s, marks)
+        return marks
+
+    def _add_blocks(self, least: int) -> None:
+        """Leave enough free that collecting takes a bounded share of the time."""
+        s, have = self._s, len(self._s.leaves)
+        wanted = min(least + max(min(3 * s.top, _SMALL_POOL), s.top // 4), MAX_BLOCKS)
+        if have < wanted:
+            least += s.top // 16
+            _within(least, MAX_BLOCKS, "blocks of Q tables")
+            memory.claim((least - have) * LINE, "the Q tables")
+            wanted = max(least, min(wanted, have + memory.available() // (2 * LINE)))
+            if have < wanted:
+                self._pool.grow(wanted)
+
+    def _add_views(self, spare: int) -> None:
+        s = self._s
+        if len(s.views) >= max(_FEW_VIEWS, s.top // 4):
+            self.collect_views()
+        used, count = len(s.views) - s.spare_view_count, max(len(s.views), 1)
+        while count < 2 * (used + spare):
+            count *= 2
+        if count > len(s.views):
+            _within(count, MAX_VIEWS, "distinct views")
+            s.views = memory.grown(s.views, count, f"{count:,} distinct views")
+            self.index_views()
+
+    def collect_views(self) -> None:
+        """Free the views that no table, animal or probe refers to."""
+        s, kept = self._s, np.zeros(len(self._s.views), np.uint8)
+        garbage.keep_table_views(s, self.collect_blocks(), kept)
+        slots = s.roster[: s.enrolled]
+        for field in ("last_view", "next_view", "plan_view"):
+            kept[s.animals[field][slots]] = True
+        for field in ("last_view", "next_view"):
+            kept[s.memories[field][slots]] = True
+        kept[s.probes] = True
+        kept[s.views["state"][kept > 0]] = True
+        s.views["used"] &= kept > 0
+        self.index_views()
+        self._on_views_freed()
+
+    def index_views(self) -> None:
+        """Rebuild the index and the list of spare numbers from the views in use."""
+        s = self._s
+        used = s.views["used"]
+        s.spare_views = np.flatnonzero(~used)[: NO_VIEW : -1].astype(np.int32)
+        s.spare_view_count = len(s.spare_views)
+        s.view_index = np.zeros(2 * len(s.views), np.int32)
+        garbage.index_views(s, np.flatnonzero(used).astype(np.int32))
+
+
+def _within(count: int, limit: int, things: str) -> None:
+    if count > limit:
+        raise OutOfMemoryError(f"the run needs more than the limit of {limit:,} {things}")

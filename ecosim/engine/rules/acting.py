@@ -1,0 +1,114 @@
+"""Moving, eating and hunting, and the reward for them."""
+
+from ecosim.engine.native import routine, rule
+from ecosim.engine.rules.chance import uniform
+from ecosim.engine.rules.constants import (
+    BLOCKED,
+    DANGER,
+    EATEN,
+    FIRST_FOOD,
+    LIFE_STREAM,
+    NOBODY,
+    NOTHING,
+    REWARD,
+    STAY,
+    WALL,
+)
+from ecosim.engine.rules.food import clear
+from ecosim.engine.rules.life import die
+from ecosim.engine.rules.space import ground, neighbour, pick_up, put_down, seen, top_animal
+from ecosim.engine.rules.state import Animal, State, View
+from ecosim.engine.rules.views import observe
+
+_HALF_TURN = 2
+
+
+@routine
+def _hunt(s: State, a: Animal, cell: int) -> int:
+    """Try to catch the first prey in a cell. NOTHING means that there is none."""
+    kind, slot = s.species[a.species], top_animal(s, cell)
+    while slot != NOBODY:
+        prey = s.animals[slot]
+        if slot != a.slot and kind.prey >> s.species[prey.species].code & 1:
+            if uniform(s.streams, LIFE_STREAM) >= kind.catch_chance:
+                return BLOCKED
+            gain = kind.catch_energy + kind.catch_share * max(prey.energy, 0.0)
+            a.energy += gain
+            s.tally[a.species].from_prey += gain
+            die(s, prey, EATEN)
+            return s.species[prey.species].code
+        slot = prey.below
+    return NOTHING
+
+
+@rule
+def _move(s: State, a: Animal, action: int) -> int:
+    """Try to move, and eat what is there. Returns the outcome."""
+    kind, cell, outcome = s.species[a.species], neighbour(s, a.cell, action), NOTHING
+    if seen(s, cell) >= s.first_animal:
+        outcome = _hunt(s, a, cell) if kind.prey else NOTHING
+        if outcome == BLOCKED or (outcome == NOTHING and not s.shared_cells):
+            return BLOCKED
+    elif seen(s, cell) == WALL:
+        return BLOCKED
+    pick_up(s, a)
+    put_down(s, a, cell)
+    if kind.diet >> ground(s, cell) & 1 and outcome == NOTHING:
+        outcome = ground(s, cell)
+        clear(s, cell)
+        a.energy += s.foods[outcome - FIRST_FOOD].energy
+        s.tally[a.species].from_food += s.foods[outcome - FIRST_FOOD].energy
+        s.food_tally[outcome - FIRST_FOOD].eaten += 1
+    return outcome
+
+
+@rule
+def _pay(s: State, a: Animal, action: int) -> None:
+    kind, tally = s.species[a.species], s.tally[a.species]
+    effort = kind.blocked_cost if a.outcome == BLOCKED else kind.move_cost
+    cost = kind.living_cost + (0.0 if action == STAY else effort)
+    a.energy -= cost
+    tally.spent += cost
+    if a.energy > kind.max_energy:
+        tally.lost += a.energy - kind.max_energy
+        a.energy = kind.max_energy
+
+
+@rule
+def _tally_behaviour(s: State, a: Animal, view: View, action: int) -> None:
+    tally = s.tally[a.species]
+    tally.moves += 1
+    tally.explored += a.exploring
+    tally.blocked += a.outcome == BLOCKED
+    tally.reversed += action ^ _HALF_TURN == a.action
+    tally.saw_food += view.toward != 0
+    tally.approached += view.toward >> action & 1
+    tally.next_to_food += view.adjacent != 0
+    tally.took_food += view.adjacent >> action & (a.outcome >= FIRST_FOOD)
+
+
+@rule
+def reward_for(s: State, a: Animal, outcome: int) -> float:
+    """The reward for an outcome, and for the nearness of a predator after it."""
+    reward, distance = s.genes[a.gene_row, REWARD + outcome], s.views[a.next_view].danger
+    return reward + s.genes[a.gene_row, DANGER] / distance if distance else reward
+
+
+@rule
+def credit(s: State, a: Animal, reward: float) -> None:
+    """Set the reward for the last action, in place of what it was."""
+    s.tally[a.species].reward += reward - a.reward
+    a.lifetime_reward += reward - a.reward
+    a.reward = reward
+
+
+@rule
+def act(s: State, a: Animal, view: int, action: int) -> None:
+    """Take an action in a view, look again, and keep the whole transition with the animal."""
+    a.outcome = NOTHING if action == STAY else _move(s, a, action)
+    _pay(s, a, action)
+    _tally_behaviour(s, a, s.views[view], action)
+    a.last_view, a.action, a.next_view = view, action, observe(s, a)
+    a.explored, a.exploring = a.exploring, False
+    a.reward = a.step_size = 0.0
+    credit(s, a, reward_for(s, a, a.outcome))

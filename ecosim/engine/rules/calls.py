@@ -1,0 +1,181 @@
+"""The rules one at a time, for Python to call. Callers first make sure that there is room."""
+
+from typing import Annotated
+
+import numpy as np
+
+from ecosim.engine.native import Column, entry
+from ecosim.engine.rules import acting, census, food, lessons, life, loop, policy, space, views
+from ecosim.engine.rules.constants import (
+    ACTION_COUNT,
+    EMPTY,
+    FIRST_FOOD,
+    NO_VIEW,
+    NOWHERE,
+    REMOVED,
+    WALL,
+)
+from ecosim.engine.rules.price import after_edit, before_edit
+from ecosim.engine.rules.state import Indices, Matrix, State
+from ecosim.engine.rules.tables import (
+    BLANK_TABLE,
+    FLAG_BITS,
+    find,
+    leaf_at,
+    own_leaf,
+    share,
+    start_walk,
+    walk,
+)
+
+Keys = Annotated[np.ndarray, Column(np.int64, 2)]
+Counts = Annotated[np.ndarray, Column(np.int32, 2)]
+
+
+@entry
+def has_room(s: State) -> bool:
+    return loop.has_room(s)
+
+
+@entry
+def spare_blocks_needed(s: State) -> int:
+    return loop.spare_blocks_needed(s)
+
+
+@entry
+def observe(s: State, slot: int) -> int:
+    return views.observe(s, s.animals[slot])
+
+
+@entry
+def imitate(s: State, slot: int, view: int) -> None:
+    lessons.imitate(s, s.animals[slot], view)
+
+
+@entry
+def choose(s: State, slot: int, view: int) -> int:
+    return policy.choose(s, s.animals[slot], view)
+
+
+@entry
+def act(s: State, slot: int, action: int) -> int:
+    a = s.animals[slot]
+    acting.act(s, a, views.observe(s, a), action)
+    return a.outcome
+
+
+@entry
+def reward_for(s: State, slot: int, outcome: int) -> float:
+    return acting.reward_for(s, s.animals[slot], outcome)
+
+
+@entry
+def learn(s: State, slot: int, view: int, action: int, reward: float, next_view: int) -> None:
+    a = s.animals[slot]
+    a.last_view, a.action, a.next_view = view, action, next_view
+    acting.credit(s, a, reward)
+    lessons.queue_lesson(s, a)
+    lessons.finish_lessons(s)
+
+
+@entry
+def live(s: State, slot: int) -> None:
+    life.live(s, s.animals[slot])
+
+
+@entry
+def arrive(s: State, species: int, cell: int, energy: float) -> int:
+    return life.arrive(s, species, cell, energy)
+
+
+@entry
+def found(s: State, species: int, cells: Indices) -> None:
+    for k in range(len(cells)):
+        life.arrive(s, species, cells[k], s.species[species].start_energy)
+
+
+@entry
+def remove(s: State, slot: int) -> None:
+    life.die(s, s.animals[slot], REMOVED)
+
+
+@entry
+def relocate(s: State, slot: int, cell: int) -> None:
+    a = s.animals[slot]
+    if a.cell != NOWHERE:
+        space.pick_up(s, a)
+    if cell != NOWHERE:
+        space.put_down(s, a, cell)
+
+
+@entry
+def paint(s: State, cells: Indices, code: int) -> None:
+    """Put a food, a wall or nothing in each of the cells that holds no animal."""
+    for k in range(len(cells)):
+        cell = cells[k]
+        if space.seen(s, cell) >= s.first_animal or space.seen(s, cell) == code:
+            continue
+        if space.ground(s, cell) >= FIRST_FOOD:
+            food.clear(s, cell)
+        if code in (EMPTY, WALL):
+            space.show(s, cell, code, code)
+        else:
+            food.sow(s, s.foods[code - FIRST_FOOD], cell)
+
+
+@entry
+def take_census(s: State) -> None:
+    census.take_census(s)
+
+
+@entry
+def write_row(s: State) -> None:
+    census.write_row(s)
+
+
+@entry
+def recognise(s: State, a: int, b: int, c: int, d: int) -> int:
+    return views.recognise(s, a, b, c, d)
+
+
+@entry
+def look_up(s: State, slot: int, number: int, out: Matrix) -> None:
+    """Write Q, N and π for a view into the three rows of `out`."""
+    a, view = s.animals[slot], s.views[number]
+    leaf = leaf_at(s, find(s, a.table, view.state, s.species[a.species].blank))
+    policy.fill_policy(s, a, view, leaf)
+    for action in range(ACTION_COUNT):
+        out[0, action], out[1, action] = leaf.q[view.column[action]], leaf.n[view.column[action]]
+        out[2, action] = s.chances[action]
+
+
+@entry
+def set_value(s: State, slot: int, number: int, action: int, value: float) -> None:
+    a, view = s.animals[slot], s.views[number]
+    leaf = leaf_at(s, own_leaf(s, a, view.state))
+    before = before_edit(s.species[a.species], view, leaf)
+    leaf.q[view.column[action]] = value
+    after_edit(s, a, view, leaf, before, True)
+    a.plan_view = NO_VIEW
+
+
+@entry
+def list_leaves(s: State, table: int, blocks: Indices) -> None:
+    """Fill `blocks`, which is as long as the table, with the indices of its leaves."""
+    depth = start_walk(s, table, BLANK_TABLE)
+    for k in range(len(blocks)):
+        reference, depth = walk(s, depth)
+        blocks[k] = reference >> FLAG_BITS
+
+
+@entry
+def stock_mind(s: State, stock: int, species: int, keys: Keys, q: Matrix, n: Counts) -> None:
+    """Build a table for founders from a row of values and counts for each key."""
+    a = s.animals[s.roster[s.enrolled]]  # a free slot serves as scratch
+    a.species, a.table, a.known, a.recalled = species, BLANK_TABLE, 0, NO_VIEW
+    for k in range(len(keys)):
+        view = s.views[views.recognise(s, keys[k, 0], keys[k, 1], keys[k, 2], keys[k, 3])]
+        leaf = leaf_at(s, own_leaf(s, a, view.state))
+        for action in range(ACTION_COUNT):
+            leaf.q[view.column[action]], leaf.n[view.column[action]] = q[k, action], n[k, action]
+    s.stock[stock].table, s.stock[stock].known = share(a), a.known

@@ -1,0 +1,58 @@
+"""Names for the numbers in the engine's arrays."""
+
+import numpy as np
+
+# What a cell holds. Foods follow, then species; a code fits in four bits.
+EMPTY, WALL, FIRST_FOOD = range(3)
+CODES, CODE_BITS, CODE_MASK = 16, 4, 15
+# The outcome of a move is one of these two, or the code of what was eaten.
+NOTHING, BLOCKED = EMPTY, WALL
+NOBODY = NOWHERE = -1
+
+ACTIONS = ("up", "right", "down", "left", "stay")
+STAY, ACTION_COUNT, DIRECTIONS = 4, 5, 4
+MOVES = np.array([(0, 1), (1, 0), (0, -1), (-1, 0), (0, 0)])
+
+# The cells in sight, nearest first, so that a smaller radius sees a prefix of the list.
+MAX_RADIUS = 4
+_SPAN = range(-MAX_RADIUS, MAX_RADIUS + 1)
+SIGHT = np.array(
+    sorted(
+        ((dx, dy) for dy in _SPAN for dx in _SPAN if 0 < dx * dx + dy * dy <= MAX_RADIUS**2),
+        key=lambda offset: offset[0] ** 2 + offset[1] ** 2,
+    )
+)
+
+# A view's key is four words of twelve cells. The top of the first says whose view it is.
+KEY_WORDS, WORD_CELLS = 4, 12
+SPECIES_SHIFT, HUNGER_SHIFT = 48, 52
+CUSTOM = 1 << 56  # marks a state made up in Python, whose serial number is the second word
+NO_VIEW = 0
+
+LEARNED, RANDOM, FORAGER = range(3)
+POLICIES = ("learned", "random", "forager")
+NO_RULE, Q_LEARNING, SARSA, EXPECTED_SARSA, DYNA_Q = range(5)
+RULES = ("none", "q", "sarsa", "expected_sarsa", "dyna_q")
+FROM_PRESENT, FROM_INNATE, FROM_NOTHING = range(3)
+INHERITANCES = ("learned", "innate", "none")
+NO_GROWTH, RAIN, REGROW, SPREAD = range(4)
+GROWTHS = ("none", "rain", "regrow", "spread")
+STARVED, EATEN, AGED, REMOVED = range(4)
+CAUSES = ("starved", "eaten", "aged", "removed")
+
+# Columns of the genes array. The reward for an outcome is in column REWARD + outcome.
+EPSILON, STEP_SIZE, DISCOUNT, RESTRAINT, DANGER, REWARD = range(6)
+GENE_COUNT = REWARD + CODES
+POLICY_TRAITS = 4
+FULL_SCORE = 120  # of one probe view; halves and ties of up to five actions divide it exactly
+
+# Separate random streams, so that a change in one process leaves the others' draws alone.
+# The stream of a food is FOOD_STREAMS + its index.
+ORDER_STREAM, CHOICE_STREAM, LEARNING_STREAM, LIFE_STREAM, MIND_STREAM, FOOD_STREAMS = range(6)
+
+# Why the compiled loop returned.
+REACHED, PAUSED, EXTINCT, NEEDS_ROOM, PYTHON_TURN = range(5)
+
+BATCH = 32  # turns between two checks for room
+JOURNAL = 256  # births and deaths that Python can catch up on without a full comparison
+MAX_VISITS = 2**31 - 1

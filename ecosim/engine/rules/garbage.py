@@ -1,0 +1,144 @@
+"""Frees the blocks that no table reaches, by marking the rest and packing them in place."""
+
+from ecosim.engine.native import entry, prefetch, routine, rule
+from ecosim.engine.rules.constants import NO_VIEW
+from ecosim.engine.rules.state import BRANCHES, Bytes, Indices, State
+from ecosim.engine.rules.tables import DIGIT_BITS, FLAG_BITS, MAX_DEPTH, NODE, OWNED, leaf_at
+from ecosim.engine.rules.views import describe, reindex
+
+UNREACHED, IS_LEAF, IS_NODE = 0, 1, 1 | NODE
+_FLAGS = NODE | OWNED
+
+
+@rule
+def _mark(s: State, marks: Bytes, table: int) -> None:
+    trail, nodes = s.trail, s.nodes
+    trail[0], depth = table >> FLAG_BITS, int(marks[table >> FLAG_BITS] == UNREACHED)
+    marks[table >> FLAG_BITS] = IS_NODE
+    while depth:
+        depth -= 1
+        node = trail[depth]
+        for branch in range(BRANCHES):  # without branching, which would be mispredicted
+            reference = nodes[node, branch]
+            block = reference >> FLAG_BITS
+            trail[depth] = block
+            depth += (marks[block] == UNREACHED) & (reference & NODE != 0)
+            marks[block] = IS_LEAF | reference & NODE
+        for waiting in range(max(depth - 4, 0), depth):
+            prefetch(s.leaves, trail[waiting], 0)
+
+
+@rule
+def _pack(s: State, marks: Bytes) -> None:
+    """Move the highest blocks into the lowest holes. Each leaves its new index behind."""
+    hole, block = 0, s.top - 1
+    while True:
+        while hole <= block and marks[hole] != UNREACHED:
+            hole += 1
+        while hole <= block and marks[block] == UNREACHED:
+            block -= 1
+        if hole > block:
+            s.top = hole
+            return
+        s.leaves[hole] = s.leaves[block]
+        marks[hole], marks[block] = marks[block], UNREACHED
+        s.nodes[block, 0] = hole
+
+
+@rule
+def _followed(s: State, reference: int) -> int:
+    block = reference >> FLAG_BITS
+    return reference if block < s.top else s.nodes[block, 0] << FLAG_BITS | reference & _FLAGS
+
+
+@entry
+def collect_blocks(s: State, marks: Bytes) -> None:
+    """Pack the blocks in use below a new `top`. `marks` comes zeroed, and leaves saying which."""
+    for reserved in range(len(s.species) + 1):
+        marks[reserved] = IS_LEAF
+    for k in range(s.enrolled):
+        _mark(s, marks, s.animals[s.roster[k]].table)
+        _mark(s, marks, s.animals[s.roster[k]].innate)
+    for k in range(len(s.stock)):
+        _mark(s, marks, s.stock[k].table)
+    _pack(s, marks)
+    for block in range(s.top):
+        if marks[block] == IS_NODE:
+            for branch in range(BRANCHES):
+                s.nodes[block, branch] = _followed(s, s.nodes[block, branch])
+    for k in range(s.enrolled):
+        a = s.animals[s.roster[k]]
+        a.table, a.innate, a.recalled = _followed(s, a.table), _followed(s, a.innate), NO_VIEW
+    for k in range(len(s.stock)):
+        s.stock[k].table = _followed(s, s.stock[k].table)
+
+
+@entry
+def keep_table_views(s: State, marks: Bytes, kept: Bytes) -> None:
+    """Flag every view that is a state in some table."""
+    for block in range(s.top):
+        if marks[block] == IS_LEAF:
+            kept[s.leaves[block].state] = True
+
+
+@entry
+def index_views(s: State, numbers: Indices) -> None:
+    """Enter views into an empty index, and describe those that have only a key."""
+    for k in range(len(numbers)):
+        reindex(s, numbers[k])
+    for k in range(len(numbers)):
+        if s.views[numbers[k]].state == NO_VIEW:
+            describe(s, numbers[k])
+
+
+@routine
+def _sound_leaf(s: State, reference: int, digits: int, depth: int) -> bool:
+    leaf = leaf_at(s, reference)
+    sound = 0 < leaf.state < len(s.views) and leaf.state % (1 << depth * DIGIT_BITS) == digits
+    for action in range(len(leaf.q)):
+        sound = sound and abs(leaf.q[action]) < 1e100 and leaf.n[action] >= 0
+    return sound
+
+
+@entry
+def count_states(s: State, table: int, places: Indices, sizes: Indices) -> int:
+    """The size of a table from a file, or -1 if it is not a sound trie.
+
+    `places` and `sizes` come zeroed, with an element for each block, and carry what is known from
+    one table to the next, so that shared parts are checked once.
+    """
+    trail, depth, digits = s.trail, 0, 0
+    trail[0], trail[1] = table, -1  # for each level, a reference and the branch last followed
+    while True:
+        reference = trail[2 * depth]
+        block, size = reference >> FLAG_BITS, 0
+        if trail[2 * depth + 1] < 0:  # on the way down
+            if not 0 <= block < s.top or (depth == 0 and not reference & NODE):
+                return -1
+            if block and reference & NODE:
+                place = digits | 1 << depth * DIGIT_BITS
+                if depth == MAX_DEPTH or places[block] not in (0, place):
+                    return -1
+                trail[2 * depth + 1] = BRANCHES if places[block] else -1
+                places[block] = place
+            else:
+                trail[2 * depth + 1] = BRANCHES
+                if block and (places[block] > 0 or not _sound_leaf(s, reference, digits, depth)):
+                    return -1
+                if block:
+                    places[block], sizes[block] = -1, 1
+                elif depth and reference:
+                    return -1
+        trail[2 * depth + 1] += 1
+        branch = trail[2 * depth + 1]
+        if branch < BRANCHES:
+            digits |= branch << depth * DIGIT_BITS
+            depth += 1
+            trail[2 * depth], trail[2 * depth + 1] = s.nodes[block, branch], -1
+            continue
+        size = sizes[block]
+        if depth == 0:
+            return size
+        depth -= 1
+        digits &= (1 << depth * DIGIT_BITS) - 1
+        sizes[trail[2 * depth] >> FLAG_BITS] += size

@@ -1,0 +1,153 @@
+"""Birth, arrival and death."""
+
+from ecosim.engine.native import routine, rule
+from ecosim.engine.rules.chance import draw
+from ecosim.engine.rules.constants import (
+    AGED,
+    DIRECTIONS,
+    EMPTY,
+    FIRST_FOOD,
+    GENE_COUNT,
+    JOURNAL,
+    LIFE_STREAM,
+    NO_VIEW,
+    NOTHING,
+    NOWHERE,
+    STARVED,
+    WALL,
+)
+from ecosim.engine.rules.food import sow
+from ecosim.engine.rules.heredity import endow, forget, inherit, random_peer, swap_minds
+from ecosim.engine.rules.learning import pick
+from ecosim.engine.rules.lessons import finish_lessons
+from ecosim.engine.rules.price import note_death, note_entry
+from ecosim.engine.rules.space import ground, neighbour, pick_up, put_down, seen
+from ecosim.engine.rules.state import Animal, Species, State
+
+
+@rule
+def _note_change(s: State, a: Animal) -> None:
+    s.journal[s.changes % JOURNAL] = a.slot
+    s.changes += 1
+
+
+@routine
+def _new_animal(s: State, species: int, energy: float) -> Animal:
+    """A blank animal in the next free slot, not yet counted."""
+    a = s.animals[s.roster[s.enrolled]]
+    a.slot, a.species, a.energy, a.cell = s.roster[s.enrolled], species, energy, NOWHERE
+    a.id, a.lineage, a.parent, a.born = s.next_id, s.next_id, 0, s.step
+    a.gene_row = len(s.species) + a.slot if s.species[species].heritable else species
+    a.generation = a.offspring = 0
+    a.reward = a.lifetime_reward = a.step_size = 0.0
+    a.last_view = a.next_view = NO_VIEW
+    a.action, a.outcome, a.exploring, a.explored = -1, NOTHING, False, False
+    forget(a)
+    s.next_id += 1
+    return a
+
+
+@routine
+def _enrol(s: State, a: Animal, source: Animal, cell: int) -> None:
+    note_entry(s, a, source)
+    a.alive = True
+    s.enrolled += 1
+    s.species[a.species].population += 1
+    if cell != NOWHERE:
+        put_down(s, a, cell)
+    _note_change(s, a)
+
+
+@routine
+def arrive(s: State, species: int, cell: int, energy: float) -> int:
+    """Add a founder, and return its slot."""
+    a = _new_animal(s, species, energy)
+    endow(s, a)
+    _enrol(s, a, a, cell)
+    s.tally[species].arrivals += 1
+    s.tally[species].added += energy
+    return a.slot
+
+
+@rule
+def _is_free(s: State, kind: Species, cell: int) -> bool:
+    """A child needs a cell that it could walk into without eating."""
+    if seen(s, cell) == WALL or kind.diet >> ground(s, cell) & 1:
+        return False
+    return seen(s, cell) < s.first_animal or s.shared_cells
+
+
+@routine
+def _reproduce(s: State, a: Animal) -> None:
+    kind, free = s.species[a.species], 0
+    for direction in range(DIRECTIONS):
+        free |= int(_is_free(s, kind, neighbour(s, a.cell, direction))) << direction
+    if not free:
+        return
+    finish_lessons(s)
+    cell = neighbour(s, a.cell, pick(free, draw(s.streams, LIFE_STREAM)))
+    a.energy -= kind.birth_cost
+    child = _new_animal(s, a.species, a.energy * kind.child_share)
+    a.energy -= child.energy
+    a.offspring += 1
+    child.parent, child.lineage, child.generation = a.id, a.lineage, a.generation + 1
+    source = random_peer(s, a.species) if kind.neutral else a
+    inherit(s, child, source)
+    _enrol(s, child, source, cell)
+    s.tally[a.species].births += 1
+    s.tally[a.species].spent += kind.birth_cost
+
+
+@rule
+def _bury(s: State, a: Animal) -> None:
+    s.graves[s.grave_count] = a
+    for gene in range(GENE_COUNT):
+        s.grave_genes[s.grave_count, gene] = s.genes[a.gene_row, gene]
+    s.grave_count += 1
+
+
+@routine
+def die(s: State, a: Animal, cause: int) -> None:
+    finish_lessons(s)
+    kind, tally, cell = s.species[a.species], s.tally[a.species], a.cell
+    a.died, a.cause = s.step, cause
+    if s.pedigree:
+        _bury(s, a)
+    if kind.neutral:
+        swap_minds(s, a, random_peer(s, a.species))
+    note_death(s, a)
+    forget(a)
+    tally.deaths[cause] += 1
+    tally.lost += max(a.energy, 0.0)
+    tally.spent += min(a.energy, 0.0)  # it could not pay for all of its last step
+    a.alive, a.energy = False, 0.0
+    kind.population -= 1
+    s.fallen += 1
+    _note_change(s, a)
+    if cell != NOWHERE:
+        pick_up(s, a)
+        if kind.carcass != EMPTY and cause in (STARVED, AGED) and seen(s, cell) == EMPTY:
+            sow(s, s.foods[kind.carcass - FIRST_FOOD], cell)
+
+
+@routine
+def _starve(s: State, a: Animal) -> None:
+    kind, tally = s.species[a.species], s.tally[a.species]
+    if kind.rescue and kind.population == 1:
+        tally.rescues += 1
+        tally.added += kind.start_energy - a.energy
+        a.energy = kind.start_energy
+    else:
+        die(s, a, STARVED)
+
+
+@rule
+def live(s: State, a: Animal) -> None:
+    """Starve, die of age, or reproduce."""
+    kind = s.species[a.species]
+    if a.energy <= 0.0:
+        _starve(s, a)
+    elif s.step - a.born >= kind.max_age:
+        die(s, a, AGED)
+    elif a.energy > kind.split_above:
+        _reproduce(s, a)

@@ -1,0 +1,132 @@
+"""The order of a step."""
+
+from ecosim.engine.native import entry, prefetch, routine, rule
+from ecosim.engine.rules.acting import act
+from ecosim.engine.rules.census import write_row
+from ecosim.engine.rules.chance import below
+from ecosim.engine.rules.constants import (
+    BATCH,
+    EXTINCT,
+    NEEDS_ROOM,
+    NOWHERE,
+    ORDER_STREAM,
+    PAUSED,
+    PYTHON_TURN,
+    REACHED,
+)
+from ecosim.engine.rules.food import grow
+from ecosim.engine.rules.lessons import CACHED_BLOCKS, finish_lessons, imitate, queue_lesson
+from ecosim.engine.rules.life import live
+from ecosim.engine.rules.policy import choose
+from ecosim.engine.rules.state import LINE, Animal, State
+from ecosim.engine.rules.tables import FLAG_BITS, PATH_BLOCKS
+from ecosim.engine.rules.views import observe
+
+SPARE = 8 * BATCH  # slots, views and graves that a batch of turns is sure not to exceed
+_AHEAD = 8
+
+
+@rule
+def take_turn(s: State, a: Animal) -> None:
+    """One animal's turn. `Animal.step` makes the same calls from Python."""
+    view = observe(s, a)
+    imitate(s, a, view)
+    act(s, a, view, choose(s, a, view))
+    queue_lesson(s, a)
+    live(s, a)
+
+
+@rule
+def spare_blocks_needed(s: State) -> int:
+    return s.turn_blocks + s.blends * s.most_known * PATH_BLOCKS
+
+
+@rule
+def has_room(s: State) -> bool:
+    """Whether a batch of turns, one birth and one row are sure to fit in the arrays."""
+    return (
+        s.top + spare_blocks_needed(s) <= len(s.leaves)
+        and s.enrolled + SPARE <= len(s.animals)
+        and s.spare_view_count >= SPARE
+        and s.row_count < len(s.rows)
+        and (s.grave_count + SPARE <= len(s.graves) or not s.pedigree)
+    )
+
+
+@rule
+def _fetch_ahead(s: State) -> None:
+    """Start loading what the animals a little further down the roster will need."""
+    for line in range(3):
+        prefetch(s.animals, s.roster[s.cursor + 2 * _AHEAD], line * LINE)
+    a = s.animals[s.roster[s.cursor + _AHEAD]]
+    for dy in range(-3, 4):
+        prefetch(s.cells, a.cell + dy * s.stride, 0)
+    for dy in range(-1, 2):
+        prefetch(s.occupant, a.cell + dy * s.stride, 0)
+    prefetch(s.leaves, a.table >> FLAG_BITS, 0)
+    prefetch(s.leaves, a.recalled_leaf >> FLAG_BITS, 0)
+    prefetch(s.views, a.next_view, 0)
+
+
+@routine
+def _take_batch(s: State) -> bool:
+    """Take turns until a birth or a death. True if the last animal reached is Python's to move."""
+    end, changes, scripted = min(s.cursor + BATCH, s.acting), s.changes, False
+    while s.cursor < end and s.changes == changes and not scripted:
+        if s.top > CACHED_BLOCKS:
+            _fetch_ahead(s)
+        a = s.animals[s.roster[s.cursor]]
+        s.cursor += 1
+        if a.cell != NOWHERE:  # as it is for the dead
+            scripted = s.species[a.species].scripted
+            if not scripted:
+                take_turn(s, a)
+    finish_lessons(s)
+    return scripted
+
+
+@routine
+def _line_up(s: State) -> None:
+    """Free the slots of the dead, and put the living in a fresh random order."""
+    roster, count = s.roster, s.enrolled - s.fallen
+    place = 0
+    while s.enrolled > count:
+        if s.animals[roster[place]].alive:
+            place += 1
+        else:
+            s.enrolled -= 1
+            roster[place], roster[s.enrolled] = roster[s.enrolled], roster[place]
+    for place in range(1, count):
+        other = below(s.streams, ORDER_STREAM, place + 1)
+        roster[place], roster[other] = roster[other], roster[place]
+    s.fallen, s.acting, s.cursor = 0, count, 0
+
+
+@entry
+def advance(s: State, until: int, effort: int, may_end: bool) -> int:
+    """Run to the end of step `until`, or stop earlier for a named reason.
+
+    It pauses between steps once about `effort` turns are done. When it needs room or Python's help
+    it stops within a step, and the next call goes on from there.
+    """
+    while s.in_step or s.step < until:
+        if not s.in_step:
+            if may_end and s.next_id > 1 and s.enrolled == s.fallen:
+                return EXTINCT
+            if effort <= 0:
+                return PAUSED
+            s.step += 1
+            s.in_step = True
+            for k in range(len(s.foods)):
+                effort -= grow(s, s.foods[k])
+            _line_up(s)
+            effort -= s.acting + 1
+        while has_room(s) and s.cursor < s.acting:
+            if _take_batch(s):
+                return PYTHON_TURN
+        if not has_room(s):
+            return NEEDS_ROOM
+        s.in_step = False
+        if s.step % s.every == 0:
+            write_row(s)
+    return REACHED

@@ -1,0 +1,124 @@
+"""Choosing an action: π(a|s) for learners and yardsticks."""
+
+from ecosim.engine.native import count_bits, routine, rule
+from ecosim.engine.rules.chance import draw, uniform
+from ecosim.engine.rules.constants import (
+    ACTION_COUNT,
+    CHOICE_STREAM,
+    DIRECTIONS,
+    EPSILON,
+    LEARNED,
+    NO_VIEW,
+    RANDOM,
+    RESTRAINT,
+    STAY,
+)
+from ecosim.engine.rules.learning import (
+    decayed,
+    epsilon_greedy,
+    epsilon_greedy_chance,
+    greatest,
+    greedy_actions,
+    pick,
+    softmax_weight,
+)
+from ecosim.engine.rules.state import Animal, Leaf, Species, State, View
+from ecosim.engine.rules.tables import leaf_at, recall, values_in
+
+Chances = tuple[float, float, float, float, float]
+_WALKS = (1 << DIRECTIONS) - 1
+
+
+@rule
+def preferred(kind: Species, view: View, leaf: Leaf) -> int:
+    """The actions among which an animal picks when it does not explore."""
+    if kind.policy == LEARNED:
+        return greedy_actions(values_in(leaf, view), kind.moves)
+    if kind.policy == RANDOM:
+        return kind.moves
+    return view.toward & view.unblocked or view.unblocked or _WALKS
+
+
+@rule
+def _epsilon(s: State, a: Animal, leaf: Leaf) -> float:
+    kind, n = s.species[a.species], leaf.n
+    visits = n[0] + n[1] + n[2] + n[3] + n[STAY] if kind.epsilon_halves else 0
+    return decayed(s.genes[a.gene_row, EPSILON], kind.epsilon_halves, kind.epsilon_floor, visits)
+
+
+@routine
+def _softmax(kind: Species, view: View, leaf: Leaf) -> Chances:
+    q, heat = values_in(leaf, view), kind.temperature
+    best = greatest(q, kind.moves)
+    up, right = softmax_weight(q[0], best, heat), softmax_weight(q[1], best, heat)
+    down, left = softmax_weight(q[2], best, heat), softmax_weight(q[3], best, heat)
+    stay = softmax_weight(q[STAY], best, heat) if kind.moves >> STAY else 0.0
+    scale = 1.0 / (up + right + down + left + stay)
+    return up * scale, right * scale, down * scale, left * scale, stay * scale
+
+
+@routine
+def _sample_softmax(kind: Species, view: View, leaf: Leaf, luck: float) -> int:
+    chances, action, reached = _softmax(kind, view, leaf), 0, 0.0
+    for earlier in range(ACTION_COUNT - 1):
+        reached += chances[earlier]
+        action += reached <= luck
+    return min(action, count_bits(kind.moves) - 1)
+
+
+@rule
+def _alternatives(kind: Species, view: View) -> int:
+    """Where a restrained animal may turn in place of eating."""
+    return kind.moves & ~view.adjacent
+
+
+@rule
+def sample(s: State, a: Animal, view: View, leaf: Leaf, stream: int) -> tuple[int, bool]:
+    """An action drawn from the policy, and whether it explores."""
+    kind = s.species[a.species]
+    best = preferred(kind, view, leaf)
+    if kind.softmax:
+        action = _sample_softmax(kind, view, leaf, uniform(s.streams, stream))
+        explores = not best >> action & 1
+    else:
+        bits = draw(s.streams, stream)
+        action, explores = epsilon_greedy(best, kind.moves, _epsilon(s, a, leaf), bits)
+    restraint = s.genes[a.gene_row, RESTRAINT]
+    if restraint and view.adjacent >> action & 1 and _alternatives(kind, view):  # noqa: SIM102
+        if uniform(s.streams, stream) < restraint:
+            action = pick(_alternatives(kind, view), draw(s.streams, stream))
+    return action, explores
+
+
+@routine
+def fill_policy(s: State, a: Animal, view: View, leaf: Leaf) -> None:
+    """Write to `s.chances` the probability that `sample` gives each action."""
+    kind, chances = s.species[a.species], s.chances
+    if kind.softmax:
+        chances[0], chances[1], chances[2], chances[3], chances[STAY] = _softmax(kind, view, leaf)
+    else:
+        best, epsilon = preferred(kind, view, leaf), _epsilon(s, a, leaf)
+        for action in range(ACTION_COUNT):
+            chances[action] = epsilon_greedy_chance(best, kind.moves, epsilon, action)
+    restraint, others = s.genes[a.gene_row, RESTRAINT], _alternatives(kind, view)
+    if restraint and others:
+        turned = 0.0
+        for action in range(ACTION_COUNT):
+            if view.adjacent >> action & 1:
+                turned += restraint * chances[action]
+                chances[action] *= 1.0 - restraint
+        for action in range(ACTION_COUNT):
+            chances[action] += (others >> action & 1) * turned / count_bits(others)
+
+
+@rule
+def choose(s: State, a: Animal, number: int) -> int:
+    """The action for a view. Under SARSA it may have been drawn already, for the last update."""
+    view = s.views[number]
+    if a.plan_view == number:
+        action, a.exploring = a.plan, a.plan_explores
+    else:
+        leaf = leaf_at(s, recall(s, a, view.state))
+        action, a.exploring = sample(s, a, view, leaf, CHOICE_STREAM)
+    a.plan_view = NO_VIEW
+    return action

@@ -1,0 +1,96 @@
+"""The Price equation for overlapping generations, one event at a time.
+
+A trait's mean over n living animals changes only when one of them learns, is born, arrives or
+dies. Each such change is exact and is added to the term that caused it, so the terms over any
+interval sum to the change in the mean.
+"""
+
+from ecosim.engine.native import count_bits, routine, rule
+from ecosim.engine.rules.constants import FULL_SCORE, POLICY_TRAITS
+from ecosim.engine.rules.policy import preferred
+from ecosim.engine.rules.state import Animal, Leaf, Species, State, Trait, View
+from ecosim.engine.rules.tables import find, leaf_at
+
+
+@rule
+def trait_value(s: State, a: Animal, trait: Trait) -> float:
+    if trait.gene >= 0:
+        return s.genes[a.gene_row, trait.gene]
+    return a.scores[trait.score] / trait.full_score
+
+
+@rule
+def score(view: View, actions: int) -> int:
+    """What picking among these actions scores on a probe view: good 1, bad 0, others a half."""
+    halves = count_bits(actions & view.good) + count_bits(actions & ~view.bad)
+    return int(FULL_SCORE // 2 * halves / count_bits(actions))
+
+
+@routine
+def rescore(s: State, a: Animal) -> None:
+    """Score a new table on every probe view."""
+    kind = s.species[a.species]
+    for k in range(POLICY_TRAITS):
+        a.scores[k] = 0
+    for k in range(kind.first_probe, kind.end_probe):
+        view = s.views[s.probes[k]]
+        leaf = leaf_at(s, find(s, a.table, view.state, kind.blank))
+        a.scores[s.traits[view.trait].score] += score(view, preferred(kind, view, leaf))
+
+
+@rule
+def before_edit(kind: Species, view: View, leaf: Leaf) -> int:
+    """What `after_edit` needs to know of a leaf that is about to be written."""
+    return preferred(kind, view, leaf) if view.probes else 0
+
+
+@rule
+def after_edit(s: State, a: Animal, view: View, leaf: Leaf, before: int, copied: bool) -> None:
+    """Book the change in a living animal's policy, to culture if `copied` and else to reward."""
+    if before:
+        after = preferred(s.species[a.species], view, leaf)
+        if after != before:
+            _note_learning(s, a, view, score(view, after) - score(view, before), copied)
+
+
+@routine
+def _note_learning(s: State, a: Animal, view: View, gain: int, copied: bool) -> None:
+    trait, tally = s.traits[view.trait], s.trait_tally[view.trait]
+    a.scores[trait.score] += gain * view.probes
+    change = gain * view.probes / trait.full_score
+    trait.total += change
+    if copied:
+        tally.culture += change / s.species[a.species].population
+    else:
+        tally.reward += change / s.species[a.species].population
+
+
+@routine
+def note_entry(s: State, a: Animal, source: Animal) -> None:
+    """Before an animal is counted. `source` gave it its mind; for a founder, that is itself."""
+    kind = s.species[a.species]
+    for k in range(kind.first_trait, kind.end_trait):
+        trait, tally, count = s.traits[k], s.trait_tally[k], kind.population
+        value, inherited = trait_value(s, a, trait), trait_value(s, source, trait)
+        if source.slot != a.slot:
+            tally.fertility += (inherited - trait.total / count) / (count + 1)
+            tally.transmission += (value - inherited) / (count + 1)
+        elif count:
+            tally.arrival += (value - trait.total / count) / (count + 1)
+        else:  # a mean starts from wherever the last one ended
+            tally.arrival += value - trait.last_value
+        trait.total += value
+
+
+@routine
+def note_death(s: State, a: Animal) -> None:
+    """While the animal is still counted."""
+    kind = s.species[a.species]
+    for k in range(kind.first_trait, kind.end_trait):
+        trait, count = s.traits[k], kind.population
+        value = trait_value(s, a, trait)
+        if count > 1:
+            s.trait_tally[k].survival += (trait.total / count - value) / (count - 1)
+            trait.total -= value
+        else:
+            trait.total, trait.last_value = 0.0, value

@@ -1,0 +1,121 @@
+"""The grid: where cells are, and what is seen in them."""
+
+from ecosim.engine.native import routine, rule
+from ecosim.engine.rules.constants import (
+    CODE_BITS,
+    CODE_MASK,
+    MAX_RADIUS,
+    MOVES,
+    NOBODY,
+    NOWHERE,
+)
+from ecosim.engine.rules.state import Animal, State
+
+PAD = MAX_RADIUS
+
+
+@rule
+def cell_at(s: State, x: int, y: int) -> int:
+    return (y + PAD) * s.stride + x + PAD
+
+
+@rule
+def seen(s: State, cell: int) -> int:
+    """The code of the top animal in a cell, or else of what is on its ground."""
+    return s.cells[cell] & CODE_MASK
+
+
+@rule
+def ground(s: State, cell: int) -> int:
+    """The code of the wall or food in a cell, whoever stands on it."""
+    return s.cells[cell] >> CODE_BITS
+
+
+@rule
+def offset_cell(s: State, cell: int, dx: int, dy: int) -> int:
+    """The cell at an offset of up to PAD. Past the edge it is a wall, or on a torus wraps round."""
+    cell += dy * s.stride + dx
+    return _wrapped(s, cell) if s.torus else cell
+
+
+@routine
+def _wrapped(s: State, cell: int) -> int:
+    x, y = cell % s.stride - PAD, cell // s.stride - PAD
+    if 0 <= x < s.width and 0 <= y < s.height:
+        return cell
+    return cell_at(s, x % s.width, y % s.height)
+
+
+@rule
+def neighbour(s: State, cell: int, action: int) -> int:
+    return offset_cell(s, cell, MOVES[action, 0], MOVES[action, 1])
+
+
+@rule
+def show(s: State, cell: int, on_ground: int, on_top: int) -> None:
+    """Write a cell's two codes."""
+    s.cells[cell] = on_ground << CODE_BITS | on_top
+    if s.torus:
+        _mirror(s, cell)
+
+
+@routine
+def _mirror(s: State, cell: int) -> None:
+    """Copy a cell to its places in the padding. A narrow world has several."""
+    x, y = cell % s.stride - PAD, cell // s.stride - PAD
+    if PAD <= x < s.width - PAD and PAD <= y < s.height - PAD:
+        return
+    for row in range((y + PAD) % s.height, s.height + 2 * PAD, s.height):
+        for column in range((x + PAD) % s.width, s.stride, s.width):
+            s.cells[row * s.stride + column] = s.cells[cell]
+
+
+@rule
+def top_animal(s: State, cell: int) -> int:
+    """The slot of the animal seen in a cell. Each animal's `below` leads to the rest."""
+    return s.occupant[cell] if seen(s, cell) >= s.first_animal else NOBODY
+
+
+@rule
+def put_down(s: State, a: Animal, cell: int) -> None:
+    a.cell = cell
+    if s.shared_cells and top_animal(s, cell) != NOBODY and _slip_under(s, a):
+        return
+    a.below = top_animal(s, cell)
+    s.occupant[cell] = a.slot
+    show(s, cell, ground(s, cell), s.species[a.species].appearance)
+
+
+@routine
+def _slip_under(s: State, a: Animal) -> bool:
+    """Keep a shared cell youngest first, so that its order can be rebuilt from a checkpoint."""
+    above = s.animals[s.occupant[a.cell]]
+    if above.id < a.id:
+        return False
+    while above.below != NOBODY and s.animals[above.below].id > a.id:
+        above = s.animals[above.below]
+    a.below, above.below = above.below, a.slot
+    return True
+
+
+@rule
+def pick_up(s: State, a: Animal) -> None:
+    if s.shared_cells:
+        _leave_stack(s, a)
+    else:
+        show(s, a.cell, ground(s, a.cell), ground(s, a.cell))
+    a.cell = NOWHERE
+
+
+@routine
+def _leave_stack(s: State, a: Animal) -> None:
+    above, on_ground = s.animals[s.occupant[a.cell]], ground(s, a.cell)
+    if above.slot != a.slot:
+        while above.below != a.slot:
+            above = s.animals[above.below]
+        above.below = a.below
+    elif a.below == NOBODY:
+        show(s, a.cell, on_ground, on_ground)
+    else:
+        s.occupant[a.cell] = a.below
+        show(s, a.cell, on_ground, s.species[s.animals[a.below].species].appearance)

@@ -1,0 +1,287 @@
+"""Everything that a world is, as arrays of records. This is the only copy of the state."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from numpy import float64 as f8
+from numpy import int8 as i1
+from numpy import int16 as i2
+from numpy import int32 as i4
+from numpy import int64 as i8
+
+from ecosim.engine.native import Column, Single, Struct, record, struct
+from ecosim.engine.rules.constants import ACTION_COUNT, CAUSES, KEY_WORDS, POLICY_TRAITS
+
+LINE = 64  # bytes in a cache line
+
+# Fields that every turn reads come first.
+ANIMAL = record(
+    3 * LINE,
+    energy=f8,
+    cell=i4,  # NOWHERE while it is off the grid
+    slot=i4,  # its own index in State.animals
+    table=i4,  # a reference to the root of its Q table
+    recalled=i4,  # the state last looked up in the table, or NO_VIEW
+    recalled_leaf=i4,  # what that lookup found
+    gene_row=i4,  # its species' row of State.genes, or its own if any gene is heritable
+    last_view=i4,  # the view in which it last acted
+    next_view=i4,  # the view right after that
+    reward=f8,
+    lifetime_reward=f8,
+    species=i1,
+    alive=np.bool_,
+    action=i1,  # its last action, or -1
+    outcome=i1,
+    exploring=np.bool_,  # of the action just chosen
+    explored=np.bool_,  # of the action last taken
+    plan=i1,  # SARSA: the action to take if the next view is plan_view
+    plan_explores=np.bool_,
+    plan_view=i4,
+    known=i4,  # states in its table
+    born=i8,
+    generation=i4,
+    below=i4,  # the next animal in a shared cell
+    scores=(i4, POLICY_TRAITS),  # on the probe views of each policy trait
+    old_value=f8,  # these three are the terms of its last update
+    future=f8,
+    step_size=f8,  # 0 if the last turn made no update
+    remembered=i8,  # Dyna-Q: transitions stored so far
+    innate=i4,  # the table that it was born with
+    innate_known=i4,
+    id=i8,
+    parent=i8,  # 0 for a founder
+    lineage=i8,  # the id of its founder
+    offspring=i8,
+    died=i8,
+    cause=i1,
+)
+
+# One state of a Q table. Leaves and the tables' nodes share a pool of 64-byte blocks.
+LEAF = record(LINE, q=(f8, ACTION_COUNT), n=(i4, ACTION_COUNT), state=i4)
+BRANCHES = 16
+
+# Something that a species has seen, and all that follows from the sight alone. Masks have a bit
+# for each action.
+VIEW = record(
+    LINE,
+    key=(i8, KEY_WORDS),
+    state=i4,  # the view that stands for it in tables: itself, unless symmetry folds it
+    column=(i1, ACTION_COUNT),  # where each action's value is in that state's leaf
+    toward=i1,  # moves toward the nearest visible food
+    adjacent=i1,  # moves onto food
+    unblocked=i1,
+    danger=i1,  # steps to the nearest visible predator, or 0
+    probes=i1,  # if it is a probe view, how many of them share its state; else 0
+    trait=i2,  # of a probe view: its trait, and the moves that score 1 and 0
+    good=i1,
+    bad=i1,
+    used=np.bool_,
+)
+
+TRANSITION = record(reward=f8, last_view=i4, next_view=i4, action=i8)
+
+# A species' settings (see scenario.species), then what changes as it lives.
+SPECIES = record(
+    code=i8,
+    appearance=i8,  # the code that others see
+    diet=i8,  # these four are masks with a bit for each code
+    prey=i8,
+    appetite=i8,  # its diet, by appearance
+    threats=i8,  # its predators, by appearance
+    moves=i8,  # the mask of its actions
+    sight=i8,  # cells in view
+    sight_masks=(i8, KEY_WORDS),
+    hunger_levels=i8,
+    symmetry=np.bool_,
+    scripted=np.bool_,  # its turns are taken in Python
+    policy=i8,
+    rule=i8,  # NO_RULE while frozen
+    softmax=np.bool_,
+    temperature=f8,
+    epsilon_halves=f8,  # 0 for a constant, likewise below
+    epsilon_floor=f8,
+    step_size_halves=f8,
+    step_size_floor=f8,
+    planning_steps=i8,
+    memory=i8,
+    blank=i8,  # a reference to the leaf that stands for any unseen state
+    imitation=f8,
+    only_better=np.bool_,
+    start_energy=f8,
+    living_cost=f8,
+    move_cost=f8,
+    blocked_cost=f8,
+    split_above=f8,
+    birth_cost=f8,
+    child_share=f8,
+    max_energy=f8,
+    max_age=i8,
+    carcass=i8,  # a food's code, or EMPTY
+    rescue=np.bool_,
+    catch_chance=f8,
+    catch_share=f8,
+    catch_energy=f8,
+    inheritance=i8,
+    fraction=f8,
+    max_visits=i8,
+    mutations=f8,
+    mutation_sd=f8,
+    neutral=np.bool_,
+    heritable=np.bool_,  # whether any gene is
+    blocked_as_step=np.bool_,  # the reward for a blocked move follows the gene for a step
+    first_trait=i8,  # its parts of State.traits, State.probes and State.stock
+    end_trait=i8,
+    first_probe=i8,
+    end_probe=i8,
+    first_stock=i8,
+    end_stock=i8,
+    founded=i8,  # founders so far
+    population=i8,
+)
+
+# A trait under the Price equation: a gene, or a score on probe views.
+TRAIT = record(
+    gene=i8,  # its column, or -1
+    score=i8,  # its place in an animal's scores
+    full_score=f8,
+    founder_sd=f8,
+    mutation_sd=f8,
+    low=f8,
+    high=f8,
+    total=f8,  # over the living, kept up to date at every change
+    last_value=f8,  # of the last to die, while there are none
+)
+
+# A food's settings (see scenario.world), then what changes as it grows.
+FOOD = record(
+    code=i8,
+    energy=f8,
+    growth=i8,
+    rate=f8,  # of rain, or of stray seeds
+    pulse_every=i8,
+    delay=f8,
+    spread=f8,
+    decay=f8,
+    season_length=f8,
+    season_strength=f8,
+    season_phase=f8,
+    anywhere=np.bool_,  # if not, it grows on its part of State.sites
+    first_site=i8,
+    site_count=i8,
+    listed=np.bool_,  # whether State.items lists where it stands
+    first_item=i8,
+    count=i8,
+    clock=f8,  # regrow: steps of growing weather so far
+    queue_start=i8,  # regrow: its ring of bare sites in State.bare
+    queue_length=i8,
+)
+BARE_SITE = record(since=f8, cell=i8)
+
+# A saved mind from which founders are made.
+STOCK = record(table=i4, known=i4)
+
+
+def _sums(*names: str, **arrays: Any) -> np.dtype:
+    return record(**dict.fromkeys(names, f8), **arrays)
+
+
+# One row of the time series in the making: sums since the last row, and a census.
+TALLY = _sums(
+    *("population", "energy", "age", "generation", "known"),
+    *("moves", "reward", "explored", "blocked", "reversed"),
+    *("saw_food", "approached", "next_to_food", "took_food"),
+    *("births", "arrivals", "rescues"),
+    *("from_food", "from_prey", "added", "spent", "lost"),
+    deaths=(f8, len(CAUSES)),
+)
+FOOD_TALLY = _sums("standing", "grown", "eaten")
+PRICE_TERMS = ("survival", "fertility", "reward", "culture", "transmission", "arrival")
+TRAIT_TALLY = _sums("total", "squares", *PRICE_TERMS)
+
+Animal = Annotated[Any, Single(ANIMAL)]
+Leaf = Annotated[Any, Single(LEAF)]
+View = Annotated[Any, Single(VIEW)]
+Species = Annotated[Any, Single(SPECIES)]
+Trait = Annotated[Any, Single(TRAIT)]
+Food = Annotated[Any, Single(FOOD)]
+Indices = Annotated[np.ndarray, Column(i4)]
+Bytes = Annotated[np.ndarray, Column(np.uint8)]
+Numbers = Annotated[np.ndarray, Column(f8)]
+Matrix = Annotated[np.ndarray, Column(f8, 2)]
+Streams = Annotated[np.ndarray, Column(np.uint64)]
+
+
+@struct
+class State(Struct):
+    """A world. Compiled functions take it as `s`."""
+
+    step: int  # the step under way, or else the last one finished
+    in_step: bool
+    streams: Streams
+
+    # Space. The grid is padded on every side with walls, or on a torus with copies of far cells.
+    width: int
+    height: int
+    stride: int
+    torus: bool
+    shared_cells: bool
+    first_animal: int  # the code of the first species
+    cells: Bytes  # low four bits: what is seen there; high four: the wall or food on the ground
+    occupant: Indices  # the top animal's slot, where one is seen
+    barren: Annotated[np.ndarray, Column(np.uint16)]  # a bit for each food that cannot grow there
+
+    foods: Annotated[np.ndarray, Column(FOOD)]
+    sites: Indices
+    bare: Annotated[np.ndarray, Column(BARE_SITE)]
+    items: Indices
+    item_at: Indices  # for each cell, where in `items` it is
+
+    # Animals. One keeps its slot for life; a slot is reused only from the next step on.
+    species: Annotated[np.ndarray, Column(SPECIES)]
+    animals: Annotated[np.ndarray, Column(ANIMAL)]
+    genes: Matrix
+    memories: Annotated[np.ndarray, Column(TRANSITION, 2)]
+    roster: Indices  # every slot: first the `enrolled`, in order of acting, then the free
+    enrolled: int
+    fallen: int  # how many of the enrolled are dead
+    acting: int  # how many of them act in this step
+    cursor: int  # how many of those have
+    next_id: int
+    changes: int  # births, arrivals and deaths so far
+    journal: Indices  # the slots of the latest of them, as a ring
+    lessons: Indices  # the slots of animals that have acted and not yet learned
+    lesson_count: int
+    trail: Indices  # scratch for walking tables
+    chances: Numbers  # scratch for a policy
+
+    # Tables. `nodes` and `leaves` are the same memory.
+    nodes: Annotated[np.ndarray, Column(i4, 2)]
+    leaves: Annotated[np.ndarray, Column(LEAF)]
+    top: int  # blocks in use, garbage included
+    turn_cost: int  # the most updates in one turn
+    turn_blocks: int  # the most that a batch of turns and one birth can take, blending aside
+    blends: bool  # whether a birth may rewrite a whole table
+    most_known: int
+    stock: Annotated[np.ndarray, Column(STOCK)]
+    stock_genes: Matrix  # NaN where a saved mind brings none
+
+    views: Annotated[np.ndarray, Column(VIEW)]
+    view_index: Indices  # a hash table from keys to views, a power of two long
+    spare_views: Indices
+    spare_view_count: int
+
+    traits: Annotated[np.ndarray, Column(TRAIT)]
+    probes: Indices
+
+    # Records. The three tallies are parts of `sheet`, which is copied into `rows`.
+    sheet: Numbers
+    tally: Annotated[np.ndarray, Column(TALLY)]
+    food_tally: Annotated[np.ndarray, Column(FOOD_TALLY)]
+    trait_tally: Annotated[np.ndarray, Column(TRAIT_TALLY)]
+    every: int
+    rows: Matrix
+    row_count: int
+    pedigree: bool
+    graves: Annotated[np.ndarray, Column(ANIMAL)]
+    grave_genes: Matrix
+    grave_count: int

@@ -1,0 +1,181 @@
+"""Observing. Each distinct sight is given a number the first time that it is seen.
+
+Tables are keyed by that number, so a key is exact at any radius. What follows from the sight alone,
+such as its symmetries and the way to food, is worked out once and kept with it. The numbers
+themselves must never influence a run: they differ with what has been inspected and collected.
+"""
+
+import numpy as np
+from numpy import uint64 as Bits
+
+from ecosim.engine.native import routine, rule
+from ecosim.engine.rules.chance import GOLDEN
+from ecosim.engine.rules.constants import (
+    ACTION_COUNT,
+    CODE_BITS,
+    CODE_MASK,
+    CUSTOM,
+    DIRECTIONS,
+    HUNGER_SHIFT,
+    MOVES,
+    NO_VIEW,
+    SIGHT,
+    SPECIES_SHIFT,
+    WALL,
+    WORD_CELLS,
+)
+from ecosim.engine.rules.space import seen
+from ecosim.engine.rules.state import Animal, Species, State, View
+
+SYMMETRIES = 8
+_FAR = 99
+
+
+def _under_symmetries(offsets: np.ndarray) -> np.ndarray:
+    """For each rotation and mirror image, where in the list each offset goes."""
+    place = {(dx, dy): k for k, (dx, dy) in enumerate(offsets.tolist())}
+    flips = [(sx, sy) for sx in (1, -1) for sy in (1, -1)]
+    straight = [[place[sx * dx, sy * dy] for dx, dy in place] for sx, sy in flips]
+    swapped = [[place[sx * dy, sy * dx] for dx, dy in place] for sx, sy in flips]
+    return np.array(straight + swapped)
+
+
+_TURNED_CELL = _under_symmetries(SIGHT)
+_TURNED_ACTION = _under_symmetries(MOVES)
+_DISTANCE = np.abs(SIGHT).sum(axis=1)
+_CLOSER = (SIGHT @ MOVES.T > 0) @ (1 << np.arange(ACTION_COUNT))  # moves toward each cell
+
+
+@rule
+def _glance(s: State, cell: int, word: int) -> int:
+    codes = 0
+    for k in range(WORD_CELLS):
+        dx, dy = SIGHT[word * WORD_CELLS + k, 0], SIGHT[word * WORD_CELLS + k, 1]
+        codes |= seen(s, cell + dy * s.stride + dx) << (k * CODE_BITS)
+    return codes
+
+
+@rule
+def _place(s: State, a: int, b: int, c: int, d: int) -> int:
+    """Where in the index a key is, or would go."""
+    mixed = (((Bits(d) * GOLDEN + Bits(c)) * GOLDEN + Bits(b)) * GOLDEN + Bits(a)) * GOLDEN
+    place = np.int64((mixed ^ (mixed >> Bits(32))) * GOLDEN >> Bits(32))
+    while True:
+        place &= len(s.view_index) - 1
+        view = s.view_index[place]
+        key = s.views[view].key
+        if (key[0] ^ a) | (key[1] ^ b) | (key[2] ^ c) | (key[3] ^ d) == 0 or view == NO_VIEW:
+            return int(place)
+        place += 1
+
+
+@routine
+def _register(s: State, a: int, b: int, c: int, d: int) -> int:
+    """The number of a key, which is added if it is new."""
+    place = _place(s, a, b, c, d)
+    if s.view_index[place] == NO_VIEW:
+        s.spare_view_count -= 1
+        s.view_index[place] = s.spare_views[s.spare_view_count]
+        view = s.views[s.view_index[place]]
+        view.key[0], view.key[1], view.key[2], view.key[3] = a, b, c, d
+        view.state, view.probes, view.used = NO_VIEW, 0, True
+    return s.view_index[place]
+
+
+@routine
+def reindex(s: State, number: int) -> None:
+    key = s.views[number].key
+    s.view_index[_place(s, key[0], key[1], key[2], key[3])] = number
+
+
+@rule
+def _code(view: View, k: int) -> int:
+    return view.key[k // WORD_CELLS] >> (k % WORD_CELLS * CODE_BITS) & CODE_MASK
+
+
+@rule
+def _survey(s: State, kind: Species, view: View) -> None:
+    """Find the ways to food, the open ways, and the nearest predator."""
+    nearest_food = nearest_threat = _FAR
+    view.toward, view.unblocked = 0, (1 << DIRECTIONS) - 1
+    for k in range(0 if view.key[0] & CUSTOM else kind.sight):
+        code, distance = _code(view, k), _DISTANCE[k]
+        if kind.appetite >> code & 1:
+            if distance <= nearest_food:
+                view.toward = _CLOSER[k] | (view.toward if distance == nearest_food else 0)
+                nearest_food = distance
+        elif distance == 1 and (code == WALL or (code >= s.first_animal and not s.shared_cells)):
+            view.unblocked &= ~_CLOSER[k]
+        if kind.threats >> code & 1:
+            nearest_threat = min(nearest_threat, distance)
+    view.adjacent = view.toward if nearest_food == 1 else 0
+    view.danger = 0 if nearest_threat == _FAR else nearest_threat
+
+
+@routine
+def _turned(kind: Species, view: View, symmetry: int) -> tuple[int, int, int, int]:
+    """The key of a view after a rotation or reflection."""
+    a, b, c, d = view.key[0] >> SPECIES_SHIFT << SPECIES_SHIFT, 0, 0, 0
+    for k in range(kind.sight):
+        word = _TURNED_CELL[symmetry, k] // WORD_CELLS
+        code = _code(view, k) << (_TURNED_CELL[symmetry, k] % WORD_CELLS * CODE_BITS)
+        a, b = a | code * (word == 0), b | code * (word == 1)
+        c, d = c | code * (word == 2), d | code * (word == 3)
+    return a, b, c, d
+
+
+@rule
+def _fold(s: State, kind: Species, view: View) -> None:
+    """Let the least of a view's eight images stand for it. Equivalent actions share a column."""
+    least = _turned(kind, view, 0)
+    for symmetry in range(1, SYMMETRIES):
+        image = _turned(kind, view, symmetry)
+        if image <= least:
+            for action in range(DIRECTIONS):
+                column = _TURNED_ACTION[symmetry, action]
+                view.column[action] = min(column, view.column[action]) if image == least else column
+            least = image
+    view.state = _register(s, least[0], least[1], least[2], least[3])
+
+
+@routine
+def describe(s: State, number: int) -> None:
+    """Work out what follows from a view's key."""
+    view = s.views[number]
+    kind = s.species[view.key[0] >> SPECIES_SHIFT & CODE_MASK]
+    view.state = number
+    for action in range(ACTION_COUNT):
+        view.column[action] = action
+    _survey(s, kind, view)
+    if kind.symmetry and not view.key[0] & CUSTOM:
+        _fold(s, kind, view)
+
+
+@rule
+def recognise(s: State, a: int, b: int, c: int, d: int) -> int:
+    """The number of the view with this key."""
+    number = s.view_index[_place(s, a, b, c, d)]
+    if s.views[number].state == NO_VIEW:
+        number = _register(s, a, b, c, d)
+        describe(s, number)
+    return number
+
+
+@routine
+def _observe_far(s: State, kind: Species, cell: int, near: int) -> int:
+    second = _glance(s, cell, 1)
+    third = _glance(s, cell, 2) & kind.sight_masks[2]
+    return recognise(s, near, second, third, _glance(s, cell, 3) & kind.sight_masks[3])
+
+
+@rule
+def observe(s: State, a: Animal) -> int:
+    """The view from where an animal stands. Hunger is 0 when it is nearly ready to split."""
+    kind = s.species[a.species]
+    near = _glance(s, a.cell, 0) & kind.sight_masks[0] | a.species << SPECIES_SHIFT
+    if kind.hunger_levels > 1:
+        lack = min(max(1.0 - a.energy / kind.split_above, 0.0), 1.0)
+        near |= min(int(lack * kind.hunger_levels), kind.hunger_levels - 1) << HUNGER_SHIFT
+    if kind.sight > WORD_CELLS:
+        return _observe_far(s, kind, a.cell, near)
+    return recognise(s, near, 0, 0, 0)

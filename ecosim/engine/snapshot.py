@@ -1,0 +1,252 @@
+"""Saves a simulation as plain data, and rebuilds one from data that it does not trust.
+
+Compiled code does not check its indices. So a snapshot holds as little as it can, `restore` checks
+all of that, and the rest (the grid, the indices, the lists of sites) is rebuilt.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ecosim.archive import Archive
+from ecosim.engine import founding, memory, terrain
+from ecosim.engine.minds import MAX_VALUE
+from ecosim.engine.rules import calls, garbage
+from ecosim.engine.rules import constants as c
+from ecosim.engine.rules import state as layout
+from ecosim.engine.rules.food import QUEUED
+from ecosim.engine.rules.state import State
+from ecosim.engine.rules.tables import BLANK_TABLE, OWNED
+from ecosim.engine.vocabulary import plain_state, unpack_codes
+from ecosim.errors import InputError
+from ecosim.scenario import Scenario
+from ecosim.scenario.fields import MAX_STEPS
+
+if TYPE_CHECKING:
+    from ecosim.engine.simulation import Simulation
+
+KIND, FORMAT = "checkpoint", 1
+_COUNTERS = ("step", "in_step", "enrolled", "acting", "cursor", "next_id")
+_SPECIES_COUNTERS = ("first_stock", "end_stock", "founded")
+_TRAIT_SUMS = ("total", "last_value")
+_UNUSED = -1  # the key of a spare view
+
+
+def capture(sim: "Simulation") -> Archive:
+    s = sim.state
+    sim.room.collect_views()
+    header = {"kind": KIND, "format": FORMAT, **{name: int(getattr(s, name)) for name in _COUNTERS}}
+    header |= {"seed": sim.seed, "events_done": sim.events_done, "events_through": sim.events_through}
+    header |= {"scenario": sim.scenario.to_dict(), "settings": sim.settings.to_dict()}
+    header["made_up_states"] = [vocabulary.made_up for vocabulary in sim.vocabularies]
+    slots, views = s.roster[: s.enrolled], s.views[: np.flatnonzero(s.views["used"]).max(initial=0) + 1]
+    animals = s.animals[slots]
+    arrays = {
+        "streams": s.streams,
+        "ground": terrain.inside(s, s.cells) >> c.CODE_BITS,
+        "barren": terrain.inside(s, s.barren) & ~np.uint16(QUEUED),
+        "food_clocks": s.foods["clock"],
+        "animals": animals,
+        "genes": s.genes[animals["gene_row"]] if s.species["heritable"].any() else s.genes[:0],
+        "memories": s.memories[slots],
+        "blocks": s.nodes[: s.top],
+        "views": np.where(views["used"][:, None], views["key"], _UNUSED),
+        "stock": s.stock,
+        "stock_genes": s.stock_genes,
+        "species": np.array([s.species[name] for name in _SPECIES_COUNTERS]),
+        "traits": np.array([s.traits[name] for name in _TRAIT_SUMS]),
+        "sheet": s.sheet,
+        "rows": s.rows[: s.row_count],
+        "graves": s.graves[: s.grave_count],
+        "grave_genes": s.grave_genes[: s.grave_count],
+    }
+    for k, food in enumerate(s.foods):
+        places = (food["queue_start"] + np.arange(food["queue_length"])) % max(food["site_count"], 1)
+        arrays[f"bare_{k}"] = s.bare[food["first_site"] + places]
+        arrays[f"items_{k}"] = s.items[food["first_item"] :][: food["count"] * food["listed"]]
+    return Archive(header, arrays)
+
+
+def restore(sim: "Simulation", archive: Archive) -> None:
+    header = archive.header
+    try:
+        scenario, settings = (Scenario.from_dict(header[key]) for key in ("scenario", "settings"))
+        sim.allocate(scenario, settings, _number(header, "seed", 0, 2**128))
+        _require(sim.legend == sim.legend.of(settings), "its two scenarios differ")
+        sim.events_done = _number(header, "events_done", 0, MAX_STEPS)
+        s = sim.state
+        for name in _COUNTERS:
+            setattr(s, name, _number(header, name, 0, MAX_STEPS))
+        sim.events_through = _number(header, "events_through", -1, s.step)
+        s.streams[:] = archive.array("streams", np.uint64, len(s.streams))
+        count, s.enrolled = s.enrolled, 0
+        _restore_views(sim, archive)
+        terrain.inside(s, s.barren)[:] = archive.array("barren", np.uint16, s.height, s.width) >> 1 << 1
+        sim.prepare()
+        _restore_ground(s, archive)
+        _restore_animals(sim, archive, archive.array("animals", layout.ANIMAL, count).copy())
+        _restore_records(sim, archive)
+    except (KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise InputError(f"its header is damaged: {error!r}") from None
+
+
+def _require(condition: Any, problem: str) -> None:
+    if not np.all(condition):
+        raise InputError(problem)
+
+
+def _within(values: Any, low: Any, high: Any, meaning: str) -> Any:
+    """The values, if each lies from `low` to `high`. NaN does not."""
+    _require((values >= low) & (values <= high), f"its {meaning} is out of range")
+    return values
+
+
+def _number(header: dict[str, Any], name: str, low: int, high: int) -> int:
+    _require(isinstance(header[name], int), f"its {name} is not a whole number")
+    return _within(header[name], low, high, name)
+
+
+def _finite(values: np.ndarray, meaning: str) -> np.ndarray:
+    return _within(values, -MAX_VALUE, MAX_VALUE, meaning)
+
+
+def _restore_views(sim: "Simulation", archive: Archive) -> None:
+    s, keys = sim.state, archive.array("views", np.int64, None, c.KEY_WORDS)
+    _require(len(keys) and keys[c.NO_VIEW, 0] == _UNUSED, "its views are damaged")
+    for vocabulary, states in zip(sim.vocabularies, archive.header["made_up_states"], strict=False):
+        for state in states:
+            vocabulary.serial(plain_state(state))
+    used = keys[:, 0] != _UNUSED
+    custom = used & (keys[:, 0] & c.CUSTOM > 0)
+    species = keys[:, 0] >> c.SPECIES_SHIFT & c.CODE_MASK
+    _within(species[used], 0, len(s.species) - 1, "views' species")
+    serials = np.array([len(vocabulary.made_up) for vocabulary in sim.vocabularies], int)
+    _within(keys[custom, 1], 0, serials[species[custom]] - 1, "list of made-up states")
+    for some in np.array_split(keys[used & ~custom], len(keys) // 2**16 + 1):
+        _within(unpack_codes(some), 0, len(sim.legend.names) - 1, "views' content")
+    s.views = memory.grown(s.views, 2 << len(keys).bit_length(), "the views")
+    s.views["key"][: len(keys)], s.views["used"][: len(keys)] = keys * used[:, None], used
+    sim.room.index_views()
+
+
+def _restore_ground(s: State, archive: Archive) -> None:
+    ground = archive.array("ground", np.uint8, s.height, s.width)
+    _within(ground, c.EMPTY, s.first_animal - 1, "ground")
+    calls.paint(s, terrain.cells_where(s, ground == c.WALL), c.WALL)
+    s.foods["clock"] = _finite(archive.array("food_clocks", np.float64, len(s.foods)), "clock")
+    regrowing = np.concatenate([_sites(s, food) for food in s.foods[s.foods["growth"] == c.REGROW]] or [[]])
+    _require(len(np.unique(regrowing)) == len(regrowing), "two foods regrow on one site")
+    for k, food in enumerate(s.foods):
+        cells = terrain.cells_where(s, ground == food["code"])
+        if food["listed"]:
+            listed = archive.array(f"items_{k}", np.int32, len(cells))
+            _require(np.sort(listed) == cells, "its lists of food do not match its ground")
+            cells = listed
+        calls.paint(s, cells.copy(), food["code"])
+        if food["growth"] == c.REGROW:
+            bare = archive.array(f"bare_{k}", layout.BARE_SITE, None)
+            waiting = np.intersect1d(bare["cell"], _sites(s, food))
+            _require(len(waiting) == len(bare), "its sites waiting to regrow are damaged")
+            since = _within(bare["since"], -MAX_VALUE, food["clock"], "time to regrow")
+            founding.queue_sites(s, food, bare["cell"], since)
+
+
+def _sites(s: State, food: np.void) -> np.ndarray:
+    return s.sites[food["first_site"] :][: food["site_count"]]
+
+
+def _restore_animals(sim: "Simulation", archive: Archive, animals: np.ndarray) -> None:
+    s, count = sim.state, len(animals)
+    _check_animals(s, animals)
+    blocks = archive.array("blocks", np.int32, None, layout.BRANCHES)
+    sim.make_room(slots=count, blocks=len(blocks))
+    s.nodes[s.top : len(blocks)] = blocks[s.top :]
+    s.top = max(len(blocks), s.top)
+    _restore_stock(s, archive)
+    _check_tables(s, animals)
+    heritable = s.species["heritable"][animals["species"]]
+    animals["slot"], animals["recalled"] = np.arange(count), c.NO_VIEW
+    animals["gene_row"] = np.where(heritable, len(s.species) + animals["slot"], animals["species"])
+    if s.species["heritable"].any():
+        genes = _finite(archive.array("genes", np.float64, count, c.GENE_COUNT), "genes")
+        _within(genes[:, : c.RESTRAINT + 1], 0, 1, "genes")
+        s.genes[len(s.species) :][:count] = genes
+    memories = archive.array("memories", layout.TRANSITION, count, s.memories.shape[1])
+    _check_transitions(s, memories, 0)
+    s.memories[:count], s.animals[:count] = memories, animals
+    s.animals["cell"] = c.NOWHERE
+    placed = np.flatnonzero(animals["cell"] != c.NOWHERE)
+    for slot in placed[np.argsort(animals["id"][placed])].tolist():
+        calls.relocate(s, slot, animals["cell"][slot])
+    s.enrolled, s.fallen = count, count - int(animals["alive"].sum())
+    s.species["population"] = np.bincount(animals["species"][animals["alive"]], minlength=len(s.species))
+    _require(not s.in_step or s.cursor <= s.acting <= count, "its place in the step is out of range")
+
+
+def _check_transitions(s: State, records: np.ndarray, least_action: int) -> None:
+    for field in ("last_view", "next_view"):
+        _within(records[field], 0, len(s.views) - 1, field)
+    _within(records["action"], least_action, c.STAY, "action")
+    _finite(records["reward"], "reward")
+
+
+def _check_animals(s: State, animals: np.ndarray) -> None:
+    _check_transitions(s, animals, -1)
+    limits = {
+        "species": len(s.species) - 1,
+        "outcome": s.first_animal + len(s.species) - 1,
+        "plan": c.STAY,
+        "plan_view": len(s.views) - 1,
+        "remembered": MAX_STEPS,
+        "id": s.next_id - 1,
+    }
+    for field, most in limits.items():
+        _within(animals[field], 0, most, f"animals' {field}")
+    _finite(animals["energy"], "energy")
+    _within(animals["alive"].view(np.uint8), 0, 1, "animals' alive")
+    _require(len(np.unique(animals["id"])) == len(animals), "two animals have one id")
+    placed = animals[animals["cell"] != c.NOWHERE]
+    x, y = terrain.position(s, placed["cell"])
+    _require((x >= 0) & (x < s.width) & (y >= 0) & (y < s.height), "an animal is outside the world")
+    _require(placed["alive"], "a dead animal is on the grid")
+    _require(s.cells[placed["cell"]] != terrain.WALL_CELL, "an animal is inside a wall")
+    _require(s.shared_cells or len(np.unique(placed["cell"])) == len(placed), "animals overlap")
+
+
+def _restore_stock(s: State, archive: Archive) -> None:
+    s.stock = archive.array("stock", layout.STOCK, None).copy()
+    s.stock_genes = archive.array("stock_genes", np.float64, len(s.stock), c.GENE_COUNT).copy()
+    _finite(s.stock_genes[~np.isnan(s.stock_genes)], "saved genes")
+    counters = archive.array("species", np.int64, len(_SPECIES_COUNTERS), len(s.species))
+    for name, values, most in zip(_SPECIES_COUNTERS, counters, (len(s.stock), len(s.stock), MAX_STEPS), strict=True):
+        s.species[name] = _within(values, 0, most, name)
+
+
+def _check_tables(s: State, animals: np.ndarray) -> None:
+    places, sizes = np.zeros(s.top, np.int32), np.zeros(s.top, np.int32)
+    places[1 : len(s.species) + 1] = -1  # the blank leaves are in no table
+    parts = ((animals, "table", "known"), (animals, "innate", "innate_known"), (s.stock, "table", "known"))
+    for records, table, known in parts:
+        records[table] &= ~OWNED
+        counted = [
+            0 if root == BLANK_TABLE else garbage.count_states(s, root, places, sizes)
+            for root in records[table].tolist()
+        ]
+        _require(min(counted, default=0) >= 0 and np.all(records[known] == counted), "a Q table is damaged")
+        s.most_known = max([s.most_known, *counted])
+
+
+def _restore_records(sim: "Simulation", archive: Archive) -> None:
+    s = sim.state
+    sums = _finite(archive.array("traits", np.float64, len(_TRAIT_SUMS), len(s.traits)), "traits")
+    for name, values in zip(_TRAIT_SUMS, sums, strict=True):
+        s.traits[name] = values
+    s.sheet[:] = _finite(archive.array("sheet", np.float64, len(s.sheet)), "tallies")
+    rows = archive.array("rows", np.float64, None, len(s.sheet))
+    graves = archive.array("graves", layout.ANIMAL, None if s.pedigree else 0)
+    _within(graves["species"], 0, len(s.species) - 1, "pedigree")
+    _within(graves["cause"], 0, len(c.CAUSES) - 1, "pedigree")
+    sim.recorder.make_room(len(rows) + 1, len(graves))
+    s.row_count, s.grave_count = len(rows), len(graves)
+    s.rows[: len(rows)], s.graves[: len(graves)] = rows, graves
+    s.grave_genes[: len(graves)] = archive.array("grave_genes", np.float64, len(graves), c.GENE_COUNT)

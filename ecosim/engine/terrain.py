@@ -1,0 +1,87 @@
+"""Coordinates, and the ground as a scenario lays it out."""
+
+import zlib
+from typing import TypeVar
+
+import numpy as np
+
+from ecosim.engine.rules.constants import CODE_BITS, FIRST_FOOD, WALL
+from ecosim.engine.rules.space import PAD
+from ecosim.engine.rules.state import State
+from ecosim.scenario import Food, Scenario, World, maps
+
+WALL_CELL = WALL << CODE_BITS | WALL
+Index = TypeVar("Index", int, np.ndarray)
+
+
+def seed_sequence(seed: int, purpose: str) -> np.random.SeedSequence:
+    """An independent source of randomness for each purpose."""
+    return np.random.SeedSequence(seed, spawn_key=(zlib.crc32(purpose.encode()),))
+
+
+def generator(seed: int, purpose: str) -> np.random.Generator:
+    return np.random.default_rng(seed_sequence(seed, purpose))
+
+
+def inside(s: State, per_cell: np.ndarray) -> np.ndarray:
+    """A view of an array over the padded grid, without the padding and indexed [y, x]."""
+    return per_cell.reshape(-1, s.stride)[PAD:-PAD, PAD:-PAD]
+
+
+def cell_index(s: State, x: Index, y: Index) -> Index:
+    return (y + PAD) * s.stride + x + PAD
+
+
+def position(s: State, cell: Index) -> tuple[Index, Index]:
+    y, x = divmod(cell, s.stride)
+    return x - PAD, y - PAD
+
+
+def cells_where(s: State, mask: np.ndarray) -> np.ndarray:
+    """The indices of the cells in a [y, x] mask, in order."""
+    return np.flatnonzero(np.pad(mask, PAD)).astype(np.int32)
+
+
+def on_symbols(world: World, chosen: str | None, usual: str) -> np.ndarray:
+    """A [y, x] mask of the ground that a grows_on or starts_on setting means."""
+    if world.map is None:
+        return np.ones((world.height, world.width), bool)
+    symbols = np.array(world.map.split()[::-1]).view("U1").reshape(world.height, world.width)
+    return np.isin(symbols, sorted(maps.ground_symbols(world.map, chosen, usual)))
+
+
+def grows_anywhere(scenario: Scenario, food: Food) -> bool:
+    return scenario.world.map is None and not food.patches and food.growth != "regrow"
+
+
+def mark_barren(s: State, scenario: Scenario, seed: int) -> None:
+    """Record where each food cannot grow. Foods that regrow divide shared ground at random."""
+    barren = inside(s, s.barren)
+    claims = np.zeros(barren.shape, np.uint8)
+    regrowing = np.uint16(0)
+    for code, (name, food) in enumerate(scenario.food.items(), FIRST_FOOD):
+        if grows_anywhere(scenario, food):
+            continue
+        rng, bit = generator(seed, f"ground of {name}"), np.uint16(1 << code)
+        fertile = on_symbols(scenario.world, food.grows_on, maps.FERTILE)
+        if food.patches:
+            fertile &= _patches(fertile, food, scenario.world.torus, rng)
+        if food.growth == "regrow":
+            claims += fertile
+            fertile &= rng.random(barren.shape, np.float32) * claims < 1
+            barren[fertile] |= regrowing
+            regrowing |= bit
+        barren[~fertile] |= bit
+
+
+def _patches(fertile: np.ndarray, food: Food, torus: bool, rng: np.random.Generator) -> np.ndarray:
+    from scipy.ndimage import distance_transform_edt  # slow to import, and seldom needed
+
+    ground, reach = np.flatnonzero(fertile), food.patch_radius
+    if not ground.size:
+        return fertile
+    outside = np.ones(fertile.shape, bool)
+    outside.flat[rng.choice(ground, min(food.patches, ground.size), replace=False)] = False
+    margin = min(reach, max(fertile.shape)) if torus else 0
+    near = distance_transform_edt(np.pad(outside, margin, mode="wrap")) <= reach
+    return near[margin : margin + fertile.shape[0], margin : margin + fertile.shape[1]]

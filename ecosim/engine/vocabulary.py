@@ -1,0 +1,172 @@
+"""States as Python sees them, and their translation to and from the engine's numbers."""
+
+from collections.abc import Hashable, Mapping
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ecosim.engine.configure import sight
+from ecosim.engine.legend import Legend
+from ecosim.engine.rules import calls
+from ecosim.engine.rules import constants as c
+from ecosim.engine.rules.state import State
+from ecosim.errors import InputError
+from ecosim.scenario import Senses
+
+OFFSETS: list[tuple[int, int]] = [(dx, dy) for dx, dy in c.SIGHT.tolist()]
+_SHIFTS = c.CODE_BITS * np.arange(c.WORD_CELLS)
+_CACHED = 200_000
+
+
+class View(NamedTuple):
+    """What an animal senses. Offsets are (dx, dy) from the animal, with y pointing up."""
+
+    cells: tuple[str, ...]
+    """The name of what is in each cell, in the order of `offsets`."""
+    hunger: int | None
+    """Its hunger level from 0, if it senses that."""
+    symbols: str
+
+    @property
+    def offsets(self) -> list[tuple[int, int]]:
+        return OFFSETS[: len(self.cells)]
+
+    def at(self, dx: int, dy: int) -> str:
+        """The name of what it sees at an offset: "empty", "wall", a food or a species."""
+        return self.cells[_place((dx, dy), len(self.cells))]
+
+    def find(self, name: str) -> list[tuple[int, int]]:
+        """The offsets at which it sees something, nearest first."""
+        return [OFFSETS[k] for k, content in enumerate(self.cells) if content == name]
+
+    def without(self, *names: str) -> "View":
+        """The same view with those things taken for empty cells."""
+        cells = tuple("empty" if content in names else content for content in self.cells)
+        marks = ("." if new == "empty" else old for new, old in zip(cells, self.symbols, strict=True))
+        return View(cells, self.hunger, "".join(marks))
+
+    def picture(self) -> str:
+        """The view as lines of text, with the animal as @."""
+        marks = {**dict(zip(OFFSETS, self.symbols, strict=False)), (0, 0): "@"}
+        radius = max(dx for dx, _ in marks)
+        span = range(-radius, radius + 1)
+        rows = [" ".join(marks.get((dx, dy), " ") for dx in span).rstrip() for dy in span[::-1]]
+        return "\n".join(rows if self.hunger is None else [*rows, f"hunger {self.hunger}"])
+
+    def label(self) -> str:
+        """The picture on one line, its rows parted by slashes."""
+        return self.picture().replace(" ", "").replace("\n", "/")
+
+    def __repr__(self) -> str:
+        return f"<View {self.label()}>"
+
+    def __str__(self) -> str:
+        return self.picture()
+
+
+def _place(offset: tuple[int, int], cells: int) -> int:
+    if offset not in OFFSETS[:cells]:
+        raise InputError(f"the offset {offset} is out of sight")
+    return OFFSETS.index(offset)
+
+
+def unpack_codes(keys: np.ndarray) -> np.ndarray:
+    """The code in each cell of sight, for each of an array of keys."""
+    return (keys[..., None] >> _SHIFTS & c.CODE_MASK).reshape(*keys.shape[:-1], len(OFFSETS))
+
+
+def pack_keys(codes: np.ndarray, species: int, hunger: Any) -> np.ndarray:
+    """The reverse of `unpack_codes`."""
+    words = codes.reshape(*codes.shape[:-1], c.KEY_WORDS, c.WORD_CELLS).astype(np.int64)
+    keys = (words << _SHIFTS).sum(axis=-1)
+    keys[..., 0] |= species << c.SPECIES_SHIFT | hunger << c.HUNGER_SHIFT
+    return keys
+
+
+def hunger_in(keys: np.ndarray) -> np.ndarray:
+    return keys[..., 0] >> c.HUNGER_SHIFT & c.CODE_MASK
+
+
+def plain_state(state: Any) -> Hashable:
+    """A made-up state in a form that can be stored."""
+    if isinstance(state, tuple | list):
+        return tuple(map(plain_state, state))
+    if isinstance(state, Integral | np.bool_):
+        return int(state)
+    if state is None or isinstance(state, str):
+        return state
+    raise InputError(
+        f"a state is a View, a whole number, a string, None, or a tuple of those; not {state!r:.60}"
+    )
+
+
+class Vocabulary:
+    """One species' states. A subclass of Animal may make up its own, beside the views."""
+
+    def __init__(self, s: State, species: int, senses: Senses, legend: Legend) -> None:
+        self._s, self._species, self._legend = s, species, legend
+        self._sight, self._levels = sight(senses.radius), senses.hunger_levels
+        self.made_up: list[Hashable] = []
+        self._serials: dict[Hashable, int] = {}
+        self._states: dict[int, Hashable] = {}
+        self._numbers: dict[Hashable, int] = {}
+
+    def view(self, contents: Mapping[tuple[int, int], str], hunger: int = 0) -> View:
+        """A view that is empty but for the given offsets."""
+        codes = [c.EMPTY] * self._sight
+        for offset, name in contents.items():
+            codes[_place(offset, self._sight)] = self._legend.code(name)
+        return self._view(codes, hunger)
+
+    def _view(self, codes: list[int], hunger: int) -> View:
+        names, symbols = self._legend.names, self._legend.symbols
+        cells, marks = tuple([names[k] for k in codes]), "".join([symbols[k] for k in codes])
+        return View(cells, hunger if self._levels > 1 else None, marks)
+
+    def state(self, number: int) -> Any:
+        """The state that the engine knows by a number."""
+        try:
+            return self._states[number]
+        except KeyError:
+            key = self._s.views["key"][number]
+            if key[0] & c.CUSTOM:
+                return self._keep(self.made_up[key[1]], number)
+            codes = unpack_codes(key)[: self._sight].tolist()
+            return self._keep(self._view(codes, int(hunger_in(key))), number)
+
+    def number(self, state: Any) -> int:
+        """The engine's number for a state. It holds until views are next collected."""
+        try:
+            return self._numbers[state]
+        except (KeyError, TypeError):
+            state = state if isinstance(state, View) else plain_state(state)
+            number = calls.recognise(self._s, *self._key(state))
+            self._keep(state, number)
+            return number
+
+    def _keep(self, state: Hashable, number: int) -> Hashable:
+        if len(self._states) > _CACHED:
+            self.forget_numbers()
+        self._states[number], self._numbers[state] = state, number
+        return state
+
+    def _key(self, state: Hashable) -> list[int]:
+        if not isinstance(state, View):
+            return [c.CUSTOM | self._species << c.SPECIES_SHIFT, self.serial(state), 0, 0]
+        if len(state.cells) != self._sight or (state.hunger or 0) not in range(self._levels):
+            raise InputError(f"{state!r} does not fit this species' senses")
+        codes = np.zeros(len(OFFSETS), int)
+        codes[: self._sight] = [self._legend.code(name) for name in state.cells]
+        return pack_keys(codes, self._species, state.hunger or 0).tolist()
+
+    def serial(self, state: Hashable) -> int:
+        """A lasting number for a made-up state."""
+        if state not in self._serials:
+            self._serials[state] = len(self.made_up)
+            self.made_up.append(state)
+        return self._serials[state]
+
+    def forget_numbers(self) -> None:
+        self._states.clear()
+        self._numbers.clear()
