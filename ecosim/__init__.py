@@ -14,6 +14,7 @@ _HOMES = {
     "Learner": "learner",
     "Minds": "engine.minds",
     "Scenario": "scenario",
+    "load": "loading",
     "View": "engine.vocabulary",
 }
 _PACKAGES = ("analysis", "dashboard", "experiments", "runs", "textbook")

@@ -68,7 +68,9 @@ class Archive:
             array is None
             or array.dtype != dtype
             or array.ndim != len(shape)
-            or any(size not in (None, actual) for size, actual in zip(shape, array.shape, strict=True))
+            or any(
+                size not in (None, actual) for size, actual in zip(shape, array.shape, strict=True)
+            )
         ):
             raise InputError(f"its array '{name}' is missing or has the wrong shape")
         return np.ascontiguousarray(array)

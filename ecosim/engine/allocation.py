@@ -62,7 +62,14 @@ def trait_names(scenario: Scenario) -> list[tuple[str, str]]:
 def new_state(scenario: Scenario, seed: int) -> State:
     check_size(scenario)
     s = State()
-    purposes = ["order", "choice", "learning", "life", "mind", *(f"{k} growth" for k in scenario.food)]
+    purposes = [
+        "order",
+        "choice",
+        "learning",
+        "life",
+        "mind",
+        *(f"{k} growth" for k in scenario.food),
+    ]
     words = [terrain.seed_sequence(seed, p).generate_state(1, np.uint64) for p in purposes]
     s.streams = np.concatenate(words)
     _add_space(s, scenario)
@@ -107,7 +114,9 @@ def _add_records(s: State, scenario: Scenario) -> None:
     s.traits = np.zeros(len(owners), layout.TRAIT)
     s.sheet = np.zeros(1, sheet_type(s)).view(np.float64)
     sheet = s.sheet.view(sheet_type(s))
-    s.tally, s.food_tally, s.trait_tally = (sheet[part][0] for part in ("species", "foods", "traits"))
+    s.tally, s.food_tally, s.trait_tally = (
+        sheet[part][0] for part in ("species", "foods", "traits")
+    )
     s.every, s.pedigree = scenario.record.every, scenario.record.pedigree
     s.rows = np.zeros((0, len(s.sheet)))
     s.graves, s.grave_genes = np.zeros(0, layout.ANIMAL), np.zeros((0, c.GENE_COUNT))
@@ -148,12 +157,18 @@ def add_probes(s: State, scenario: Scenario, vocabularies: list[Vocabulary]) -> 
         first = kind["first_trait"] + len(scenario.species[name].genes)
         for place, probes in enumerate(tracked_probes(scenario, name).values()):
             trait = s.traits[first + place]
-            trait["gene"], trait["score"], trait["full_score"] = -1, place, c.FULL_SCORE * len(probes)
+            trait["gene"], trait["score"], trait["full_score"] = (
+                -1,
+                place,
+                c.FULL_SCORE * len(probes),
+            )
             own = [vocabulary.number(vocabulary.view(p.contents, p.hunger)) for p in probes]
             sharing = Counter(s.views["state"][own].tolist())
             for view, probe in zip((s.views[number] for number in own), probes, strict=True):
                 view["trait"], view["probes"] = first + place, sharing[view["state"]]
-                view["good"], view["bad"] = (sum(1 << a for a in x) for x in (probe.good, probe.bad))
+                view["good"], view["bad"] = (
+                    sum(1 << a for a in x) for x in (probe.good, probe.bad)
+                )
             numbers += own
         kind["end_probe"] = len(numbers)
     s.probes = np.array(numbers, np.int32)

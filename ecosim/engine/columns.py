@@ -14,7 +14,7 @@ def series_columns(rows: np.ndarray, legend: Legend, traits: list[tuple[str, str
     """Totals first, then each species and food as NAME.column, then each trait."""
     species, foods = rows["species"], rows["foods"]
     columns = {"step": _counts(rows["step"]), "population": _counts(species["population"].sum(1))}
-    columns |= _food_columns({name: foods[name].sum(1) for name in foods.dtype.names})
+    columns |= _food_columns({name: foods[name].sum(1) for name in foods.dtype.names or ()})
     columns |= _animal_columns({name: species[name].sum(1) for name in TALLY.names or ()})
     for k, name in enumerate(legend.species):
         columns |= {f"{name}.{key}": x for key, x in _animal_columns(species[:, k]).items()}
@@ -59,7 +59,9 @@ def _animal_columns(t: Columns | np.ndarray) -> Columns:
         "share_taken": _ratio(t["took_food"], t["next_to_food"]),
         "energy_stored": t["energy"].copy(),
         "energy_in": t["from_food"] + t["from_prey"] + t["added"],
-        **{f"energy_{x}": t[x].copy() for x in ("from_food", "from_prey", "added", "spent", "lost")},
+        **{
+            f"energy_{x}": t[x].copy() for x in ("from_food", "from_prey", "added", "spent", "lost")
+        },
     }
 
 

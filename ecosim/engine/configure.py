@@ -31,7 +31,8 @@ def configure(s: State, scenario: Scenario, legend: Legend) -> None:
         _set_genes(s, index, scenario, legend)
     kinds = s.species
     s.turn_cost = 1 + int((kinds["planning_steps"] * (kinds["rule"] == c.DYNA_Q)).max(initial=0))
-    s.turn_blocks = (c.BATCH * (s.turn_cost + 1) + MAX_MUTATIONS) * PATH_BLOCKS
+    mutations = MAX_MUTATIONS * bool(kinds["mutations"].any())
+    s.turn_blocks = c.BATCH * (s.turn_cost + 1 + mutations) * PATH_BLOCKS
     s.blends = bool(np.any((kinds["fraction"] < 1) | (kinds["max_visits"] < c.MAX_VISITS)))
 
 

@@ -8,6 +8,7 @@ from ecosim.engine import founding, terrain
 from ecosim.engine.configure import configure
 from ecosim.engine.recorder import living_slots
 from ecosim.engine.rules import calls
+from ecosim.engine.rules.constants import NO_VIEW
 from ecosim.scenario import Event
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ def carry_out(sim: "Simulation", event: Event) -> None:
     else:
         sim.settings = sim.settings.after(event)
         configure(s, sim.settings, sim.legend)
+        s.animals["plan_view"] = NO_VIEW  # those actions were drawn under the old settings
     sim.events_done += 1
 
 

@@ -93,7 +93,9 @@ class Minds:
             raise ValueError("a number is out of range")
         parts = np.split(entries, np.cumsum(sizes)[:-1])
         by_name = dict(zip(header["genes"], genes, strict=True))
-        return cls(str(header["species"]), dict(header["senses"]), names, keys, q, n, parts, by_name)
+        return cls(
+            str(header["species"]), dict(header["senses"]), names, keys, q, n, parts, by_name
+        )
 
 
 def _senses(species: Species) -> dict[str, Any]:
@@ -138,7 +140,9 @@ def stock(sim: "Simulation", index: int, minds: Minds) -> None:
     minds = minds.take(order[: max(species.founders, _LEAST_STOCK)])
     genes = np.full((len(minds), c.GENE_COUNT), np.nan)
     for gene in species.genes.keys() & minds.genes.keys():
-        genes[:, sim.legend.gene_column(gene)] = minds.genes[gene].clip(*species.genes[gene].bounds(gene))
+        genes[:, sim.legend.gene_column(gene)] = minds.genes[gene].clip(
+            *species.genes[gene].bounds(gene)
+        )
     s.stock_genes = np.concatenate([s.stock_genes, genes])
     s.stock = np.concatenate([s.stock, np.zeros(len(minds), STOCK)])
     kind = s.species[index]

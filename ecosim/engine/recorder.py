@@ -13,7 +13,7 @@ from ecosim.engine.rules.loop import SPARE
 from ecosim.engine.rules.state import State
 from ecosim.scenario import Scenario
 
-_FIRST_ROWS = 2**15
+_PAGE_BYTES = 2**23
 
 
 class Recorder:
@@ -21,16 +21,20 @@ class Recorder:
 
     def __init__(self, s: State, scenario: Scenario) -> None:
         self._s, self._scenario, self._legend = s, scenario, Legend.of(scenario)
+        self.pages: list[np.ndarray] = []
+        """Earlier raw rows. State.rows has the latest."""
         self._row_type = sheet_type(s)
         self.traits = trait_names(scenario)
         """The species and name of each trait under the Price equation."""
 
-    def make_room(self, rows: int = 1, graves: int = 0) -> None:
+    def make_room(self, graves: int = 0) -> None:
         s = self._s
-        if s.row_count + rows > len(s.rows):
-            length = max(2 * s.row_count + rows, _FIRST_ROWS)
-            purpose = "the time series; raise record.every, or run into a folder"
-            s.rows = memory.grown(s.rows[: s.row_count], length, purpose)
+        if s.row_count == len(s.rows):
+            if self.pages:
+                purpose = "the time series; raise record.every, or run into a folder"
+                memory.claim(2 * _PAGE_BYTES, purpose)
+            self.pages += [s.rows] if s.row_count else []
+            s.rows, s.row_count = np.empty((_PAGE_BYTES // s.sheet.nbytes, len(s.sheet))), 0
         if s.pedigree and s.grave_count + graves + SPARE > len(s.graves):
             length = 2 * (s.grave_count + graves + SPARE)
             s.grave_genes = memory.grown(s.grave_genes, length, "the pedigree")
@@ -39,7 +43,14 @@ class Recorder:
     @property
     def row_count(self) -> int:
         """Finished rows that have not been taken."""
-        return self._s.row_count
+        return sum(map(len, self.pages)) + self._s.row_count
+
+    def raw_rows(self, start: int = 0) -> np.ndarray:
+        parts = []
+        for page in (*self.pages, self._s.rows[: self._s.row_count]):
+            parts.append(page[start:])
+            start = max(start - len(page), 0)
+        return np.concatenate(parts)
 
     @property
     def grave_count(self) -> int:
@@ -65,21 +76,23 @@ class Recorder:
         So the rows do not depend on where a run was paused.
         """
         s = self._s
-        rows = s.rows[start : s.row_count]
+        rows = self.raw_rows(start)
         if s.step % s.every and not s.in_step:
             rows = np.concatenate([rows, self.present()])
         return self._named(rows)
 
     def take_rows(self) -> Columns:
         """The finished rows, which are then forgotten here."""
-        columns = self._named(self._s.rows[: self._s.row_count])
-        self._s.row_count = 0
+        columns = self._named(self.raw_rows())
+        self.pages, self._s.row_count = [], 0
         return columns
 
     def dead(self) -> pd.DataFrame:
         """The lives that have ended and have not been taken. Empty without record.pedigree."""
         graves = self._s.graves[: self._s.grave_count]
-        frame = pd.DataFrame(life_columns(graves, self._s.grave_genes[: len(graves)], self._scenario))
+        frame = pd.DataFrame(
+            life_columns(graves, self._s.grave_genes[: len(graves)], self._scenario)
+        )
         return _with_ends(frame, graves["died"], np.array(CAUSES)[graves["cause"]])
 
     def take_dead(self) -> pd.DataFrame:
@@ -90,7 +103,9 @@ class Recorder:
     def living(self) -> pd.DataFrame:
         """The same columns for the living, oldest first, with `died` missing and cause "alive"."""
         animals = self._s.animals[living_slots(self._s)]
-        frame = pd.DataFrame(life_columns(animals, self._s.genes[animals["gene_row"]], self._scenario))
+        frame = pd.DataFrame(
+            life_columns(animals, self._s.genes[animals["gene_row"]], self._scenario)
+        )
         return _with_ends(frame, [None] * len(frame), "alive")
 
     def census(self) -> Columns:

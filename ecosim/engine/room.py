@@ -6,7 +6,7 @@ import numpy as np
 
 from ecosim.engine import memory
 from ecosim.engine.rules import calls, garbage
-from ecosim.engine.rules.constants import NO_VIEW
+from ecosim.engine.rules.constants import NO_KEY, NO_VIEW
 from ecosim.engine.rules.loop import SPARE
 from ecosim.engine.rules.state import LINE, State
 from ecosim.errors import OutOfMemoryError
@@ -14,7 +14,8 @@ from ecosim.errors import OutOfMemoryError
 FIRST_BLOCKS = 2**16
 MAX_BLOCKS = 2**29 - FIRST_BLOCKS  # a reference has 29 bits for the index
 MAX_SLOTS = MAX_VIEWS = 2**30
-_SMALL_POOL = 2**22  # up to this many blocks, memory is cheaper than collecting
+# Free blocks to leave, as a share of those in use up to a limit. Small pools can be lavish.
+_SLACK = ((3, 2**22), (0.5, 2**24), (0.15, MAX_BLOCKS))
 _FEW_VIEWS = 2**18  # fewer are not worth collecting
 
 
@@ -50,13 +51,14 @@ class Room:
     def collect_blocks(self) -> np.ndarray:
         """Pack the tables at the bottom of the pool. Returns which blocks are leaves."""
         marks = np.zeros(self._s.top, np.uint8)
-        garbage.collect_blocks(self._s, marks)
+        garbage.collect_blocks(self._s, marks, np.empty(self._s.top + 1, np.int32))
         return marks
 
     def _add_blocks(self, least: int) -> None:
         """Leave enough free that collecting takes a bounded share of the time."""
         s, have = self._s, len(self._s.leaves)
-        wanted = min(least + max(min(3 * s.top, _SMALL_POOL), s.top // 4), MAX_BLOCKS)
+        slack = max(min(int(share * s.top), most) for share, most in _SLACK)
+        wanted = min(least + slack, MAX_BLOCKS)
         if have < wanted:
             least += s.top // 16
             _within(least, MAX_BLOCKS, "blocks of Q tables")
@@ -89,6 +91,7 @@ class Room:
         kept[s.probes] = True
         kept[s.views["state"][kept > 0]] = True
         s.views["used"] &= kept > 0
+        s.animals["sighted_key"] = NO_KEY
         self.index_views()
         self._on_views_freed()
 
@@ -96,7 +99,7 @@ class Room:
         """Rebuild the index and the list of spare numbers from the views in use."""
         s = self._s
         used = s.views["used"]
-        s.spare_views = np.flatnonzero(~used)[: NO_VIEW : -1].astype(np.int32)
+        s.spare_views = np.flatnonzero(~used)[:NO_VIEW:-1].astype(np.int32)
         s.spare_view_count = len(s.spare_views)
         s.view_index = np.zeros(2 * len(s.views), np.int32)
         garbage.index_views(s, np.flatnonzero(used).astype(np.int32))

@@ -79,7 +79,7 @@ class Simulation:
     def allocate(self, scenario: Scenario, settings: Scenario, seed: int) -> None:
         """The first half of making a world, new or restored: arrays with nothing in them."""
         self.scenario = scenario
-        """The scenario as it began, with each intervention added as an event: it replays the run."""
+        """The scenario as it began, with each intervention added as an event, to replay it."""
         self.settings = settings
         """The settings in force now."""
         self.seed, self.legend = seed, Legend.of(scenario)
@@ -91,7 +91,7 @@ class Simulation:
         self.state = s = allocation.new_state(settings, seed)
         self.recorder = Recorder(s, settings)
         self.vocabularies = [
-            Vocabulary(s, index, species.senses, self.legend)
+            Vocabulary(s, index, species, self.legend)
             for index, species in enumerate(settings.species.values())
         ]
         self.room = Room(s, partial(_forget_numbers, self.vocabularies))
@@ -113,7 +113,9 @@ class Simulation:
         sources |= {self.legend.species_index(name): source for name, source in given.items()}
         for index, source in sources.items():
             if source is not None:
-                minds.stock(self, index, source if isinstance(source, Minds) else Minds.load(source))
+                minds.stock(
+                    self, index, source if isinstance(source, Minds) else Minds.load(source)
+                )
 
     @property
     def step(self) -> int:
@@ -155,6 +157,9 @@ class Simulation:
                 return reason != c.EXTINCT and s.step < until
 
     def make_room(self, *, slots: int = 0, blocks: int = 0, views: int = 0) -> None:
+        """Room for a batch of turns, and for so much more."""
+        if not (slots or blocks or views) and calls.has_room(self.state):
+            return
         with uninterrupted():
             self.recorder.make_room()
             self.room.make(slots=slots, blocks=blocks, views=views)
@@ -189,7 +194,9 @@ class Simulation:
         event = self.settings.check_event(event, action)
         with uninterrupted():
             interventions.carry_out(self, event)
-            self.scenario = self.scenario.model_copy(update={"events": (*self.scenario.events, event)})
+            self.scenario = self.scenario.model_copy(
+                update={"events": (*self.scenario.events, event)}
+            )
         return event
 
     def timeseries(self) -> pd.DataFrame:
@@ -213,7 +220,9 @@ class Simulation:
         codes = terrain.inside(s, s.cells) & c.CODE_MASK
         if any(species.looks_like for species in self.settings.species.values()):
             taken = codes >= s.first_animal
-            codes[taken] = s.first_animal + s.animals["species"][terrain.inside(s, s.occupant)[taken]]
+            codes[taken] = (
+                s.first_animal + s.animals["species"][terrain.inside(s, s.occupant)[taken]]
+            )
         return codes
 
     def census(self) -> dict[str, np.ndarray]:

@@ -11,6 +11,7 @@ import numpy as np
 from ecosim.archive import Archive
 from ecosim.engine import founding, memory, terrain
 from ecosim.engine.minds import MAX_VALUE
+from ecosim.engine.room import MAX_SLOTS
 from ecosim.engine.rules import calls, garbage
 from ecosim.engine.rules import constants as c
 from ecosim.engine.rules import state as layout
@@ -36,10 +37,17 @@ def capture(sim: "Simulation") -> Archive:
     s = sim.state
     sim.room.collect_views()
     header = {"kind": KIND, "format": FORMAT, **{name: int(getattr(s, name)) for name in _COUNTERS}}
-    header |= {"seed": sim.seed, "events_done": sim.events_done, "events_through": sim.events_through}
+    header |= {
+        "seed": sim.seed,
+        "events_done": sim.events_done,
+        "events_through": sim.events_through,
+    }
     header |= {"scenario": sim.scenario.to_dict(), "settings": sim.settings.to_dict()}
     header["made_up_states"] = [vocabulary.made_up for vocabulary in sim.vocabularies]
-    slots, views = s.roster[: s.enrolled], s.views[: np.flatnonzero(s.views["used"]).max(initial=0) + 1]
+    slots, views = (
+        s.roster[: s.enrolled],
+        s.views[: np.flatnonzero(s.views["used"]).max(initial=0) + 1],
+    )
     animals = s.animals[slots]
     arrays = {
         "streams": s.streams,
@@ -56,12 +64,14 @@ def capture(sim: "Simulation") -> Archive:
         "species": np.array([s.species[name] for name in _SPECIES_COUNTERS]),
         "traits": np.array([s.traits[name] for name in _TRAIT_SUMS]),
         "sheet": s.sheet,
-        "rows": s.rows[: s.row_count],
+        "rows": sim.recorder.raw_rows(),
         "graves": s.graves[: s.grave_count],
         "grave_genes": s.grave_genes[: s.grave_count],
     }
     for k, food in enumerate(s.foods):
-        places = (food["queue_start"] + np.arange(food["queue_length"])) % max(food["site_count"], 1)
+        places = (food["queue_start"] + np.arange(food["queue_length"])) % max(
+            food["site_count"], 1
+        )
         arrays[f"bare_{k}"] = s.bare[food["first_site"] + places]
         arrays[f"items_{k}"] = s.items[food["first_item"] :][: food["count"] * food["listed"]]
     return Archive(header, arrays)
@@ -81,7 +91,9 @@ def restore(sim: "Simulation", archive: Archive) -> None:
         s.streams[:] = archive.array("streams", np.uint64, len(s.streams))
         count, s.enrolled = s.enrolled, 0
         _restore_views(sim, archive)
-        terrain.inside(s, s.barren)[:] = archive.array("barren", np.uint16, s.height, s.width) >> 1 << 1
+        terrain.inside(s, s.barren)[:] = (
+            archive.array("barren", np.uint16, s.height, s.width) >> 1 << 1
+        )
         sim.prepare()
         _restore_ground(s, archive)
         _restore_animals(sim, archive, archive.array("animals", layout.ANIMAL, count).copy())
@@ -134,7 +146,9 @@ def _restore_ground(s: State, archive: Archive) -> None:
     _within(ground, c.EMPTY, s.first_animal - 1, "ground")
     calls.paint(s, terrain.cells_where(s, ground == c.WALL), c.WALL)
     s.foods["clock"] = _finite(archive.array("food_clocks", np.float64, len(s.foods)), "clock")
-    regrowing = np.concatenate([_sites(s, food) for food in s.foods[s.foods["growth"] == c.REGROW]] or [[]])
+    regrowing = np.concatenate(
+        [_sites(s, food) for food in s.foods[s.foods["growth"] == c.REGROW]] or [s.sites[:0]]
+    )
     _require(len(np.unique(regrowing)) == len(regrowing), "two foods regrow on one site")
     for k, food in enumerate(s.foods):
         cells = terrain.cells_where(s, ground == food["code"])
@@ -159,28 +173,33 @@ def _restore_animals(sim: "Simulation", archive: Archive, animals: np.ndarray) -
     s, count = sim.state, len(animals)
     _check_animals(s, animals)
     blocks = archive.array("blocks", np.int32, None, layout.BRANCHES)
-    sim.make_room(slots=count, blocks=len(blocks))
+    slots = _within(animals["slot"], 0, MAX_SLOTS, "animals' slot")
+    sim.make_room(slots=int(slots.max(initial=0)) + 1, blocks=len(blocks))
+    s.roster = np.concatenate([slots, np.setdiff1d(s.roster, slots)])
     s.nodes[s.top : len(blocks)] = blocks[s.top :]
     s.top = max(len(blocks), s.top)
     _restore_stock(s, archive)
     _check_tables(s, animals)
     heritable = s.species["heritable"][animals["species"]]
-    animals["slot"], animals["recalled"] = np.arange(count), c.NO_VIEW
-    animals["gene_row"] = np.where(heritable, len(s.species) + animals["slot"], animals["species"])
+    animals["recalled"], animals["sighted_key"], animals["below"] = c.NO_VIEW, c.NO_KEY, c.NOBODY
+    animals["gene_row"] = np.where(heritable, len(s.species) + slots, animals["species"])
     if s.species["heritable"].any():
         genes = _finite(archive.array("genes", np.float64, count, c.GENE_COUNT), "genes")
         _within(genes[:, : c.RESTRAINT + 1], 0, 1, "genes")
-        s.genes[len(s.species) :][:count] = genes
+        s.genes[len(s.species) + slots] = genes
     memories = archive.array("memories", layout.TRANSITION, count, s.memories.shape[1])
     _check_transitions(s, memories, 0)
-    s.memories[:count], s.animals[:count] = memories, animals
+    s.memories[slots], s.animals[slots] = memories, animals
     s.animals["cell"] = c.NOWHERE
-    placed = np.flatnonzero(animals["cell"] != c.NOWHERE)
-    for slot in placed[np.argsort(animals["id"][placed])].tolist():
-        calls.relocate(s, slot, animals["cell"][slot])
+    for _, slot, cell in sorted(animals[["id", "slot", "cell"]].tolist()):
+        calls.relocate(s, slot, cell)
     s.enrolled, s.fallen = count, count - int(animals["alive"].sum())
-    s.species["population"] = np.bincount(animals["species"][animals["alive"]], minlength=len(s.species))
-    _require(not s.in_step or s.cursor <= s.acting <= count, "its place in the step is out of range")
+    s.species["population"] = np.bincount(
+        animals["species"][animals["alive"]], minlength=len(s.species)
+    )
+    _require(
+        not s.in_step or s.cursor <= s.acting <= count, "its place in the step is out of range"
+    )
 
 
 def _check_transitions(s: State, records: np.ndarray, least_action: int) -> None:
@@ -194,6 +213,7 @@ def _check_animals(s: State, animals: np.ndarray) -> None:
     _check_transitions(s, animals, -1)
     limits = {
         "species": len(s.species) - 1,
+        "sighted": len(s.views) - 1,
         "outcome": s.first_animal + len(s.species) - 1,
         "plan": c.STAY,
         "plan_view": len(s.views) - 1,
@@ -204,7 +224,8 @@ def _check_animals(s: State, animals: np.ndarray) -> None:
         _within(animals[field], 0, most, f"animals' {field}")
     _finite(animals["energy"], "energy")
     _within(animals["alive"].view(np.uint8), 0, 1, "animals' alive")
-    _require(len(np.unique(animals["id"])) == len(animals), "two animals have one id")
+    for field in ("id", "slot"):
+        _require(len(np.unique(animals[field])) == len(animals), f"two animals have one {field}")
     placed = animals[animals["cell"] != c.NOWHERE]
     x, y = terrain.position(s, placed["cell"])
     _require((x >= 0) & (x < s.width) & (y >= 0) & (y < s.height), "an animal is outside the world")
@@ -218,21 +239,30 @@ def _restore_stock(s: State, archive: Archive) -> None:
     s.stock_genes = archive.array("stock_genes", np.float64, len(s.stock), c.GENE_COUNT).copy()
     _finite(s.stock_genes[~np.isnan(s.stock_genes)], "saved genes")
     counters = archive.array("species", np.int64, len(_SPECIES_COUNTERS), len(s.species))
-    for name, values, most in zip(_SPECIES_COUNTERS, counters, (len(s.stock), len(s.stock), MAX_STEPS), strict=True):
+    for name, values, most in zip(
+        _SPECIES_COUNTERS, counters, (len(s.stock), len(s.stock), MAX_STEPS), strict=True
+    ):
         s.species[name] = _within(values, 0, most, name)
 
 
 def _check_tables(s: State, animals: np.ndarray) -> None:
     places, sizes = np.zeros(s.top, np.int32), np.zeros(s.top, np.int32)
     places[1 : len(s.species) + 1] = -1  # the blank leaves are in no table
-    parts = ((animals, "table", "known"), (animals, "innate", "innate_known"), (s.stock, "table", "known"))
+    parts = (
+        (animals, "table", "known"),
+        (animals, "innate", "innate_known"),
+        (s.stock, "table", "known"),
+    )
     for records, table, known in parts:
         records[table] &= ~OWNED
         counted = [
             0 if root == BLANK_TABLE else garbage.count_states(s, root, places, sizes)
             for root in records[table].tolist()
         ]
-        _require(min(counted, default=0) >= 0 and np.all(records[known] == counted), "a Q table is damaged")
+        _require(
+            min(counted, default=0) >= 0 and np.all(records[known] == counted),
+            "a Q table is damaged",
+        )
         s.most_known = max([s.most_known, *counted])
 
 
@@ -246,7 +276,9 @@ def _restore_records(sim: "Simulation", archive: Archive) -> None:
     graves = archive.array("graves", layout.ANIMAL, None if s.pedigree else 0)
     _within(graves["species"], 0, len(s.species) - 1, "pedigree")
     _within(graves["cause"], 0, len(c.CAUSES) - 1, "pedigree")
-    sim.recorder.make_room(len(rows) + 1, len(graves))
-    s.row_count, s.grave_count = len(rows), len(graves)
-    s.rows[: len(rows)], s.graves[: len(graves)] = rows, graves
-    s.grave_genes[: len(graves)] = archive.array("grave_genes", np.float64, len(graves), c.GENE_COUNT)
+    sim.recorder.make_room(len(graves))
+    sim.recorder.pages.append(rows.copy())
+    s.graves[: len(graves)], s.grave_count = graves, len(graves)
+    s.grave_genes[: len(graves)] = archive.array(
+        "grave_genes", np.float64, len(graves), c.GENE_COUNT
+    )

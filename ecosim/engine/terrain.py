@@ -1,13 +1,15 @@
 """Coordinates, and the ground as a scenario lays it out."""
 
+import operator
 import zlib
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
-from ecosim.engine.rules.constants import CODE_BITS, FIRST_FOOD, WALL
+from ecosim.engine.rules.constants import CODE_BITS, CODE_MASK, FIRST_FOOD, NOWHERE, WALL
 from ecosim.engine.rules.space import PAD
 from ecosim.engine.rules.state import State
+from ecosim.errors import InputError
 from ecosim.scenario import Food, Scenario, World, maps
 
 WALL_CELL = WALL << CODE_BITS | WALL
@@ -35,6 +37,25 @@ def cell_index(s: State, x: Index, y: Index) -> Index:
 def position(s: State, cell: Index) -> tuple[Index, Index]:
     y, x = divmod(cell, s.stride)
     return x - PAD, y - PAD
+
+
+def cell_to_enter(s: State, pos: Any, slot: int) -> int:
+    """The cell at a position, if the animal in a slot may be put there. None is off the grid."""
+    if pos is None:
+        return NOWHERE
+    try:
+        x, y = map(operator.index, pos)
+    except (TypeError, ValueError):
+        raise InputError(f"a position is a pair of whole numbers, not {pos!r}") from None
+    if not (s.torus or (0 <= x < s.width and 0 <= y < s.height)):
+        raise InputError(f"{pos} is outside the {s.width} x {s.height} world")
+    cell = cell_index(s, x % s.width, y % s.height)
+    seen = s.cells.item(cell) & CODE_MASK
+    if seen == WALL:
+        raise InputError(f"{pos} is a wall")
+    if seen >= s.first_animal and s.occupant[cell] != slot and not s.shared_cells:
+        raise InputError(f"{pos} holds another animal, and world.shared_cells is off")
+    return cell
 
 
 def cells_where(s: State, mask: np.ndarray) -> np.ndarray:

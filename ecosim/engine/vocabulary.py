@@ -12,7 +12,7 @@ from ecosim.engine.rules import calls
 from ecosim.engine.rules import constants as c
 from ecosim.engine.rules.state import State
 from ecosim.errors import InputError
-from ecosim.scenario import Senses
+from ecosim.scenario import Species
 
 OFFSETS: list[tuple[int, int]] = [(dx, dy) for dx, dy in c.SIGHT.tolist()]
 _SHIFTS = c.CODE_BITS * np.arange(c.WORD_CELLS)
@@ -43,7 +43,9 @@ class View(NamedTuple):
     def without(self, *names: str) -> "View":
         """The same view with those things taken for empty cells."""
         cells = tuple("empty" if content in names else content for content in self.cells)
-        marks = ("." if new == "empty" else old for new, old in zip(cells, self.symbols, strict=True))
+        marks = (
+            "." if new == "empty" else old for new, old in zip(cells, self.symbols, strict=True)
+        )
         return View(cells, self.hunger, "".join(marks))
 
     def picture(self) -> str:
@@ -104,13 +106,21 @@ def plain_state(state: Any) -> Hashable:
 class Vocabulary:
     """One species' states. A subclass of Animal may make up its own, beside the views."""
 
-    def __init__(self, s: State, species: int, senses: Senses, legend: Legend) -> None:
+    def __init__(self, s: State, species: int, settings: Species, legend: Legend) -> None:
         self._s, self._species, self._legend = s, species, legend
-        self._sight, self._levels = sight(senses.radius), senses.hunger_levels
+        self._sight, self._levels = sight(settings.senses.radius), settings.senses.hunger_levels
+        self.action_count = c.ACTION_COUNT if settings.body.can_stay else c.DIRECTIONS
         self.made_up: list[Hashable] = []
         self._serials: dict[Hashable, int] = {}
         self._states: dict[int, Hashable] = {}
         self._numbers: dict[Hashable, int] = {}
+
+    def action(self, action: Any) -> int:
+        """An action's number, if the species has that action."""
+        if action not in range(self.action_count):
+            choices = ", ".join(f"{k} ({c.ACTIONS[k]})" for k in range(self.action_count))
+            raise InputError(f"{action!r} is not an action. Choose from: {choices}.")
+        return int(action)
 
     def view(self, contents: Mapping[tuple[int, int], str], hunger: int = 0) -> View:
         """A view that is empty but for the given offsets."""

@@ -5,14 +5,13 @@ from ecosim.scenario.events import Event
 from ecosim.scenario.files import read_toml, shipped_scenarios
 from ecosim.scenario.keys import parse_assignment, parse_value
 from ecosim.scenario.scenario import Scenario
-from ecosim.scenario.species import Senses, Species
+from ecosim.scenario.species import Species
 from ecosim.scenario.world import Food, World
 
 __all__ = [
     "Event",
     "Food",
     "Scenario",
-    "Senses",
     "Setting",
     "Species",
     "World",

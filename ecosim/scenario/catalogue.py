@@ -71,7 +71,9 @@ def commented_toml(scenario: BaseModel) -> str:
     settings = [item for item in list_settings(scenario) if item.key != "events"]
     tables = list(dict.fromkeys(map(table_of, settings)))
     lines = []
-    for table, members in groupby(sorted(settings, key=lambda s: tables.index(table_of(s))), table_of):
+    for table, members in groupby(
+        sorted(settings, key=lambda s: tables.index(table_of(s))), table_of
+    ):
         if table:
             lines += ["", "[" + ".".join(map(_quoted, table.split("."))) + "]"]
         for item in members:

@@ -31,7 +31,9 @@ class Event(Table):
     every: int | None = setting(None, "Repeat at this interval.", ge=1, le=MAX_STEPS)
     until: int | None = setting(None, "The last step at which it may repeat.", ge=0, le=MAX_STEPS)
     key: str | None = setting(None, "set: the setting, such as food.grass.rate.")
-    value: bool | int | float | str | None = setting(None, 'set: its new value, or "none" to unset it.')
+    value: bool | int | float | str | None = setting(
+        None, 'set: its new value, or "none" to unset it.'
+    )
     species: Name | None = setting(None, "cull, introduce, freeze, thaw: which. Unset: all.")
     fraction: float | None = setting(None, "cull: the share to remove, at random.", ge=0, le=1)
     count: int | None = setting(

@@ -20,7 +20,7 @@ class World(Table):
     map: str | None = setting(
         None,
         "Rows of symbols, top row first: '#' wall, '.' open, '*' fertile, '@' starting place. "
-        "map_file = \"FILE\" reads them from a file.",
+        'map_file = "FILE" reads them from a file.',
     )
 
     @field_validator("map")

@@ -56,8 +56,8 @@ class _Inner(CPUDispatcher):
 
 
 def _inner(function: Callable[P, R], **options: bool) -> Callable[P, R]:
-    options = {**_OPTIONS, "no_cpython_wrapper": True, **options}
-    return cast(Callable[P, R], _Inner(function, targetoptions=options))
+    flags = {**_OPTIONS, "no_cpython_wrapper": True, **options}
+    return cast(Callable[P, R], _Inner(function, targetoptions=flags))
 
 
 def rule(function: Callable[P, R]) -> Callable[P, R]:
@@ -67,7 +67,7 @@ def rule(function: Callable[P, R]) -> Callable[P, R]:
 
 def routine(function: Callable[P, R]) -> Callable[P, R]:
     """A compiled function that may stay a call. For large ones, and those that run seldom."""
-    return _inner(function)
+    return _inner(function, forceinline=False)
 
 
 _ENTRIES: list["entry[Any, Any]"] = []

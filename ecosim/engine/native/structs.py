@@ -8,7 +8,7 @@ array. Python and compiled code both use them as plain attributes.
 import ctypes
 import operator
 from dataclasses import dataclass
-from typing import Any, TypeVar, get_args, get_type_hints
+from typing import Any, NoReturn, TypeVar, get_args, get_type_hints
 
 import numba
 import numpy as np
@@ -66,6 +66,9 @@ class Single:
 
 class Struct(ctypes.Structure):
     """The base of a class made by `@struct`. It keeps its arrays alive."""
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Struct holds addresses, so it cannot be copied or pickled")
 
 
 class _ArrayField:

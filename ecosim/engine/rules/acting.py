@@ -1,16 +1,14 @@
-"""Moving, eating and hunting, and the reward for them."""
+"""Moving, eating and hunting."""
 
 from ecosim.engine.native import routine, rule
 from ecosim.engine.rules.chance import uniform
 from ecosim.engine.rules.constants import (
     BLOCKED,
-    DANGER,
     EATEN,
     FIRST_FOOD,
     LIFE_STREAM,
     NOBODY,
     NOTHING,
-    REWARD,
     STAY,
     WALL,
 )
@@ -18,7 +16,7 @@ from ecosim.engine.rules.food import clear
 from ecosim.engine.rules.life import die
 from ecosim.engine.rules.space import ground, neighbour, pick_up, put_down, seen, top_animal
 from ecosim.engine.rules.state import Animal, State, View
-from ecosim.engine.rules.views import observe
+from ecosim.engine.rules.views import look
 
 _HALF_TURN = 2
 
@@ -88,27 +86,11 @@ def _tally_behaviour(s: State, a: Animal, view: View, action: int) -> None:
 
 
 @rule
-def reward_for(s: State, a: Animal, outcome: int) -> float:
-    """The reward for an outcome, and for the nearness of a predator after it."""
-    reward, distance = s.genes[a.gene_row, REWARD + outcome], s.views[a.next_view].danger
-    return reward + s.genes[a.gene_row, DANGER] / distance if distance else reward
-
-
-@rule
-def credit(s: State, a: Animal, reward: float) -> None:
-    """Set the reward for the last action, in place of what it was."""
-    s.tally[a.species].reward += reward - a.reward
-    a.lifetime_reward += reward - a.reward
-    a.reward = reward
-
-
-@rule
 def act(s: State, a: Animal, view: int, action: int) -> None:
-    """Take an action in a view, look again, and keep the whole transition with the animal."""
+    """Take an action in a view, and look again. `lessons.reflect` completes the transition."""
     a.outcome = NOTHING if action == STAY else _move(s, a, action)
     _pay(s, a, action)
     _tally_behaviour(s, a, s.views[view], action)
-    a.last_view, a.action, a.next_view = view, action, observe(s, a)
+    a.last_view, a.action = view, action
     a.explored, a.exploring = a.exploring, False
-    a.reward = a.step_size = 0.0
-    credit(s, a, reward_for(s, a, a.outcome))
+    look(s, a)

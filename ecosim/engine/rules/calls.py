@@ -5,12 +5,25 @@ from typing import Annotated
 import numpy as np
 
 from ecosim.engine.native import Column, entry
-from ecosim.engine.rules import acting, census, food, lessons, life, loop, policy, space, views
+from ecosim.engine.rules import (
+    acting,
+    census,
+    food,
+    learning,
+    lessons,
+    life,
+    loop,
+    policy,
+    space,
+    views,
+)
 from ecosim.engine.rules.constants import (
     ACTION_COUNT,
     EMPTY,
     FIRST_FOOD,
+    NO_RULE,
     NO_VIEW,
+    NOBODY,
     NOWHERE,
     REMOVED,
     WALL,
@@ -30,6 +43,16 @@ from ecosim.engine.rules.tables import (
 
 Keys = Annotated[np.ndarray, Column(np.int64, 2)]
 Counts = Annotated[np.ndarray, Column(np.int32, 2)]
+
+
+@entry
+def cell_of(s: State, slot: int) -> int:
+    return NOWHERE if slot == NOBODY else s.animals[slot].cell
+
+
+@entry
+def can_act(s: State, slot: int) -> bool:
+    return slot != NOBODY and s.animals[slot].cell != NOWHERE and loop.has_room(s)
 
 
 @entry
@@ -61,21 +84,28 @@ def choose(s: State, slot: int, view: int) -> int:
 def act(s: State, slot: int, action: int) -> int:
     a = s.animals[slot]
     acting.act(s, a, views.observe(s, a), action)
+    lessons.reflect(s, a)
     return a.outcome
 
 
 @entry
 def reward_for(s: State, slot: int, outcome: int) -> float:
-    return acting.reward_for(s, s.animals[slot], outcome)
+    return lessons.reward_for(s, s.animals[slot], outcome)
 
 
 @entry
 def learn(s: State, slot: int, view: int, action: int, reward: float, next_view: int) -> None:
     a = s.animals[slot]
     a.last_view, a.action, a.next_view = view, action, next_view
-    acting.credit(s, a, reward)
-    lessons.queue_lesson(s, a)
-    lessons.finish_lessons(s)
+    lessons.credit(s, a, reward)
+    if s.species[a.species].rule != NO_RULE:
+        lessons.queue_lesson(s, a)
+        lessons.learn_queued(s)
+
+
+@entry
+def updated(value: float, step_size: float, reward: float, discount: float, future: float) -> float:
+    return learning.updated(value, step_size, reward, discount, future)
 
 
 @entry

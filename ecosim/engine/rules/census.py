@@ -1,10 +1,39 @@
 """Counting the living, and writing a row of the time series."""
 
-from ecosim.engine.native import prefetch, routine
+from ecosim.engine.native import prefetch, routine, rule
+from ecosim.engine.rules.constants import BATCH
 from ecosim.engine.rules.price import trait_value
 from ecosim.engine.rules.state import LINE, State
 
-_AHEAD = 16
+
+@rule
+def _count_bodies(s: State, species: int, start: int, end: int) -> None:
+    count = age = generation = known = 0
+    energy = 0.0
+    for k in range(start, end):
+        a = s.animals[s.roster[k]]
+        if a.alive and a.species == species:
+            count, energy, age = count + 1, energy + a.energy, age + s.step - a.born
+            generation, known = generation + a.generation, known + a.known
+    tally = s.tally[species]
+    tally.population += count
+    tally.energy += energy
+    tally.age += age
+    tally.generation += generation
+    tally.known += known
+
+
+@rule
+def _count_trait(s: State, species: int, index: int, start: int, end: int) -> None:
+    trait, total, squares = s.traits[index], 0.0, 0.0
+    mean = trait.total / s.species[species].population
+    for k in range(start, end):
+        a = s.animals[s.roster[k]]
+        if a.alive and a.species == species:
+            value = trait_value(s, a, trait)
+            total, squares = total + value, squares + (value - mean) * (value - mean)
+    s.trait_tally[index].total += total
+    s.trait_tally[index].squares += squares
 
 
 @routine
@@ -13,21 +42,15 @@ def take_census(s: State) -> None:
     s.sheet[0] = s.step
     for k in range(len(s.foods)):
         s.food_tally[k].standing = s.foods[k].count
-    for k in range(s.enrolled):
-        prefetch(s.animals, s.roster[k + _AHEAD], 0)
-        prefetch(s.animals, s.roster[k + _AHEAD], LINE)
-        a = s.animals[s.roster[k]]
-        if a.alive:
-            kind, tally = s.species[a.species], s.tally[a.species]
-            tally.population += 1
-            tally.energy += a.energy
-            tally.age += s.step - a.born
-            tally.generation += a.generation
-            tally.known += a.known
-            for t in range(kind.first_trait, kind.end_trait):
-                value = trait_value(s, a, s.traits[t])
-                s.trait_tally[t].total += value
-                s.trait_tally[t].squares += (value - s.traits[t].total / kind.population) ** 2
+    for start in range(0, s.enrolled, 2 * BATCH):
+        end = min(start + 2 * BATCH, s.enrolled)
+        for k in range(end, min(end + 2 * BATCH, s.enrolled)):
+            prefetch(s.animals, s.roster[k], 0)
+            prefetch(s.animals, s.roster[k], LINE)
+        for species in range(len(s.species)):
+            _count_bodies(s, species, start, end)
+            for index in range(s.species[species].first_trait, s.species[species].end_trait):
+                _count_trait(s, species, index, start, end)
 
 
 @routine

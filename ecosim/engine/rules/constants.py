@@ -13,6 +13,8 @@ ACTIONS = ("up", "right", "down", "left", "stay")
 STAY, ACTION_COUNT, DIRECTIONS = 4, 5, 4
 MOVES = np.array([(0, 1), (1, 0), (0, -1), (-1, 0), (0, 0)])
 
+EVERY_ACTION = (1 << ACTION_COUNT) - 1
+
 # The cells in sight, nearest first, so that a smaller radius sees a prefix of the list.
 MAX_RADIUS = 4
 _SPAN = range(-MAX_RADIUS, MAX_RADIUS + 1)
@@ -27,7 +29,7 @@ SIGHT = np.array(
 KEY_WORDS, WORD_CELLS = 4, 12
 SPECIES_SHIFT, HUNGER_SHIFT = 48, 52
 CUSTOM = 1 << 56  # marks a state made up in Python, whose serial number is the second word
-NO_VIEW = 0
+NO_VIEW, NO_KEY = 0, -1
 
 LEARNED, RANDOM, FORAGER = range(3)
 POLICIES = ("learned", "random", "forager")
@@ -55,4 +57,5 @@ REACHED, PAUSED, EXTINCT, NEEDS_ROOM, PYTHON_TURN = range(5)
 
 BATCH = 32  # turns between two checks for room
 JOURNAL = 256  # births and deaths that Python can catch up on without a full comparison
+CACHED_BLOCKS = 2**18  # beyond this many blocks of tables, fetching ahead pays
 MAX_VISITS = 2**31 - 1

@@ -1,6 +1,6 @@
 """Frees the blocks that no table reaches, by marking the rest and packing them in place."""
 
-from ecosim.engine.native import entry, prefetch, routine, rule
+from ecosim.engine.native import entry, lowest_bit, prefetch, routine, rule
 from ecosim.engine.rules.constants import NO_VIEW
 from ecosim.engine.rules.state import BRANCHES, Bytes, Indices, State
 from ecosim.engine.rules.tables import DIGIT_BITS, FLAG_BITS, MAX_DEPTH, NODE, OWNED, leaf_at
@@ -8,24 +8,37 @@ from ecosim.engine.rules.views import describe, reindex
 
 UNREACHED, IS_LEAF, IS_NODE = 0, 1, 1 | NODE
 _FLAGS = NODE | OWNED
+_AHEAD = 24
 
 
 @rule
-def _mark(s: State, marks: Bytes, table: int) -> None:
-    trail, nodes = s.trail, s.nodes
-    trail[0], depth = table >> FLAG_BITS, int(marks[table >> FLAG_BITS] == UNREACHED)
-    marks[table >> FLAG_BITS] = IS_NODE
-    while depth:
-        depth -= 1
-        node = trail[depth]
-        for branch in range(BRANCHES):  # without branching, which would be mispredicted
-            reference = nodes[node, branch]
-            block = reference >> FLAG_BITS
-            trail[depth] = block
-            depth += (marks[block] == UNREACHED) & (reference & NODE != 0)
-            marks[block] = IS_LEAF | reference & NODE
-        for waiting in range(max(depth - 4, 0), depth):
-            prefetch(s.leaves, trail[waiting], 0)
+def _enqueue(marks: Bytes, queue: Indices, length: int, reference: int) -> int:
+    """Mark a block, and queue it if it is a new node. No branch, as it would be mispredicted."""
+    block = reference >> FLAG_BITS
+    queue[length] = block
+    is_new_node = (marks[block] == UNREACHED) & (reference >> 1)
+    marks[block] = IS_LEAF | reference & NODE
+    return length + is_new_node
+
+
+@rule
+def _mark(s: State, marks: Bytes, queue: Indices) -> None:
+    """Breadth first, so that the nodes to come are known and can be fetched ahead."""
+    nodes, length, done = s.nodes, 0, 0
+    for k in range(s.enrolled):
+        length = _enqueue(marks, queue, length, s.animals[s.roster[k]].table)
+        length = _enqueue(marks, queue, length, s.animals[s.roster[k]].innate)
+    for k in range(len(s.stock)):
+        length = _enqueue(marks, queue, length, s.stock[k].table)
+    while done < length:
+        prefetch(s.leaves, queue[min(done + _AHEAD, length - 1)], 0)
+        node, branches = queue[done], 0
+        for branch in range(BRANCHES):
+            branches |= int(nodes[node, branch] != 0) << branch
+        while branches:
+            length = _enqueue(marks, queue, length, nodes[node, lowest_bit(branches)])
+            branches &= branches - 1
+        done += 1
 
 
 @rule
@@ -51,21 +64,29 @@ def _followed(s: State, reference: int) -> int:
     return reference if block < s.top else s.nodes[block, 0] << FLAG_BITS | reference & _FLAGS
 
 
+@rule
+def _follow_branches(s: State, node: int) -> None:
+    nodes, moved = s.nodes, 0
+    for branch in range(BRANCHES):
+        moved |= int(nodes[node, branch] >= s.top << FLAG_BITS) << branch
+    while moved:
+        nodes[node, lowest_bit(moved)] = _followed(s, nodes[node, lowest_bit(moved)])
+        moved &= moved - 1
+
+
 @entry
-def collect_blocks(s: State, marks: Bytes) -> None:
-    """Pack the blocks in use below a new `top`. `marks` comes zeroed, and leaves saying which."""
+def collect_blocks(s: State, marks: Bytes, queue: Indices) -> None:
+    """Pack the blocks in use below a new `top`.
+
+    `marks` comes zeroed, and afterwards says what each block is. `queue` is scratch.
+    """
     for reserved in range(len(s.species) + 1):
         marks[reserved] = IS_LEAF
-    for k in range(s.enrolled):
-        _mark(s, marks, s.animals[s.roster[k]].table)
-        _mark(s, marks, s.animals[s.roster[k]].innate)
-    for k in range(len(s.stock)):
-        _mark(s, marks, s.stock[k].table)
+    _mark(s, marks, queue)
     _pack(s, marks)
     for block in range(s.top):
         if marks[block] == IS_NODE:
-            for branch in range(BRANCHES):
-                s.nodes[block, branch] = _followed(s, s.nodes[block, branch])
+            _follow_branches(s, block)
     for k in range(s.enrolled):
         a = s.animals[s.roster[k]]
         a.table, a.innate, a.recalled = _followed(s, a.table), _followed(s, a.innate), NO_VIEW

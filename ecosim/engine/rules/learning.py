@@ -14,6 +14,8 @@ from ecosim.engine.native import count_bits, lowest_bit, rule
 
 _HALF = Bits(32)
 _LOW_HALF = Bits(2**32 - 1)
+# Where the nth one is in each small mask. Looking it up saves a loop that is hard to predict.
+_NTH_BIT = np.argsort(~np.arange(32)[:, None] >> np.arange(8) & 1, kind="stable").astype(np.int8)
 
 
 @rule
@@ -21,8 +23,8 @@ def greatest(values: Any, legal: int) -> float:
     """max Q(s, ·) over the legal actions."""
     best = -math.inf
     for action in range(len(values)):
-        value = values[action] if legal >> action & 1 else -math.inf
-        best = value if value > best else best
+        if legal >> action & 1:
+            best = values[action] if values[action] > best else best
     return best
 
 
@@ -38,7 +40,10 @@ def greedy_actions(values: Any, legal: int) -> int:
 @rule
 def pick(actions: int, bits: Bits) -> int:
     """One of the actions, uniformly, from the low half of the random bits."""
-    for _ in range(np.int64(bits & _LOW_HALF) * count_bits(actions) >> 32):
+    skipped = np.int64(bits & _LOW_HALF) * count_bits(actions) >> 32
+    if actions < len(_NTH_BIT):
+        return _NTH_BIT[actions, skipped]
+    for _ in range(skipped):
         actions &= actions - 1
     return lowest_bit(actions)
 
@@ -47,7 +52,7 @@ def pick(actions: int, bits: Bits) -> int:
 def epsilon_greedy(greedy: int, legal: int, epsilon: float, bits: Bits) -> tuple[int, bool]:
     """An action, and whether it was drawn to explore (section 2.2). Ties are broken at random."""
     explores = bool(np.int64(bits >> _HALF) < epsilon * 2.0**32)
-    return pick(legal if explores else greedy, bits), explores
+    return pick(greedy | legal * explores, bits), explores
 
 
 @rule

@@ -5,12 +5,12 @@ which lets their cache misses overlap. Whatever reads or ends another animal's t
 `finish_lessons` first, so the result is exactly that of learning at once.
 """
 
-from ecosim.engine.native import prefetch, routine, rule
+from ecosim.engine.native import routine, rule
 from ecosim.engine.rules.chance import below, uniform
 from ecosim.engine.rules.constants import (
     ACTION_COUNT,
-    BATCH,
     CHOICE_STREAM,
+    DANGER,
     DISCOUNT,
     DYNA_Q,
     EXPECTED_SARSA,
@@ -19,38 +19,59 @@ from ecosim.engine.rules.constants import (
     NO_RULE,
     NO_VIEW,
     NOBODY,
+    REWARD,
     SARSA,
     SIGHT,
     STEP_SIZE,
 )
-from ecosim.engine.rules.learning import decayed, greatest, updated
-from ecosim.engine.rules.policy import fill_policy, sample
+from ecosim.engine.rules.learning import decayed, updated
+from ecosim.engine.rules.policy import fill_policy, plan
 from ecosim.engine.rules.price import after_edit, before_edit
 from ecosim.engine.rules.space import offset_cell, seen, top_animal
 from ecosim.engine.rules.state import Animal, Leaf, State, View
 from ecosim.engine.rules.tables import (
-    DIGIT_BITS,
-    DIGIT_MASK,
     FLAG_BITS,
-    NODE,
     OWNED,
+    aim,
+    best_value,
+    fetch_paths,
     find,
     leaf_at,
     own_leaf,
     recall,
-    values_in,
+    recall_fetched,
 )
+from ecosim.engine.rules.views import fetch_sighted, sighted
 
-CACHED_BLOCKS = 2**17  # tables beyond this many blocks are worth fetching ahead
-_FETCH_LEVELS = 4
+
+@rule
+def reward_for(s: State, a: Animal, outcome: int) -> float:
+    """The reward for an outcome, and for the nearness of a predator after it."""
+    reward, distance = s.genes[a.gene_row, REWARD + outcome], s.views[a.next_view].danger
+    return reward + s.genes[a.gene_row, DANGER] / distance if distance else reward
+
+
+@rule
+def credit(s: State, a: Animal, reward: float) -> None:
+    """Set the reward for the last action, in place of what it was."""
+    s.tally[a.species].reward += reward - a.reward
+    a.lifetime_reward += reward - a.reward
+    a.reward = reward
+
+
+@rule
+def reflect(s: State, a: Animal) -> None:
+    """Complete the transition that `act` began, with s' and the reward."""
+    a.next_view = sighted(s, a)
+    a.reward = a.step_size = 0.0
+    credit(s, a, reward_for(s, a, a.outcome))
 
 
 @routine
 def _on_policy_future(s: State, a: Animal, leaf: Leaf) -> float:
     view = s.views[a.next_view]
     if s.species[a.species].rule == SARSA:
-        a.plan, a.plan_explores = sample(s, a, view, leaf, LEARNING_STREAM)
-        a.plan_view = a.next_view
+        plan(s, a, leaf)
         return leaf.q[view.column[a.plan]]
     fill_policy(s, a, view, leaf)
     expected = 0.0
@@ -75,68 +96,77 @@ def _update(
 
 
 @routine
-def _plan(s: State, a: Animal) -> None:
+def _replay(s: State, a: Animal) -> None:
     """Dyna-Q: remember the transition, then replay random ones. Replays are not visits."""
     kind = s.species[a.species]
     past = s.memories[a.slot, a.remembered % kind.memory]
-    past.last_view, past.action, past.reward, past.next_view = a.last_view, a.action, a.reward, a.next_view
-    a.remembered += 1
+    past.last_view, past.action, past.reward, past.next_view = (
+        a.last_view,
+        a.action,
+        a.reward,
+        a.next_view,
+    )
+    a.remembered += 1 if a.remembered < 2 * kind.memory else 1 - kind.memory
     for _ in range(kind.planning_steps):
         past = s.memories[a.slot, below(s.streams, LEARNING_STREAM, min(a.remembered, kind.memory))]
         view, after = s.views[past.last_view], s.views[past.next_view]
         ahead = leaf_at(s, find(s, a.table, after.state, kind.blank))
-        future = greatest(values_in(ahead, after), kind.moves)
+        future = best_value(ahead, after)
         leaf = leaf_at(s, own_leaf(s, a, view.state))
         _update(s, a, view, leaf, view.column[past.action], past.reward, future)
 
 
 @rule
-def _learn(s: State, a: Animal) -> None:
+def _learn(s: State, a: Animal, k: int) -> None:
     """Learn from the transition (a.last_view, a.action, a.reward, a.next_view)."""
     kind, view, after = s.species[a.species], s.views[a.last_view], s.views[a.next_view]
     reference = recall(s, a, view.state)
-    ahead = leaf_at(s, recall(s, a, after.state))
-    if kind.rule in (SARSA, EXPECTED_SARSA):
+    ahead = leaf_at(s, recall_fetched(s, a, k))
+    if kind.rule == SARSA or kind.rule == EXPECTED_SARSA:
         a.future = _on_policy_future(s, a, ahead)
     else:
-        a.future = greatest(values_in(ahead, after), kind.moves)
+        a.future = best_value(ahead, after)
     leaf = leaf_at(s, reference if reference & OWNED else own_leaf(s, a, view.state))
     column = view.column[a.action]
     leaf.n[column] = min(leaf.n[column] + 1, MAX_VISITS)
     a.old_value = leaf.q[column]
     a.step_size = _update(s, a, view, leaf, column, a.reward, a.future)
     if kind.rule == DYNA_Q:
-        _plan(s, a)
+        _replay(s, a)
 
 
-@rule
-def _fetch_ahead(s: State) -> None:
-    """Walk all the batch's tables toward s', a level at a time."""
-    trail = s.trail
-    for k in range(s.lesson_count):
+@routine
+def learn_queued(s: State) -> None:
+    """Each pass is short, so the processor works on several animals at once."""
+    count, s.lesson_count = s.lesson_count, 0
+    for k in range(count):
+        aim(s, k, s.animals[s.lessons[k]].table, s.animals[s.lessons[k]].next_view)
+    fetch_paths(s, count)
+    for k in range(count):
+        _learn(s, s.animals[s.lessons[k]], k)
+    for k in range(count):
         a = s.animals[s.lessons[k]]
-        trail[k], trail[BATCH + k] = a.table, s.views[a.next_view].state
-    for level in range(_FETCH_LEVELS):
-        for k in range(s.lesson_count):
-            node = (trail[k] >> FLAG_BITS) * (trail[k] & NODE != 0)
-            trail[k] = s.nodes[node, trail[BATCH + k] >> level * DIGIT_BITS & DIGIT_MASK]
-            prefetch(s.leaves, trail[k] >> FLAG_BITS, 0)
+        if s.species[a.species].rule != SARSA:  # which has drawn its next action already
+            plan(s, a, leaf_at(s, a.recalled_leaf))
 
 
 @rule
 def queue_lesson(s: State, a: Animal) -> None:
-    if s.species[a.species].rule != NO_RULE:
-        s.lessons[s.lesson_count] = a.slot
-        s.lesson_count += 1
+    s.lessons[s.lesson_count] = a.slot
+    s.lesson_count += 1
 
 
 @routine
 def finish_lessons(s: State) -> None:
-    if s.top > CACHED_BLOCKS:
-        _fetch_ahead(s)
-    for k in range(s.lesson_count):
-        _learn(s, s.animals[s.lessons[k]])
-    s.lesson_count = 0
+    count, s.lesson_count = s.lesson_count, 0
+    for k in range(count):
+        fetch_sighted(s, s.animals[s.lessons[k]])
+    for k in range(count):
+        a = s.animals[s.lessons[k]]
+        reflect(s, a)
+        if s.species[a.species].rule != NO_RULE:
+            queue_lesson(s, a)
+    learn_queued(s)
 
 
 @rule
@@ -160,8 +190,8 @@ def _copy_neighbour(s: State, a: Animal, view: View) -> None:
     finish_lessons(s)
     theirs = leaf_at(s, find(s, s.animals[other].table, view.state, kind.blank))
     mine = leaf_at(s, recall(s, a, view.state))
-    promised = greatest(values_in(theirs, view), kind.moves)
-    worse = promised <= greatest(values_in(mine, view), kind.moves)
+    promised = best_value(theirs, view)
+    worse = promised <= best_value(mine, view)
     if theirs.state == NO_VIEW or (kind.only_better and worse):
         return
     before, reference = before_edit(kind, view, mine), own_leaf(s, a, view.state)

@@ -6,8 +6,10 @@ from ecosim.engine.rules.census import write_row
 from ecosim.engine.rules.chance import below
 from ecosim.engine.rules.constants import (
     BATCH,
+    CACHED_BLOCKS,
     EXTINCT,
     NEEDS_ROOM,
+    NO_VIEW,
     NOWHERE,
     ORDER_STREAM,
     PAUSED,
@@ -15,15 +17,14 @@ from ecosim.engine.rules.constants import (
     REACHED,
 )
 from ecosim.engine.rules.food import grow
-from ecosim.engine.rules.lessons import CACHED_BLOCKS, finish_lessons, imitate, queue_lesson
+from ecosim.engine.rules.lessons import finish_lessons, imitate, queue_lesson
 from ecosim.engine.rules.life import live
 from ecosim.engine.rules.policy import choose
 from ecosim.engine.rules.state import LINE, Animal, State
-from ecosim.engine.rules.tables import FLAG_BITS, PATH_BLOCKS
-from ecosim.engine.rules.views import observe
+from ecosim.engine.rules.tables import FLAG_BITS, PATH_BLOCKS, aim, fetch_paths
+from ecosim.engine.rules.views import fetch_sighted, look, observe, sighted
 
 SPARE = 8 * BATCH  # slots, views and graves that a batch of turns is sure not to exceed
-_AHEAD = 8
 
 
 @rule
@@ -43,7 +44,7 @@ def spare_blocks_needed(s: State) -> int:
 
 @rule
 def has_room(s: State) -> bool:
-    """Whether a batch of turns, one birth and one row are sure to fit in the arrays."""
+    """Whether a batch of turns and one row are sure to fit in the arrays."""
     return (
         s.top + spare_blocks_needed(s) <= len(s.leaves)
         and s.enrolled + SPARE <= len(s.animals)
@@ -53,28 +54,36 @@ def has_room(s: State) -> bool:
     )
 
 
-@rule
-def _fetch_ahead(s: State) -> None:
-    """Start loading what the animals a little further down the roster will need."""
-    for line in range(3):
-        prefetch(s.animals, s.roster[s.cursor + 2 * _AHEAD], line * LINE)
-    a = s.animals[s.roster[s.cursor + _AHEAD]]
-    for dy in range(-3, 4):
-        prefetch(s.cells, a.cell + dy * s.stride, 0)
-    for dy in range(-1, 2):
-        prefetch(s.occupant, a.cell + dy * s.stride, 0)
-    prefetch(s.leaves, a.table >> FLAG_BITS, 0)
-    prefetch(s.leaves, a.recalled_leaf >> FLAG_BITS, 0)
-    prefetch(s.views, a.next_view, 0)
+@routine
+def _scout(s: State, end: int) -> None:
+    """Start loading what this batch and the next two will need. It changes no outcome."""
+    for k in range(s.cursor, end):
+        for line in range(3):
+            prefetch(s.animals, s.roster[k + 2 * BATCH], line * LINE)
+        soon, a = s.animals[s.roster[k + BATCH]], s.animals[s.roster[k]]
+        for dy in range(-3, 4):
+            prefetch(s.cells, soon.cell + dy * s.stride, 0)
+        prefetch(s.leaves, soon.table >> FLAG_BITS, 0)
+        prefetch(s.views, soon.sighted, 0)
+        for dy in range(-1, 2):
+            prefetch(s.occupant, a.cell + dy * s.stride, 0)
+        if a.cell != NOWHERE:
+            look(s, a)
+    for k in range(s.cursor, end):
+        fetch_sighted(s, s.animals[s.roster[k]])
+    for k in range(s.cursor, end):
+        a = s.animals[s.roster[k]]
+        aim(s, k - s.cursor, a.table, NO_VIEW if a.cell == NOWHERE else sighted(s, a))
+    fetch_paths(s, end - s.cursor)
 
 
 @routine
 def _take_batch(s: State) -> bool:
-    """Take turns until a birth or a death. True if the last animal reached is Python's to move."""
+    """Take as many turns as there is room for. True if the next animal is Python's to move."""
     end, changes, scripted = min(s.cursor + BATCH, s.acting), s.changes, False
-    while s.cursor < end and s.changes == changes and not scripted:
-        if s.top > CACHED_BLOCKS:
-            _fetch_ahead(s)
+    if s.top > CACHED_BLOCKS and not s.any_scripted:
+        _scout(s, end)
+    while s.cursor < end and not (scripted or (s.blends and s.changes != changes)):
         a = s.animals[s.roster[s.cursor]]
         s.cursor += 1
         if a.cell != NOWHERE:  # as it is for the dead

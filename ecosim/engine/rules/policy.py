@@ -7,7 +7,9 @@ from ecosim.engine.rules.constants import (
     CHOICE_STREAM,
     DIRECTIONS,
     EPSILON,
+    EVERY_ACTION,
     LEARNED,
+    LEARNING_STREAM,
     NO_VIEW,
     RANDOM,
     RESTRAINT,
@@ -17,13 +19,12 @@ from ecosim.engine.rules.learning import (
     decayed,
     epsilon_greedy,
     epsilon_greedy_chance,
-    greatest,
     greedy_actions,
     pick,
     softmax_weight,
 )
 from ecosim.engine.rules.state import Animal, Leaf, Species, State, View
-from ecosim.engine.rules.tables import leaf_at, recall, values_in
+from ecosim.engine.rules.tables import best_value, leaf_at, recall, values_in
 
 Chances = tuple[float, float, float, float, float]
 _WALKS = (1 << DIRECTIONS) - 1
@@ -33,7 +34,7 @@ _WALKS = (1 << DIRECTIONS) - 1
 def preferred(kind: Species, view: View, leaf: Leaf) -> int:
     """The actions among which an animal picks when it does not explore."""
     if kind.policy == LEARNED:
-        return greedy_actions(values_in(leaf, view), kind.moves)
+        return greedy_actions(values_in(leaf, view), EVERY_ACTION) & kind.moves
     if kind.policy == RANDOM:
         return kind.moves
     return view.toward & view.unblocked or view.unblocked or _WALKS
@@ -48,8 +49,7 @@ def _epsilon(s: State, a: Animal, leaf: Leaf) -> float:
 
 @routine
 def _softmax(kind: Species, view: View, leaf: Leaf) -> Chances:
-    q, heat = values_in(leaf, view), kind.temperature
-    best = greatest(q, kind.moves)
+    q, best, heat = values_in(leaf, view), best_value(leaf, view), kind.temperature
     up, right = softmax_weight(q[0], best, heat), softmax_weight(q[1], best, heat)
     down, left = softmax_weight(q[2], best, heat), softmax_weight(q[3], best, heat)
     stay = softmax_weight(q[STAY], best, heat) if kind.moves >> STAY else 0.0
@@ -112,8 +112,15 @@ def fill_policy(s: State, a: Animal, view: View, leaf: Leaf) -> None:
 
 
 @rule
+def plan(s: State, a: Animal, leaf: Leaf) -> None:
+    """Draw now the action that it will take at its next turn, if it still sees the same."""
+    a.plan, a.plan_explores = sample(s, a, s.views[a.next_view], leaf, LEARNING_STREAM)
+    a.plan_view = a.next_view
+
+
+@rule
 def choose(s: State, a: Animal, number: int) -> int:
-    """The action for a view. Under SARSA it may have been drawn already, for the last update."""
+    """The action for a view. It may have been drawn already, at the last update."""
     view = s.views[number]
     if a.plan_view == number:
         action, a.exploring = a.plan, a.plan_explores

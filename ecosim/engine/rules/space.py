@@ -79,9 +79,8 @@ def top_animal(s: State, cell: int) -> int:
 @rule
 def put_down(s: State, a: Animal, cell: int) -> None:
     a.cell = cell
-    if s.shared_cells and top_animal(s, cell) != NOBODY and _slip_under(s, a):
+    if s.shared_cells and _slip_under(s, a):
         return
-    a.below = top_animal(s, cell)
     s.occupant[cell] = a.slot
     show(s, cell, ground(s, cell), s.species[a.species].appearance)
 
@@ -89,9 +88,10 @@ def put_down(s: State, a: Animal, cell: int) -> None:
 @routine
 def _slip_under(s: State, a: Animal) -> bool:
     """Keep a shared cell youngest first, so that its order can be rebuilt from a checkpoint."""
-    above = s.animals[s.occupant[a.cell]]
-    if above.id < a.id:
+    a.below = top_animal(s, a.cell)
+    if a.below == NOBODY or s.animals[a.below].id < a.id:
         return False
+    above = s.animals[a.below]
     while above.below != NOBODY and s.animals[above.below].id > a.id:
         above = s.animals[above.below]
     a.below, above.below = above.below, a.slot

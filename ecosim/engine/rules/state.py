@@ -23,36 +23,38 @@ ANIMAL = record(
     table=i4,  # a reference to the root of its Q table
     recalled=i4,  # the state last looked up in the table, or NO_VIEW
     recalled_leaf=i4,  # what that lookup found
+    sighted=i4,  # the view last seen, and its key if that is one word, or else NO_KEY
+    sighted_key=i8,
     gene_row=i4,  # its species' row of State.genes, or its own if any gene is heritable
     last_view=i4,  # the view in which it last acted
     next_view=i4,  # the view right after that
-    reward=f8,
-    lifetime_reward=f8,
+    plan_view=i4,  # if it sees this at its next turn, its action is drawn already
+    plan=i1,
+    plan_explores=np.bool_,
     species=i1,
     alive=np.bool_,
     action=i1,  # its last action, or -1
     outcome=i1,
     exploring=np.bool_,  # of the action just chosen
     explored=np.bool_,  # of the action last taken
-    plan=i1,  # SARSA: the action to take if the next view is plan_view
-    plan_explores=np.bool_,
-    plan_view=i4,
-    known=i4,  # states in its table
+    reward=f8,
+    lifetime_reward=f8,
     born=i8,
+    known=i4,  # states in its table
     generation=i4,
-    below=i4,  # the next animal in a shared cell
     scores=(i4, POLICY_TRAITS),  # on the probe views of each policy trait
-    old_value=f8,  # these three are the terms of its last update
+    step_size=f8,  # these three are the terms of its last update; 0 if its last turn made none
+    old_value=f8,
     future=f8,
-    step_size=f8,  # 0 if the last turn made no update
-    remembered=i8,  # Dyna-Q: transitions stored so far
+    below=i4,  # the next animal in a shared cell
+    remembered=i4,  # Dyna-Q: transitions stored, less whole rounds of a full memory
     innate=i4,  # the table that it was born with
     innate_known=i4,
     id=i8,
     parent=i8,  # 0 for a founder
     lineage=i8,  # the id of its founder
-    offspring=i8,
     died=i8,
+    offspring=i4,
     cause=i1,
 )
 
@@ -66,7 +68,7 @@ VIEW = record(
     LINE,
     key=(i8, KEY_WORDS),
     state=i4,  # the view that stands for it in tables: itself, unless symmetry folds it
-    column=(i1, ACTION_COUNT),  # where each action's value is in that state's leaf
+    column=(np.uint8, ACTION_COUNT),  # where each action's value is in that state's leaf
     toward=i1,  # moves toward the nearest visible food
     adjacent=i1,  # moves onto food
     unblocked=i1,
@@ -245,11 +247,12 @@ class State(Struct):
     enrolled: int
     fallen: int  # how many of the enrolled are dead
     acting: int  # how many of them act in this step
+    any_scripted: bool
     cursor: int  # how many of those have
     next_id: int
     changes: int  # births, arrivals and deaths so far
     journal: Indices  # the slots of the latest of them, as a ring
-    lessons: Indices  # the slots of animals that have acted and not yet learned
+    lessons: Indices  # the slots of animals that have acted and not yet reflected
     lesson_count: int
     trail: Indices  # scratch for walking tables
     chances: Numbers  # scratch for a policy
@@ -259,7 +262,7 @@ class State(Struct):
     leaves: Annotated[np.ndarray, Column(LEAF)]
     top: int  # blocks in use, garbage included
     turn_cost: int  # the most updates in one turn
-    turn_blocks: int  # the most that a batch of turns and one birth can take, blending aside
+    turn_blocks: int  # the most that a batch of turns can take, blending aside
     blends: bool  # whether a birth may rewrite a whole table
     most_known: int
     stock: Annotated[np.ndarray, Column(STOCK)]

@@ -7,13 +7,14 @@ whole table. A write first copies whatever is shared on its way.
 """
 
 from ecosim.engine.native import prefetch, routine, rule
-from ecosim.engine.rules.constants import NO_VIEW
+from ecosim.engine.rules.constants import BATCH, EVERY_ACTION, NO_VIEW
+from ecosim.engine.rules.learning import greatest
 from ecosim.engine.rules.state import BRANCHES, Animal, Leaf, State, View
 
 OWNED, NODE, FLAG_BITS = 1, 2, 2
 DIGIT_BITS, DIGIT_MASK = 4, BRANCHES - 1
 BLANK_TABLE = NODE  # block 0 is all zeros: a node with no branches, and a leaf of no state
-MAX_DEPTH = 8
+MAX_DEPTH, _USUAL_DEPTH = 8, 4
 PATH_BLOCKS = MAX_DEPTH + 1  # the most that one write can allocate
 
 
@@ -30,15 +31,55 @@ def values_in(leaf: Leaf, view: View) -> tuple[float, float, float, float, float
 
 
 @rule
+def best_value(leaf: Leaf, view: View) -> float:
+    """max Q(s, ·)."""
+    return greatest(values_in(leaf, view), EVERY_ACTION)
+
+
+@rule
+def _descend(s: State, reference: int, digits: int) -> int:
+    """One level down from a node; anything else stays. Arithmetic, as a branch would mispredict."""
+    is_node = -(reference >> 1 & 1)
+    child = s.nodes[reference >> FLAG_BITS & is_node, digits & DIGIT_MASK]
+    return child & (reference | ~OWNED) | reference & ~is_node
+
+
+@rule
+def _find_below(s: State, reference: int, depth: int, state: int, blank: int) -> int:
+    while reference & NODE:
+        reference = _descend(s, reference, state >> depth * DIGIT_BITS)
+        depth += 1
+    return blank ^ (blank ^ reference) & -int(leaf_at(s, reference).state == state)
+
+
+@rule
 def find(s: State, table: int, state: int, blank: int) -> int:
     """A reference to a state's leaf, OWNED if it may be written; `blank` if there is none."""
-    reference, digits, owned = table, state, table
-    while reference & NODE:
-        reference = s.nodes[reference >> FLAG_BITS, digits & DIGIT_MASK]
-        owned &= reference
-        digits >>= DIGIT_BITS
-    found = reference & ~OWNED | owned & OWNED
-    return found if leaf_at(s, reference).state == state else blank
+    return _find_below(s, table, 0, state, blank)
+
+
+@rule
+def aim(s: State, k: int, table: int, view: int) -> None:
+    """Set the kth lookup of a batch."""
+    s.trail[k], s.trail[BATCH + k] = table, s.views[view].state
+
+
+@routine
+def fetch_paths(s: State, count: int) -> None:
+    """Start a batch of lookups, a level at a time, so that their cache misses overlap."""
+    trail = s.trail
+    for level in range(_USUAL_DEPTH):
+        for k in range(count):
+            trail[k] = _descend(s, trail[k], trail[BATCH + k] >> level * DIGIT_BITS)
+            prefetch(s.leaves, trail[k] >> FLAG_BITS, 0)
+
+
+@rule
+def recall_fetched(s: State, a: Animal, k: int) -> int:
+    """Finish the kth lookup, with the effect of `recall`."""
+    a.recalled, blank = s.trail[BATCH + k], s.species[a.species].blank
+    a.recalled_leaf = _find_below(s, s.trail[k], _USUAL_DEPTH, a.recalled, blank)
+    return a.recalled_leaf
 
 
 @rule

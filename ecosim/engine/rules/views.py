@@ -8,7 +8,7 @@ themselves must never influence a run: they differ with what has been inspected 
 import numpy as np
 from numpy import uint64 as Bits
 
-from ecosim.engine.native import routine, rule
+from ecosim.engine.native import prefetch, routine, rule
 from ecosim.engine.rules.chance import GOLDEN
 from ecosim.engine.rules.constants import (
     ACTION_COUNT,
@@ -18,9 +18,11 @@ from ecosim.engine.rules.constants import (
     DIRECTIONS,
     HUNGER_SHIFT,
     MOVES,
+    NO_KEY,
     NO_VIEW,
     SIGHT,
     SPECIES_SHIFT,
+    STAY,
     WALL,
     WORD_CELLS,
 )
@@ -56,10 +58,16 @@ def _glance(s: State, cell: int, word: int) -> int:
 
 
 @rule
+def _hashed(s: State, a: int, b: int, c: int, d: int) -> int:
+    mixed = (((Bits(d) * GOLDEN + Bits(c)) * GOLDEN + Bits(b)) * GOLDEN + Bits(a)) * GOLDEN
+    mixed = (mixed ^ (mixed >> Bits(32))) * GOLDEN >> Bits(32)
+    return int(np.int64(mixed)) & len(s.view_index) - 1
+
+
+@rule
 def _place(s: State, a: int, b: int, c: int, d: int) -> int:
     """Where in the index a key is, or would go."""
-    mixed = (((Bits(d) * GOLDEN + Bits(c)) * GOLDEN + Bits(b)) * GOLDEN + Bits(a)) * GOLDEN
-    place = np.int64((mixed ^ (mixed >> Bits(32))) * GOLDEN >> Bits(32))
+    place = _hashed(s, a, b, c, d)
     while True:
         place &= len(s.view_index) - 1
         view = s.view_index[place]
@@ -149,6 +157,8 @@ def describe(s: State, number: int) -> None:
     _survey(s, kind, view)
     if kind.symmetry and not view.key[0] & CUSTOM:
         _fold(s, kind, view)
+    if not kind.moves >> STAY:  # so that a maximum over all five columns is right
+        view.column[STAY] = view.column[0]
 
 
 @rule
@@ -169,13 +179,49 @@ def _observe_far(s: State, kind: Species, cell: int, near: int) -> int:
 
 
 @rule
-def observe(s: State, a: Animal) -> int:
-    """The view from where an animal stands. Hunger is 0 when it is nearly ready to split."""
+def _near_key(s: State, a: Animal) -> int:
+    """The first word of the key. Hunger is 0 when it is nearly ready to split."""
     kind = s.species[a.species]
-    near = _glance(s, a.cell, 0) & kind.sight_masks[0] | a.species << SPECIES_SHIFT
+    key = _glance(s, a.cell, 0) & kind.sight_masks[0] | a.species << SPECIES_SHIFT
     if kind.hunger_levels > 1:
         lack = min(max(1.0 - a.energy / kind.split_above, 0.0), 1.0)
-        near |= min(int(lack * kind.hunger_levels), kind.hunger_levels - 1) << HUNGER_SHIFT
+        key |= min(int(lack * kind.hunger_levels), kind.hunger_levels - 1) << HUNGER_SHIFT
+    return key
+
+
+@rule
+def look(s: State, a: Animal) -> None:
+    """Take in what an animal sees from where it stands. `sighted` gives the view later."""
+    kind, near = s.species[a.species], _near_key(s, a)
     if kind.sight > WORD_CELLS:
-        return _observe_far(s, kind, a.cell, near)
-    return recognise(s, near, 0, 0, 0)
+        a.sighted = _observe_far(s, kind, a.cell, near)
+    else:
+        a.sighted_key = near
+        prefetch(s.view_index, _hashed(s, near, 0, 0, 0), 0)
+
+
+@rule
+def fetch_sighted(s: State, a: Animal) -> None:
+    prefetch(s.views, s.view_index[_hashed(s, a.sighted_key, 0, 0, 0)], 0)
+
+
+@rule
+def sighted(s: State, a: Animal) -> int:
+    """The view that `look` last took in."""
+    if a.sighted_key != NO_KEY:
+        a.sighted = recognise(s, a.sighted_key, 0, 0, 0)
+    return a.sighted
+
+
+@rule
+def observe(s: State, a: Animal) -> int:
+    """The view from where an animal stands."""
+    if _near_key(s, a) == a.sighted_key:  # usually nothing has changed since its last turn
+        return a.sighted
+    return _look_afresh(s, a)
+
+
+@routine
+def _look_afresh(s: State, a: Animal) -> int:
+    look(s, a)
+    return sighted(s, a)

@@ -1,0 +1,44 @@
+"""The command line. Each command imports the library when it runs, so that --help is quick."""
+
+from importlib import import_module
+
+import typer
+
+from ecosim.cli.common import guarded
+
+# Each command is the function of that name in the module of that name.
+COMMANDS = (
+    "run",
+    "resume",
+    "watch",
+    "scenarios",
+    "export",
+    "sweep",
+    "capacity",
+    "compare",
+    "report",
+    "dashboard",
+    "textbook",
+)
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        help="Ecology in which the animals learn.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(lambda: None)
+    for name in COMMANDS:
+        try:
+            module = import_module(f"{__name__}.{name}")
+        except ModuleNotFoundError:  # TEMPORARY
+            continue
+        app.command(name)(guarded(getattr(module, name)))
+    return app
+
+
+def main() -> None:
+    build_app()(prog_name="ecosim")

@@ -1,0 +1,101 @@
+"""What the commands share: options, output, and the meaning of each exit status."""
+
+import json
+import math
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ecosim.errors import EcosimError, InputError
+
+if TYPE_CHECKING:
+    from ecosim.scenario import Scenario
+
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+ScenarioArgument = Annotated[
+    str, typer.Argument(metavar="SCENARIO", help="A shipped scenario's name, or a TOML file.")
+]
+Steps = Annotated[int | None, typer.Option(min=0, help="Steps to run. Default: the scenario's.")]
+Seed = Annotated[int | None, typer.Option(min=0, help="Default: draw one, and record it.")]
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Override a setting. May be repeated."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+
+
+def load_scenario(
+    source: str, assignments: list[str] | None, steps: int | None = None
+) -> "Scenario":
+    from ecosim.scenario import Scenario, parse_assignment
+
+    overrides = dict(map(parse_assignment, assignments or ()))
+    return Scenario.load(source, overrides if steps is None else {**overrides, "steps": steps})
+
+
+def printable(text: object) -> str:
+    """Text that cannot steer a terminal."""
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], str(text))
+
+
+def say(text: object = "", *, aside: bool = False) -> None:
+    """Print text as it is. An aside goes to stderr."""
+    typer.echo(printable(text), err=aside)
+
+
+def print_json(result: dict[str, Any]) -> None:
+    """Print strict JSON, with null for a number that is not finite."""
+    typer.echo(json.dumps(_plain(result), indent=2, default=str))
+
+
+def _plain(value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """A function to call with the work done and the total. It draws on stderr, if a terminal."""
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+    )
+    options: dict[str, Any] = {"transient": True, "disable": not sys.stderr.isatty()}
+    with progress.Progress(*columns, console=Console(stderr=True), **options) as bar:
+        task = bar.add_task(printable(label), total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def guarded(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn the failures that have a message into that message and an exit status."""
+
+    @wraps(command)
+    def run(*args: Any, **keywords: Any) -> None:
+        try:
+            command(*args, **keywords)
+        except KeyboardInterrupt:
+            say("Interrupted.", aside=True)
+            raise typer.Exit(INTERRUPTED) from None
+        except BrokenPipeError:
+            raise
+        except (EcosimError, OSError, MemoryError) as error:
+            say(f"Error: {str(error) or 'out of memory'}", aside=True)
+            raise typer.Exit(BAD_INPUT if isinstance(error, InputError) else FAILED) from None
+
+    return run

@@ -1,0 +1,145 @@
+"""An animal's mind, in the words of reinforcement learning."""
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ecosim.engine.minds import leaf_blocks
+from ecosim.engine.probes import probe_sets
+from ecosim.engine.rules import calls
+from ecosim.engine.rules.constants import ACTION_COUNT, ACTIONS, DISCOUNT, NO_VIEW
+from ecosim.engine.vocabulary import View
+from ecosim.errors import InputError
+from ecosim.scenario.fields import LARGE
+
+if TYPE_CHECKING:
+    from ecosim.animal import Animal
+
+_Q, _N, _POLICY = range(3)
+
+
+def checked_amount(value: Any, meaning: str) -> float:
+    if not ((type(value) is float or isinstance(value, Real)) and abs(float(value)) <= LARGE):
+        raise InputError(f"{meaning} should be a number within ±{LARGE:g}, not {value!r}")
+    return float(value)
+
+
+class Update(NamedTuple):
+    """new = old + step_size × (reward + discount × future - old)."""
+
+    old: float
+    step_size: float
+    discount: float
+    future: float
+    new: float
+
+
+class Turn(NamedTuple):
+    """What an animal last did, and what it learned from that, if anything."""
+
+    state: Any
+    action: str
+    explored: bool
+    reward: float
+    next_state: Any
+    update: Update | None
+
+
+class Learner:
+    """A live view of one animal's table. Reading it never changes a run."""
+
+    def __init__(self, animal: "Animal") -> None:
+        self._animal, self._sim = animal, animal.model.simulation
+        self._words = self._sim.vocabularies[animal._kind]
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        """The names of its actions, in the order of every array here."""
+        return ACTIONS[: self._words.action_count]
+
+    def q(self, state: Any) -> np.ndarray:
+        """Q(s, ·): the value of each action."""
+        return self._look_up(state)[_Q]
+
+    def n(self, state: Any) -> np.ndarray:
+        """N(s, ·): how often each action has been taken, by it or by its ancestors."""
+        return self._look_up(state)[_N].astype(int)
+
+    def policy(self, state: Any) -> np.ndarray:
+        """π(·|s): the probability of each action, exploration included."""
+        return self._look_up(state)[_POLICY]
+
+    def value(self, state: Any) -> float:
+        """V(s) = max Q(s, ·)."""
+        return float(self.q(state).max())
+
+    def set_q(self, state: Any, action: int, value: float) -> None:
+        """Write one value. The Price equation books the change to culture."""
+        action, value = self._words.action(action), checked_amount(value, "a Q value")
+        calls.set_value(self._sim.state, self._slot(), self._words.number(state), action, value)
+
+    def view(self, contents: Mapping[tuple[int, int], str] | None = None, hunger: int = 0) -> View:
+        """A view to ask about, such as `view({(0, 1): "grass"})` for grass just above."""
+        return self._words.view(contents or {}, hunger)
+
+    def probes(self) -> dict[str, list[View]]:
+        """The views on which each policy trait is scored."""
+        sets = probe_sets(self._sim.settings, self._animal.species)
+        return {k: [self.view(p.contents, p.hunger) for p in probes] for k, probes in sets.items()}
+
+    def states(self) -> list[Any]:
+        """The states in its table, in the order of `to_frame`."""
+        return [state for _, state in self._labelled_states()]
+
+    def to_frame(self) -> pd.DataFrame:
+        """A copy of the table: q_ACTION, n_ACTION, p_ACTION and value, by the state's label."""
+        labelled, count = self._labelled_states(), len(self.actions)
+        rows = np.array([self._look_up(state) for _, state in labelled]).reshape(-1, 3, count)
+        parts = {"q": rows[:, _Q], "n": rows[:, _N].astype(int), "p": rows[:, _POLICY]}
+        columns = {
+            f"{k}_{a}": x[:, i] for k, x in parts.items() for i, a in enumerate(self.actions)
+        }
+        index = pd.Index([label for label, _ in labelled], dtype=str, name="state")
+        return pd.DataFrame({**columns, "value": rows[:, _Q].max(axis=1)}, index=index)
+
+    @property
+    def last_turn(self) -> Turn | None:
+        """None before its first turn."""
+        a, update = self._animal._record, None
+        if a["last_view"] == NO_VIEW:
+            return None
+        if a["step_size"]:
+            terms = (a["old_value"], a["step_size"], self._sim.state.genes[a["gene_row"], DISCOUNT])
+            old, step_size, discount, future = map(float, (*terms, a["future"]))
+            new = calls.updated(old, step_size, a["reward"], discount, future)
+            update = Update(old, step_size, discount, future, new)
+        before, after = (self._words.state(int(a[name])) for name in ("last_view", "next_view"))
+        return Turn(
+            before, ACTIONS[a["action"]], bool(a["explored"]), float(a["reward"]), after, update
+        )
+
+    def __len__(self) -> int:
+        """How many states it knows."""
+        return int(self._animal._record["known"])
+
+    def __repr__(self) -> str:
+        return f"<Learner of {self._animal!r}>"
+
+    def _slot(self) -> int:
+        self._sim.make_room()
+        return self._animal._slot if self._animal.alive else self._animal._record["slot"]
+
+    def _look_up(self, state: Any) -> np.ndarray:
+        rows = np.empty((3, ACTION_COUNT))
+        calls.look_up.direct(self._sim.state, self._slot(), self._words.number(state), rows)
+        return rows[:, : self._words.action_count]
+
+    def _labelled_states(self) -> list[tuple[str, Any]]:
+        s, a = self._sim.state, self._animal._record
+        numbers = s.leaves["state"][leaf_blocks(s, a["table"], a["known"])].tolist()
+        states = map(self._words.state, numbers)
+        labelled = [(x.label() if isinstance(x, View) else repr(x), x) for x in states]
+        return sorted(labelled, key=lambda pair: pair[0])
