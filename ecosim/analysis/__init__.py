@@ -4,17 +4,17 @@ from importlib import import_module
 from typing import Any
 
 _MODULE_OF = {
-    "Capacity": "capacity",
-    "carrying_capacity": "capacity",
-    "Verdict": "verdict",
+    "Capacity": ".series.capacity",
+    "carrying_capacity": ".series.capacity",
+    "Verdict": ".series.verdict",
     "PooledCapacity": "replicates",
     "pooled_capacity": "replicates",
     "GrowthFit": "growth",
     "fit_logistic": "logistic",
     "fit_ricker": "ricker",
     "per_capita_growth": "ricker",
-    "Overshoot": "boom",
-    "overshoot": "boom",
+    "Overshoot": ".series.boom",
+    "overshoot": ".series.boom",
     "ExtinctionRisk": "extinction",
     "extinction_probability": "extinction",
     "survival_curve": "extinction",
@@ -31,7 +31,7 @@ __all__ = list(_MODULE_OF)
 def __getattr__(name: str) -> Any:
     if name not in _MODULE_OF:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+    return getattr(import_module(f".{_MODULE_OF[name]}", __name__), name)
 
 
 def __dir__() -> list[str]:

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ecosim.analysis.observations import SeriesLike, numbers
-from ecosim.analysis.verdict import CONFIDENCE
 from ecosim.errors import InputError
+from ecosim.series.observations import SeriesLike, numbers
+from ecosim.series.verdict import CONFIDENCE
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ecosim.analysis.longrun import Estimate, Stretch
-from ecosim.analysis.observations import Observations
-from ecosim.analysis.verdict import with_interval
 from ecosim.errors import InputError
+from ecosim.series.longrun import Estimate, Stretch
+from ecosim.series.observations import Observations
+from ecosim.series.verdict import with_interval
 
 FEWEST_COUNTS = 5
 FEWEST_TO_JUDGE_MEMORY = 10

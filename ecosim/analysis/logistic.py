@@ -7,9 +7,9 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from ecosim.analysis.growth import GrowthFit, growth_fit, parameter_estimates, require_enough
-from ecosim.analysis.longrun import Estimate
-from ecosim.analysis.observations import SeriesLike, observe_counts
-from ecosim.analysis.settling import extinction_position
+from ecosim.series.longrun import Estimate
+from ecosim.series.observations import SeriesLike, observe_counts
+from ecosim.series.settling import extinction_position
 
 # K is stated only if the fitted curve ends within this factor of it; beyond, K is extrapolation.
 NEAR_PLATEAU = 1.25

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ecosim.analysis.capacity import Capacity, carrying_capacity
 from ecosim.analysis.extinction import ExtinctionRisk, extinction_probability
-from ecosim.analysis.longrun import Estimate
-from ecosim.analysis.observations import SeriesLike
-from ecosim.analysis.settling import AT_REST, DRIFT_P
-from ecosim.analysis.verdict import Verdict, with_interval
 from ecosim.errors import InputError
+from ecosim.series.capacity import Capacity, carrying_capacity
+from ecosim.series.longrun import Estimate
+from ecosim.series.observations import SeriesLike
+from ecosim.series.settling import AT_REST, DRIFT_P
+from ecosim.series.verdict import Verdict, with_interval
 
 _REASONS = {
     Verdict.DRIFTING: "No carrying capacity yet: the surviving populations are still drifting.",

@@ -13,9 +13,9 @@ from ecosim.analysis.growth import (
     parameter_estimates,
     require_enough,
 )
-from ecosim.analysis.observations import LONG_INTERVAL, Observations, SeriesLike, observe_counts
-from ecosim.analysis.settling import extinction_position
 from ecosim.errors import InputError
+from ecosim.series.observations import LONG_INTERVAL, Observations, SeriesLike, observe_counts
+from ecosim.series.settling import extinction_position
 
 # A random walk seems density dependent too, so the slope's t must pass Dickey and Fuller's
 # 5% point for a short series rather than Student's.

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ecosim.analysis.boom import overshoot
-from ecosim.analysis.capacity import Capacity, carrying_capacity
 from ecosim.analysis.extinction import survival_curve
 from ecosim.analysis.logistic import fit_logistic, logistic_curve
-from ecosim.analysis.observations import Observations, SeriesLike, observe
 from ecosim.analysis.plots import style
 from ecosim.analysis.ricker import fit_ricker, per_capita_growth
-from ecosim.analysis.verdict import CONFIDENCE
+from ecosim.series.boom import overshoot
+from ecosim.series.capacity import Capacity, carrying_capacity
+from ecosim.series.observations import Observations, SeriesLike, observe
+from ecosim.series.verdict import CONFIDENCE
 
 _TITLE_LETTERS = 80
 _FEW_POINTS = 100

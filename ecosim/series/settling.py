@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import fft
 
-from ecosim.analysis.longrun import Stretch, block_edges, block_means
-from ecosim.analysis.observations import LONG_INTERVAL
+from ecosim.series.longrun import Stretch, block_edges, block_means
+from ecosim.series.observations import LONG_INTERVAL
 
 BURN_IN_BLOCKS = 40
 # A transient that has sunk into the noise still biases the mean, so more than it is dropped.

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ecosim.analysis.capacity import carrying_capacity
-from ecosim.analysis.observations import SeriesLike, observe_counts
 from ecosim.errors import InputError
+from ecosim.series.capacity import carrying_capacity
+from ecosim.series.observations import SeriesLike, observe_counts
 
 
 @dataclass(frozen=True)

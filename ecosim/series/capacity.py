@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ecosim.analysis.longrun import Stretch
-from ecosim.analysis.observations import Observations, SeriesLike, observe, observe_counts
-from ecosim.analysis.settling import (
+from ecosim.errors import InputError
+from ecosim.series.longrun import Stretch
+from ecosim.series.observations import Observations, SeriesLike, observe, observe_counts
+from ecosim.series.settling import (
     AT_REST,
     burn_in_length,
     cycle_period,
     extinction_position,
     is_drifting,
 )
-from ecosim.analysis.verdict import Verdict, roughly, with_interval
-from ecosim.errors import InputError
+from ecosim.series.verdict import Verdict, roughly, with_interval
 
 FEWEST_OBSERVATIONS = 20
 FEWEST_INDEPENDENT = 8

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from ecosim.analysis.verdict import CONFIDENCE
+from ecosim.series.verdict import CONFIDENCE
 
 MOST_COSINES = 20
 FEWEST_FOR_MEAN = 4
