@@ -23,6 +23,7 @@ _MODULE_OF = {
     "plot_logistic": "plots.capacity",
     "plot_density_dependence": "plots.capacity",
     "plot_survival": "plots.capacity",
+    "plot_textbook": "plots.textbook",
 }
 
 __all__ = list(_MODULE_OF)

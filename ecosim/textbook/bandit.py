@@ -1,0 +1,99 @@
+"""The ten-armed testbed (Sutton and Barto, sections 2.3 and 2.6): one state, and no future."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ecosim.engine.native import Struct, entry, struct
+from ecosim.engine.rules.chance import draw, normal
+from ecosim.engine.rules.learning import decayed, epsilon_greedy, greedy_actions, updated
+from ecosim.engine.rules.state import Streams
+from ecosim.engine.simulation import checked_seed
+from ecosim.textbook.experiment import (
+    CHOICE_STREAM,
+    SAMPLE_AVERAGE,
+    WORLD_STREAM,
+    Integers,
+    Numbers,
+    Progress,
+    Result,
+    Run,
+    Schedule,
+    checked_count,
+    compare,
+    streams_for,
+)
+
+ARMS = 10
+EVERY_ARM = (1 << ARMS) - 1
+MAX_STEPS = 1_000_000
+FINAL_STEPS = 50
+
+
+class Gambler(NamedTuple):
+    epsilon: float
+    schedule: Schedule = SAMPLE_AVERAGE
+    initial_value: float = 0.0
+
+
+METHODS = {
+    "greedy": Gambler(0.0),
+    "epsilon 0.01": Gambler(0.01),
+    "epsilon 0.1": Gambler(0.1),
+    "epsilon 0.1, step size 0.1": Gambler(0.1, Schedule(0.1)),
+    "optimistic greedy, step size 0.1": Gambler(0.0, Schedule(0.1), 5.0),
+}
+
+
+@struct
+class Bandit(Struct):
+    streams: Streams
+    means: Numbers
+    q: Numbers
+    n: Integers
+    pulled: Integers
+    rewards: Numbers
+
+
+@entry
+def _gamble(b: Bandit, epsilon: float, start: float, halves_after: float, floor: float) -> None:
+    for arm in range(ARMS):
+        b.means[arm] = normal(b.streams, WORLD_STREAM)
+    for step in range(len(b.rewards)):
+        greedy = greedy_actions(b.q, EVERY_ARM)
+        arm, _ = epsilon_greedy(greedy, EVERY_ARM, epsilon, draw(b.streams, CHOICE_STREAM))
+        reward = b.means[arm] + normal(b.streams, WORLD_STREAM)
+        step_size = decayed(start, halves_after, floor, b.n[arm])
+        b.q[arm] = updated(b.q[arm], step_size, reward, 0.0, 0.0)
+        b.n[arm] += 1
+        b.pulled[step], b.rewards[step] = arm, reward
+
+
+def _run(gambler: Gambler, steps: int, streams: np.ndarray) -> Run:
+    b = Bandit()
+    b.streams, b.means = streams, np.zeros(ARMS)
+    b.q, b.n = np.full(ARMS, gambler.initial_value), np.zeros(ARMS, np.int64)
+    b.pulled, b.rewards = np.zeros(steps, np.int64), np.zeros(steps)
+    _gamble(b, gambler.epsilon, *gambler.schedule)
+    curves = {"reward": b.rewards, "best_arm": b.pulled == b.means.argmax()}
+    return Run(curves, {name: curve[-FINAL_STEPS:].mean() for name, curve in curves.items()})
+
+
+def run_bandit(
+    runs: int = 2000,
+    steps: int = 1000,
+    *,
+    seed: int | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Each run draws ten arms' means from N(0, 1). A pull pays its arm's mean plus N(0, 1).
+
+    The summary has the reward, and the share of pulls on the best arm, over the last 50 steps.
+    """
+    steps, root = checked_count(steps, "steps", MAX_STEPS), checked_seed(seed)
+    axis = pd.RangeIndex(1, steps + 1, name="step")
+    measured = compare(
+        METHODS, lambda method, k: _run(method, steps, streams_for(root, k)), runs, axis, progress
+    )
+    return Result("bandit", root, runs, *measured)

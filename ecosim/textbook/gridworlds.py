@@ -1,0 +1,186 @@
+"""Cliff walking (Sutton and Barto, example 6.6) and the Dyna maze (example 8.1)."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ecosim.engine.rules.constants import (
+    DIRECTIONS,
+    DYNA_Q,
+    EXPECTED_SARSA,
+    MOVES,
+    Q_LEARNING,
+    SARSA,
+)
+from ecosim.engine.simulation import checked_seed
+from ecosim.textbook.episodes import Method, Task, greedy_path, train
+from ecosim.textbook.experiment import (
+    Progress,
+    Result,
+    Run,
+    checked_count,
+    compare,
+    last_fifth,
+    streams_for,
+)
+
+MAX_EPISODES = 100_000
+START, GOAL, WALL, EDGE = "SG#C"
+FALL_REWARD = -100.0
+LEARNED_WITHIN = 2  # a maze is learned once episodes average at most so many shortest paths
+
+
+class Gridworld(NamedTuple):
+    name: str
+    rows: tuple[str, ...]
+    """Top row first: S start, G goal, # wall, C cliff."""
+    step_reward: float
+    goal_reward: float
+    shortest: int
+    """Moves on the shortest path."""
+
+    def task(self) -> Task:
+        """A state is a cell's place in reading order."""
+        cells, width = "".join(self.rows), len(self.rows[0])
+        row, column = np.divmod(np.arange(len(cells))[:, None], width)
+        dx, dy = MOVES[:DIRECTIONS].T
+        aimed = (row - dy).clip(0, len(self.rows) - 1) * width + (column + dx).clip(0, width - 1)
+        met, start = np.array(list(cells))[aimed], cells.index(START)
+        leads_to = np.select([met == WALL, met == EDGE], [row * width + column, start], aimed)
+        rewards = [FALL_REWARD, self.goal_reward]
+        pays = np.select([met == EDGE, met == GOAL], rewards, self.step_reward)
+        return Task(leads_to, pays, start, cells.index(GOAL))
+
+    def position(self, state: int) -> tuple[int, int]:
+        """(x, y), with y pointing up."""
+        row, x = divmod(state, len(self.rows[0]))
+        return x, len(self.rows) - 1 - row
+
+
+CLIFF = Gridworld(
+    "cliff",
+    rows=(
+        "............",
+        "............",
+        "............",
+        "SCCCCCCCCCCG",
+    ),
+    step_reward=-1.0,
+    goal_reward=-1.0,
+    shortest=13,
+)
+MAZE = Gridworld(
+    "maze",
+    rows=(
+        ".......#G",
+        "..#....#.",
+        "S.#....#.",
+        "..#......",
+        ".....#...",
+        ".........",
+    ),
+    step_reward=0.0,
+    goal_reward=1.0,
+    shortest=14,
+)
+CLIFF_METHODS = {
+    name: Method(rule, step_size=0.5, discount=1.0, epsilon=0.1)
+    for name, rule in {
+        "Q-learning": Q_LEARNING,
+        "SARSA": SARSA,
+        "Expected SARSA": EXPECTED_SARSA,
+    }.items()
+}
+MAZE_METHODS = {
+    f"{n} planning steps": Method(
+        DYNA_Q, step_size=0.1, discount=0.95, epsilon=0.1, planning_steps=n
+    )
+    for n in (0, 5, 50)
+}
+
+
+@dataclass(frozen=True, eq=False)
+class GridResult(Result):
+    """Its curves are each episode's `reward` and `steps`.
+
+    The summary has their means over the last fifth of the episodes, and the shares of runs whose
+    greedy path at the end reaches the goal (`arrives`) and does so in the fewest moves (`optimal`).
+    """
+
+    world: Gridworld
+    paths: dict[str, list[tuple[int, int]]]
+    """Each method's commonest greedy path, as (x, y)."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**super().to_dict(), "map": self.world.rows, "paths": self.paths}
+
+
+def _solve(
+    world: Gridworld,
+    methods: Mapping[str, Method],
+    runs: int,
+    episodes: int,
+    seed: int | None,
+    progress: Progress | None,
+) -> GridResult:
+    episodes, root = checked_count(episodes, "episodes", MAX_EPISODES), checked_seed(seed)
+    task = world.task()
+    found: dict[Method, Counter[tuple[int, ...]]] = defaultdict(Counter)
+
+    def run_once(method: Method, number: int) -> Run:
+        walker = train(task, method, episodes, streams_for(root, number))
+        path = greedy_path(task, walker.q)
+        found[method][tuple(path)] += 1
+        curves = {"reward": walker.returns, "steps": walker.lengths}
+        finals = {name: last_fifth(curve) for name, curve in curves.items()}
+        arrives = path[-1] == task.goal
+        optimal = arrives and len(path) - 1 == world.shortest
+        return Run(curves, {**finals, "arrives": arrives, "optimal": optimal})
+
+    axis = pd.RangeIndex(1, episodes + 1, name="episode")
+    measured = compare(methods, run_once, runs, axis, progress)
+    usual = {name: found[method].most_common(1)[0][0] for name, method in methods.items()}
+    paths = {name: list(map(world.position, path)) for name, path in usual.items()}
+    return GridResult(world.name, root, runs, *measured, world, paths)
+
+
+def run_cliff(
+    runs: int = 500,
+    episodes: int = 500,
+    *,
+    seed: int | None = None,
+    progress: Progress | None = None,
+) -> GridResult:
+    """A move pays -1. A fall pays -100, and leads back to the start.
+
+    The summary adds `greedy_reward`: what the commonest greedy path pays, or NaN if it loops.
+    """
+    result = _solve(CLIFF, CLIFF_METHODS, runs, episodes, seed, progress)
+    goal = CLIFF.position(CLIFF.task().goal)
+    result.summary["greedy_reward"] = [
+        CLIFF.step_reward * (len(path) - 1) if path[-1] == goal else np.nan
+        for path in result.paths.values()
+    ]
+    return result
+
+
+def run_maze(
+    runs: int = 200,
+    episodes: int = 50,
+    *,
+    seed: int | None = None,
+    progress: Progress | None = None,
+) -> GridResult:
+    """Reaching the goal pays 1, and nothing else pays.
+
+    The summary adds `episodes_to_learn`: the first episode whose mean length over the runs is at
+    most twice the shortest path, or NaN if there is none.
+    """
+    result = _solve(MAZE, MAZE_METHODS, runs, episodes, seed, progress)
+    learned = result.curves["steps"] <= LEARNED_WITHIN * MAZE.shortest
+    result.summary["episodes_to_learn"] = learned.idxmax().where(learned.any())
+    return result

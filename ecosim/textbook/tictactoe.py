@@ -1,0 +1,65 @@
+"""Tic-tac-toe under each of the three step-size schedules."""
+
+import numpy as np
+import pandas as pd
+
+from ecosim.engine.simulation import checked_seed
+from ecosim.errors import InputError, suggest
+from ecosim.textbook.experiment import (
+    SAMPLE_AVERAGE,
+    Progress,
+    Result,
+    Run,
+    Schedule,
+    checked_count,
+    compare,
+    streams_for,
+)
+from ecosim.textbook.player import MAX_GAMES, Player
+
+GAMES = 200_000
+CHECKPOINTS, FIRST_CHECKPOINT = 12, 100
+SCHEDULES = {
+    "average": SAMPLE_AVERAGE,
+    "constant": Schedule(0.1),
+    "decaying": Schedule(0.5, halves_after=20.0, floor=0.01),
+}
+
+
+def train_player(
+    games: int = GAMES, schedule: str = "decaying", *, seed: int | None = None
+) -> Player:
+    """A player that has played itself so many times: the first run of `run_tictactoe`."""
+    if schedule not in SCHEDULES:
+        raise InputError(f"{schedule!r} is not a schedule. {suggest(str(schedule), SCHEDULES)}")
+    player = Player(SCHEDULES[schedule], streams_for(checked_seed(seed), 0))
+    player.practise(games)
+    return player
+
+
+def _run(player: Player, checkpoints: pd.Index) -> Run:
+    records = []
+    for games in np.diff(checkpoints, prepend=0).tolist():
+        player.practise(games)
+        records.append(player.record())
+    curves = {name: np.array([record[name] for record in records]) for name in records[0]}
+    curves["unbeatable"] = curves["loses_to_worst"] == 0
+    return Run(curves, {name: curve[-1] for name, curve in curves.items()})
+
+
+def run_tictactoe(
+    runs: int = 10,
+    games: int = GAMES,
+    *,
+    seed: int | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """The measures are those of `Player.record`, and the share of runs that are `unbeatable`."""
+    games, root = checked_count(games, "games", MAX_GAMES), checked_seed(seed)
+    spaced = np.geomspace(min(FIRST_CHECKPOINT, games), games, CHECKPOINTS)
+    axis = pd.Index(np.unique(spaced.round().astype(int)), name="games")
+
+    def run_once(schedule: Schedule, number: int) -> Run:
+        return _run(Player(schedule, streams_for(root, number)), axis)
+
+    return Result("tictactoe", root, runs, *compare(SCHEDULES, run_once, runs, axis, progress))
