@@ -1,0 +1,108 @@
+"""A table stored as a folder of Parquet files, each written once and checked when it is read."""
+
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ecosim.archive import atomic
+from ecosim.runs.manifest import PEDIGREE, TIMESERIES, Manifest, Part, repairable
+
+# Counts, which unlike sums of floats come out the same on every processor.
+_FINGERPRINTED = {
+    TIMESERIES: ("step", "population", "food", "births", "moves"),
+    PEDIGREE: ("id", "parent", "born", "offspring"),
+}
+_OUR_NAMES = re.compile(r"\.?\d{12}(-at-\d+)?\.parquet(\.part)?")
+
+
+class Parts:
+    """The files of one table. Writing one lists it in the manifest, which the caller stores."""
+
+    def __init__(self, path: Path, table: str, manifest: Manifest) -> None:
+        self.path, self.table, self._manifest = path, table, manifest
+        self.contents = manifest.contents(table)
+        self._checked: set[Path] = set()
+
+    def final(self) -> list[tuple[Path, Part]]:
+        """Each file of final rows, which is named after the number of its first row."""
+        files, first = [], 0
+        for part in self.contents.parts:
+            files.append((self._file(first), part))
+            first += part.rows
+        return files
+
+    def tail(self) -> list[tuple[Path, Part]]:
+        return [(self._tail_file(), self.contents.tail)] if self.contents.tail else []
+
+    def files(self) -> list[tuple[Path, Part]]:
+        return self.final() + self.tail()
+
+    def _file(self, first: int, suffix: str = "") -> Path:
+        return self.path / self.table / f"{first:012}{suffix}.parquet"
+
+    def _final_rows(self) -> int:
+        return sum(part.rows for part in self.contents.parts)
+
+    def _tail_file(self) -> Path:
+        return self._file(self._final_rows(), f"-at-{self._manifest.step}")
+
+    def append(self, rows: pa.Table) -> None:
+        self.contents.parts.append(self.write(self._file(self._final_rows()), rows))
+
+    def set_tail(self, rows: pa.Table | None) -> None:
+        self.contents.tail = None if rows is None else self.write(self._tail_file(), rows)
+
+    def write(self, file: Path, rows: pa.Table) -> Part:
+        sink = pa.BufferOutputStream()
+        # Dictionaries and statistics take longer than the run itself, and save little.
+        pq.write_table(rows, sink, compression="zstd", use_dictionary=False, write_statistics=False)
+        content = sink.getvalue()
+        file.parent.mkdir(exist_ok=True)
+        with atomic(file) as draft:
+            draft.write(content)
+        return Part(
+            rows=len(rows), checksum=zlib.crc32(content), fingerprint=self.fingerprint(rows)
+        )
+
+    def fingerprint(self, rows: pa.Table) -> int:
+        columns = [rows[name].to_numpy() for name in _FINGERPRINTED[self.table]]
+        return zlib.crc32(np.array(columns, "<i8").tobytes())
+
+    def unlisted(self) -> list[Path]:
+        """Files that a run wrote and no longer lists. Other people's files are not among them."""
+        listed = {file for file, _ in self.files()}
+        files = (self.path / self.table).glob("*")
+        return [file for file in files if _OUR_NAMES.fullmatch(file.name) and file not in listed]
+
+    def check(self, file: Path, part: Part) -> None:
+        if file not in self._checked:
+            if problem := damage(file, part):
+                raise repairable(self.path, f"{file} {problem}")
+            self._checked.add(file)
+
+    def readers(self) -> Iterator[pq.ParquetFile]:
+        for file, part in self.files():
+            self.check(file, part)
+            with pq.ParquetFile(file) as reader:
+                if reader.metadata.num_rows != part.rows:
+                    raise repairable(self.path, f"{file} does not match the manifest")
+                yield reader
+
+
+def damage(file: Path, part: Part) -> str | None:
+    """What is wrong with a file, if anything."""
+    try:
+        intact = zlib.crc32(file.read_bytes()) == part.checksum
+    except OSError as error:
+        return f"cannot be read: {error.strerror}"
+    return None if intact else "is damaged, or is not this run's file"
+
+
+def tables(path: Path, manifest: Manifest) -> tuple[Parts, Parts]:
+    """The time series and the pedigree."""
+    return Parts(path, TIMESERIES, manifest), Parts(path, PEDIGREE, manifest)

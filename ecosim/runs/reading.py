@@ -1,0 +1,152 @@
+"""Reads a run folder. Nothing here writes to it, or runs code from it."""
+
+import shutil
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+
+from ecosim.engine import Simulation
+from ecosim.engine.minds import Minds
+from ecosim.errors import InputError, suggest
+from ecosim.runs import checkpoints
+from ecosim.runs.folder import resume_command
+from ecosim.runs.manifest import Manifest
+from ecosim.runs.parts import Parts, tables
+from ecosim.runs.recipe import read_scenario
+from ecosim.runs.replay import Replay
+from ecosim.scenario import Scenario
+
+if TYPE_CHECKING:
+    from ecosim.model import Ecosystem
+
+_origins: "WeakKeyDictionary[Simulation, Run]" = WeakKeyDictionary()
+
+
+class Run:
+    """A run as its folder stood when it was opened. Each file is read when it is first needed."""
+
+    def __init__(self, path: Path, raster: np.ndarray | None = None) -> None:
+        self.path, self._home, self._raster = path, path.absolute(), raster
+        self._manifest = Manifest.read(path)
+        self._series, self._lives = tables(self._home, self._manifest)
+        self.manifest: dict[str, Any] = self._manifest.model_dump(mode="json")
+        self.seed: int = self._manifest.seed
+        self.step: int = self._manifest.step
+        """The last step that is stored."""
+        self.stop_reason: str | None = self.manifest["stop_reason"]
+        """None for a run that is under way or was killed."""
+
+    def __repr__(self) -> str:
+        return f"<Run {self.path}: seed {self.seed}, step {self.step:,}, {self.status}>"
+
+    @property
+    def status(self) -> str:
+        """The stop reason, or "unfinished"."""
+        return self.stop_reason or "unfinished"
+
+    @cached_property
+    def scenario(self) -> Scenario:
+        """With any interventions as events. It and the seed make the run again."""
+        return read_scenario(self._home, self._manifest)
+
+    @cached_property
+    def timeseries(self) -> pd.DataFrame:
+        """The whole table. For a long run, `read` and `chunks` take far less memory."""
+        return self.read()
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The names of the columns of the time series."""
+        self._require_rows(self._series)
+        return next(self._series.readers()).schema_arrow.names
+
+    @cached_property
+    def _length(self) -> int:
+        return sum(reader.metadata.num_rows for reader in self._series.readers())
+
+    def read(self, columns: str | Iterable[str] | None = None) -> pd.DataFrame:
+        """Some columns of the time series, after `step`."""
+        length, start = self._length, 0
+        whole: dict[str, np.ndarray] = {}
+        for chunk in self._chunks(columns):
+            whole = whole or {name: np.empty(length, x.dtype) for name, x in chunk.items()}
+            for name, values in chunk.items():
+                whole[name][start : start + len(values)] = values
+            start += len(chunk["step"])
+        return pd.DataFrame(whole, copy=False)
+
+    def chunks(self, columns: str | Iterable[str] | None = None) -> Iterator[pd.DataFrame]:
+        """The same rows as `read`, a few megabytes at a time."""
+        return map(pd.DataFrame, self._chunks(columns))
+
+    def _chunks(self, columns: str | Iterable[str] | None) -> Iterator[dict[str, np.ndarray]]:
+        wanted = [columns] if isinstance(columns, str) else columns
+        names = self.columns if wanted is None else list(dict.fromkeys(["step", *wanted]))
+        for name in set(names).difference(self.columns):
+            raise InputError(f"there is no column {name!r}. {suggest(str(name), self.columns)}")
+        for reader in self._series.readers():
+            rows = reader.read(names, use_threads=False)
+            yield {name: rows[name].to_numpy() for name in names}
+
+    @cached_property
+    def pedigree(self) -> pd.DataFrame:
+        """A row for each animal that has lived, by id."""
+        if not self.scenario.record.pedigree:
+            raise InputError(f"{self.path} kept no pedigree: run with record.pedigree = true")
+        self._require_rows(self._lives)
+        lives = pd.concat([reader.read().to_pandas() for reader in self._lives.readers()])
+        return lives.astype({"species": "str", "cause": "str"}).sort_values("id", ignore_index=True)
+
+    def _require_rows(self, parts: Parts) -> None:
+        if not parts.files():
+            raise InputError(
+                f"{self.path} holds no rows yet. "
+                f"If it is not running, go on with: {resume_command(self.path)}"
+            )
+
+    def simulation(self) -> Simulation:
+        """A new simulation at the last stored step. Its own time series starts after that step."""
+        sim, then = checkpoints.restore(self._home, self._manifest, self.scenario)
+        Replay(self._home, sim, then, self._manifest).finish()
+        _origins[sim] = self
+        return sim
+
+    def model(self, **options: Any) -> "Ecosystem":
+        """The same as a Mesa model. The options are those of `Ecosystem`, such as animal_types."""
+        from ecosim.model import Ecosystem  # Mesa takes a second to import
+
+        return Ecosystem(self.simulation(), **options)
+
+    def minds(self, species: str | None = None, *, innate: bool = False) -> Minds:
+        """The minds of a species' animals at the last step: as they are, or as at birth."""
+        return self.simulation().minds(species, innate=innate)
+
+    def raster(self) -> np.ndarray:
+        """The code of what is in each cell at the last step, indexed [y, x]."""
+        if self._raster is None:
+            self._raster = self.simulation().raster()
+        return self._raster.copy()
+
+    def copy_history(self, targets: Iterable[Parts]) -> None:
+        """Begin another folder's tables with the final rows of this one's."""
+        for source, target in zip((self._series, self._lives), targets, strict=True):
+            target.contents.parts = [part.model_copy() for part in source.contents.parts]
+            for (file, part), (copy, _) in zip(source.final(), target.final(), strict=True):
+                source.check(file, part)
+                copy.parent.mkdir(exist_ok=True)
+                shutil.copyfile(file, copy)
+
+
+def load_run(path: str | Path) -> Run:
+    """Open a run folder, whether the run is over, under way or was killed."""
+    return Run(Path(path).expanduser())
+
+
+def origin_of(sim: Simulation) -> Run | None:
+    """The run that holds the earlier rows of a simulation, if it was taken from one."""
+    return _origins.get(sim)

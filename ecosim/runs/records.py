@@ -1,0 +1,45 @@
+"""What a simulation has recorded, as Arrow tables of bounded size."""
+
+import pandas as pd
+import pyarrow as pa
+
+from ecosim.engine import Simulation
+
+_PART_NUMBERS = 2**20  # in one file of the time series, before columns are derived from them
+_PART_LIVES = 2**17
+MOST_LIVES = 4 * _PART_LIVES
+
+
+def rows_per_part(sim: Simulation) -> int:
+    return max(_PART_NUMBERS // len(sim.state.sheet), 1)
+
+
+def is_full(sim: Simulation) -> bool:
+    """Whether enough has been recorded for a file."""
+    return sim.recorder.row_count >= rows_per_part(sim) or sim.recorder.grave_count >= _PART_LIVES
+
+
+def advance(sim: Simulation, until: int, *, past_extinction: bool = False) -> None:
+    """One chunk of work toward a step, recording no more than fits in a file."""
+    room = max(rows_per_part(sim) - sim.recorder.row_count, 1)
+    sim.advance(min(until, sim.step + room * sim.state.every), past_extinction=past_extinction)
+
+
+def take(sim: Simulation) -> tuple[pa.Table, pa.Table]:
+    """The finished rows and lives, which the simulation then forgets."""
+    return pa.table(sim.recorder.take_rows()), _lives(sim.recorder.take_dead())
+
+
+def peek(sim: Simulation) -> tuple[pa.Table, pa.Table]:
+    """The same, leaving the simulation as it is."""
+    return pa.table(sim.recorder.series())[: sim.recorder.row_count], _lives(sim.recorder.dead())
+
+
+def tails(sim: Simulation) -> tuple[pa.Table | None, pa.Table | None]:
+    """The row for a step between two intervals, and the living, where those apply."""
+    row = pa.table(sim.recorder.series(sim.recorder.row_count))
+    return row if len(row) else None, _lives(sim.recorder.living()) if sim.state.pedigree else None
+
+
+def _lives(frame: pd.DataFrame) -> pa.Table:
+    return pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)

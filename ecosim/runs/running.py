@@ -1,0 +1,163 @@
+"""The three ways to write a run folder: run a scenario, resume a run, or save a model."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ecosim.engine import Simulation
+from ecosim.engine.simulation import checked_seed, whole_number
+from ecosim.errors import InputError
+from ecosim.runs import checkpoints, recipe, records
+from ecosim.runs.folder import LOCK, MANIFEST, claimed, locked, new_folder, resume_command
+from ecosim.runs.manifest import CHECKPOINT, PEDIGREE, TIMESERIES, Manifest, StopReason
+from ecosim.runs.parts import damage, tables
+from ecosim.runs.reading import Run, origin_of
+from ecosim.runs.replay import Progress, Replay
+from ecosim.runs.stepping import Observer, is_over, run_to_end, write_failure
+from ecosim.runs.writer import Writer
+from ecosim.scenario import Scenario
+
+if TYPE_CHECKING:
+    from ecosim.model import Ecosystem
+
+_COMPLETE = (StopReason.FINISHED, StopReason.EXTINCT, StopReason.SAVED)
+
+
+def run(
+    scenario: Scenario | str | Path = "meadow",
+    seed: int | None = None,
+    out: str | Path | None = None,
+    progress: Progress | None = None,
+    *,
+    observer: Observer | None = None,
+) -> Run:
+    """Run a scenario into a new or empty folder: by default, a new one under ./runs.
+
+    However the run stops, `resume` goes on from there to the same result.
+    """
+    scenario, seed = Scenario.load(scenario), checked_seed(seed)
+    with _new_run(out, scenario) as path:
+        # The folder comes first, so that a run which is killed as it sets up can be resumed.
+        with _undone_on_failure(path, made=out is None):
+            manifest = _describe(path, scenario, seed)
+            manifest.write(path)
+            with _resumable(path):
+                sim = Simulation(scenario, seed)
+        with _resumable(path):
+            run_to_end(Writer(path, sim, manifest), progress, observer)
+    return Run(path, sim.raster())
+
+
+def resume(path: str | Path, steps: int | None = None, progress: Progress | None = None) -> Run:
+    """Go on with a run, to its last step or to a new total of `steps`."""
+    path = Path(path).expanduser()
+    Manifest.read(path)  # before the lock, which would make a mistyped folder
+    with locked(path), _resumable(path):
+        manifest = Manifest.read(path)
+        scenario = _with_total(path, recipe.read_scenario(path, manifest), manifest, steps)
+        for parts in tables(path, manifest):
+            for file, part in parts.final():
+                parts.check(file, part)
+        sim, then = checkpoints.restore(path, manifest, scenario)
+        if not _is_complete(path, sim, manifest):
+            _reopen(path, manifest, scenario.steps)
+            replay, writer = Replay(path, sim, then, manifest), Writer(path, sim, manifest)
+            replay.finish(progress)
+            writer.append(replay.surplus)
+            run_to_end(writer, progress, None)
+    return Run(path, sim.raster())
+
+
+def save(model: "Ecosystem | Simulation", out: str | Path | None = None) -> Run:
+    """Store a model as it stands, with its interventions as events. The model is not changed."""
+    sim = model if isinstance(model, Simulation) else model.simulation
+    scenario = sim.scenario.model_copy(update={"steps": sim.step})
+    with _new_run(out, scenario) as path, _undone_on_failure(path, made=out is None):
+        manifest = _describe(path, scenario, sim.seed)
+        manifest.scripted = bool(sim.state.any_scripted)
+        writer = Writer(path, sim, manifest)
+        if origin := origin_of(sim):
+            origin.copy_history(writer.tables)
+            manifest.scripted |= origin.manifest["scripted"]
+        writer.append(records.peek(sim))
+        writer.commit(StopReason.EXTINCT if sim.extinct else StopReason.SAVED)
+    return Run(path, sim.raster())
+
+
+@contextmanager
+def _new_run(out: str | Path | None, scenario: Scenario) -> Iterator[Path]:
+    path = new_folder(scenario.name) if out is None else Path(out).expanduser()
+    with claimed(path, (recipe.SCENARIO, recipe.MINDS)):
+        yield path
+
+
+def _describe(path: Path, scenario: Scenario, seed: int) -> Manifest:
+    recipe.copy_minds(path, scenario)
+    settings = recipe.relocated(scenario).to_dict()
+    recipe.write_scenario(path, settings, seed)
+    return Manifest(seed=seed, scenario_digest=recipe.digest(settings))
+
+
+@contextmanager
+def _undone_on_failure(path: Path, made: bool) -> Iterator[None]:
+    """Leave a folder free for another try, if what was to go in it is refused or does not fit."""
+    try:
+        yield
+    except Exception as error:
+        for name in (MANIFEST, CHECKPOINT, recipe.SCENARIO):
+            (path / name).unlink(missing_ok=True)
+        for name in (TIMESERIES, PEDIGREE, recipe.MINDS):
+            shutil.rmtree(path / name, ignore_errors=True)
+        with suppress(OSError):
+            (path / LOCK).unlink(missing_ok=True)
+            if made:
+                path.rmdir()
+        if isinstance(error, OSError):
+            raise InputError(f"cannot write to {path}: {error.strerror}") from None
+        raise
+
+
+@contextmanager
+def _resumable(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt as interrupt:
+        interrupt.add_note(f"To go on: {resume_command(path)}")
+        raise
+    except OSError as error:
+        raise write_failure(path, error) from None
+
+
+def _with_total(path: Path, scenario: Scenario, manifest: Manifest, steps: int | None) -> Scenario:
+    total = scenario.steps if steps is None else whole_number(steps, "steps")
+    if total < manifest.step:
+        raise InputError(
+            f"{path} is at step {manifest.step:,} already, so its total cannot be {total:,} steps. "
+            "Give the new total, not the number of steps to add."
+        )
+    if manifest.scripted and total > manifest.step:
+        raise InputError(
+            f"{path} was run with a subclass of Animal, whose code is not in the folder. "
+            "Go on in Python, with ecosim.load(...).model(animal_types=...)."
+        )
+    return scenario.model_copy(update={"steps": total})
+
+
+def _is_complete(path: Path, sim: Simulation, manifest: Manifest) -> bool:
+    tails = [entry for parts in tables(path, manifest) for entry in parts.tail()]
+    return (
+        manifest.stop_reason in _COMPLETE
+        and (path / CHECKPOINT).exists()
+        and sim.step == manifest.step
+        and is_over(sim)
+        and not any(damage(*entry) for entry in tails)
+    )
+
+
+def _reopen(path: Path, manifest: Manifest, total: int) -> None:
+    manifest.stop_reason = None
+    manifest.note_versions()
+    manifest.write(path)
+    recipe.write_total(path, total, manifest.seed)

@@ -1,0 +1,57 @@
+"""Tables as CSV that pandas and R open with no options, and that no spreadsheet executes."""
+
+import io
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO, Any
+
+import pandas as pd
+
+from ecosim.archive import atomic
+from ecosim.errors import InputError
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+def write_csv(table: pd.DataFrame | Iterable[pd.DataFrame], target: str | Path | IO[Any]) -> None:
+    """Write a table, whole or in chunks, to a path or to an open file of text or bytes.
+
+    A named index becomes a column. Text that would be taken for a formula gets a leading quote.
+    """
+    if not isinstance(target, str | Path):
+        return _write(table, target)
+    path = Path(target).expanduser()
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"cannot write {path}: it is not a file")
+        with atomic(path) as file:
+            _write(table, file)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _write(table: pd.DataFrame | Iterable[pd.DataFrame], file: IO[Any]) -> None:
+    takes_bytes = isinstance(file, io.RawIOBase | io.BufferedIOBase)
+    for number, chunk in enumerate([table] if isinstance(table, pd.DataFrame) else table):
+        text = _tidy(chunk).to_csv(index=False, header=not number, lineterminator="\n")
+        file.write(text.encode() if takes_bytes else text)
+
+
+def _tidy(frame: pd.DataFrame) -> pd.DataFrame:
+    named = [name for name in frame.index.names if name is not None and name not in frame]
+    frame = frame.reset_index(named) if named else frame
+    text = frame.select_dtypes(exclude=["number", "bool"])
+    frame = frame.copy(deep=False)
+    for name in text:
+        frame[name] = text[name].astype(object).map(_inert)
+    return frame.rename(columns=_inert)
+
+
+def _inert(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    risky = _FORMULA.match(value) and not _NUMBER.fullmatch(value)
+    # A bare carriage return would not be quoted, and would start a new row.
+    return "'" * bool(risky) + re.sub(r"\r\n?", "\n", value)

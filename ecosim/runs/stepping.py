@@ -1,0 +1,100 @@
+"""Runs a simulation to its last step, with checkpoints on the way and one wherever it stops."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from ecosim.engine import Simulation
+from ecosim.errors import EcosimError, OutOfMemoryError
+from ecosim.runs import records
+from ecosim.runs.checkpoints import likely_seconds
+from ecosim.runs.folder import resume_command
+from ecosim.runs.manifest import Manifest, StopReason
+from ecosim.runs.replay import Progress
+from ecosim.runs.writer import Writer
+
+Observer = Callable[[Simulation], int]
+"""Looks at the simulation, and returns the next step at which it wants to. It sees the last too."""
+
+LEAST_GAP = 1.0  # seconds between checkpoints
+_LONGEST_IDLE_GAP = 60.0
+_GAP_PER_ELAPSED = 0.1  # a kill costs about this share of the work, and files stay few
+_GAP_PER_COST = 25  # checkpoints take no more than about one part in so many of the time
+_log = logging.getLogger("ecosim")
+
+
+class Schedule:
+    """Says when the next checkpoint is worth its cost."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock, self._cost = clock, 0.0
+        self._start = self._last = clock()
+
+    def is_due(self, likely_cost: float) -> bool:
+        now = self._clock()
+        idle = min(_GAP_PER_ELAPSED * (now - self._start), _LONGEST_IDLE_GAP)
+        return now - self._last >= max(
+            LEAST_GAP, idle, _GAP_PER_COST * max(self._cost, likely_cost)
+        )
+
+    def do(self, checkpoint: Callable[[], None]) -> None:
+        began = self._clock()
+        checkpoint()
+        self._last = self._clock()
+        self._cost = self._last - began
+
+
+def run_to_end(writer: Writer, progress: Progress | None, observer: Observer | None) -> None:
+    sim = writer.sim
+    try:
+        _step(writer, progress, observer)
+        _store(writer, StopReason.EXTINCT if sim.extinct else StopReason.FINISHED)
+    except KeyboardInterrupt:
+        if likely_seconds(sim) > LEAST_GAP:
+            _log.warning("Stopping. Press Ctrl-C again to keep the last checkpoint, not a new one.")
+        _store(writer, StopReason.INTERRUPTED)
+        raise
+    except OutOfMemoryError as error:
+        _store(writer, StopReason.OUT_OF_MEMORY)
+        raise OutOfMemoryError(
+            f"stopped in step {sim.step:,}: {error}\nThe run is saved. "
+            f"With more memory, go on with: {resume_command(writer.path)}"
+        ) from None
+
+
+def _step(writer: Writer, progress: Progress | None, observer: Observer | None) -> None:
+    sim, last, schedule = writer.sim, writer.sim.scenario.steps, Schedule()
+    pause = observer(sim) if observer else last
+    while not is_over(sim):
+        records.advance(sim, min(pause, last))
+        if observer and (sim.step >= pause or is_over(sim)):
+            pause = observer(sim)
+        if progress:
+            progress(sim.step, last)
+        if schedule.is_due(likely_seconds(sim)) and not is_over(sim):
+            schedule.do(lambda: _store(writer, None))
+        elif records.is_full(sim):
+            writer.flush()
+
+
+def is_over(sim: Simulation) -> bool:
+    return not sim.state.in_step and (sim.extinct or sim.step >= sim.scenario.steps)
+
+
+def _store(writer: Writer, reason: StopReason | None) -> None:
+    writer.flush()
+    writer.commit(reason)
+
+
+def write_failure(path: Path, error: OSError) -> EcosimError:
+    """Note the failure in the manifest, if there is room even for that, and explain it."""
+    manifest = Manifest.read(path)
+    manifest.stop_reason = StopReason.WRITE_FAILED
+    with suppress(OSError):
+        manifest.write(path)
+    return EcosimError(
+        f"cannot write to {path}: {error.strerror or error}\nThe folder is intact, at step "
+        f"{manifest.step:,}. Make room or move it, then go on with: {resume_command(path)}"
+    )

@@ -1,0 +1,51 @@
+"""Stores a simulation's records and state in a folder, in an order that a kill cannot upset.
+
+Files of rows come first, then the manifest that lists them, then the checkpoint. So the manifest
+never lists a file that is not whole, and is never behind the checkpoint.
+"""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import pyarrow as pa
+
+from ecosim.engine import Simulation
+from ecosim.engine.simulation import uninterrupted
+from ecosim.runs import records
+from ecosim.runs.checkpoints import write_checkpoint
+from ecosim.runs.manifest import Manifest, StopReason
+from ecosim.runs.parts import tables
+
+
+class Writer:
+    def __init__(self, path: Path, sim: Simulation, manifest: Manifest) -> None:
+        self.path, self.sim, self.manifest = path, sim, manifest
+        self.tables = tables(path, manifest)
+
+    def append(self, finished: Iterable[pa.Table]) -> None:
+        """Write finished rows of the time series and of the pedigree."""
+        most = 2 * records.rows_per_part(self.sim), records.MOST_LIVES
+        for parts, rows, size in zip(self.tables, finished, most, strict=False):
+            for start in range(0, len(rows), size):
+                parts.append(rows[start : start + size])
+
+    def flush(self) -> None:
+        """Move the finished records out of memory."""
+        with uninterrupted():
+            self.append(records.take(self.sim))
+
+    def commit(self, reason: StopReason | None = None) -> None:
+        """Make the folder stand at the simulation's step. Its finished rows must be written."""
+        manifest = self.manifest
+        with uninterrupted():
+            manifest.step, manifest.stop_reason = self.sim.step, None
+            for parts, tail in zip(self.tables, records.tails(self.sim), strict=True):
+                parts.set_tail(tail)
+            manifest.write(self.path)
+            for parts in self.tables:
+                for file in parts.unlisted():
+                    file.unlink()
+        write_checkpoint(self.path, self.sim, manifest.model_copy(update={"stop_reason": reason}))
+        if reason:
+            manifest.stop_reason = reason
+            manifest.write(self.path)
