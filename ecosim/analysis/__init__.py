@@ -9,6 +9,10 @@ _MODULE_OF = {
     "Verdict": ".series.verdict",
     "PooledCapacity": "replicates",
     "pooled_capacity": "replicates",
+    "Ceiling": "energy",
+    "energy_ceiling": "energy",
+    "capacity_findings": "findings",
+    "capacity_table": "findings",
     "GrowthFit": "growth",
     "fit_logistic": "logistic",
     "fit_ricker": "ricker",
@@ -24,6 +28,12 @@ _MODULE_OF = {
     "plot_density_dependence": "plots.capacity",
     "plot_survival": "plots.capacity",
     "plot_textbook": "plots.textbook",
+    "price": "evolution.decomposition",
+    "tracked_traits": "evolution.decomposition",
+    "probe_policy": "evolution.policy",
+    "lineage_counts": "evolution.lineages",
+    "gene_distribution": "evolution.lineages",
+    "reward_and_fitness": "evolution.fitness",
 }
 
 __all__ = list(_MODULE_OF)

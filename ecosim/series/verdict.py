@@ -28,9 +28,16 @@ def with_interval(estimate: float, low: float, high: float) -> str:
     """An estimate and its interval, with no more digits than the interval supports."""
     if high - low <= _ROUNDING_ERROR * abs(estimate):
         return f"{estimate:,.6g}"
-    decimals = max(0, _DIGITS_OF_MARGIN - 1 - math.floor(math.log10((high - low) / 2)))
-    middle, lower, upper = (f"{value:,.{decimals}f}" for value in (estimate, low, high))
+    middle, lower, upper = interval_texts(estimate, low, high)
     return f"{middle} ({CONFIDENCE:.0%} interval {lower} to {upper})"
+
+
+def interval_texts(estimate: float, low: float, high: float) -> list[str]:
+    """The three numbers, rounded to the second digit of the margin."""
+    if not high - low > _ROUNDING_ERROR * abs(estimate):
+        return [f"{value:,.6g}" for value in (estimate, low, high)]
+    decimals = max(0, _DIGITS_OF_MARGIN - 1 - math.floor(math.log10((high - low) / 2)))
+    return [f"{value:,.{decimals}f}" for value in (estimate, low, high)]
 
 
 def roughly(value: float) -> str:

@@ -1,0 +1,128 @@
+"""The most animals that a scenario's food could keep alive."""
+
+import math
+from dataclasses import dataclass
+
+from ecosim.errors import InputError
+from ecosim.scenario import Food, Scenario, Species, maps
+from ecosim.scenario.references import resolve
+from ecosim.series.verdict import roughly
+
+
+@dataclass(frozen=True)
+class Ceiling:
+    """A bound on the long-run mean population. NaN where the energy budget sets none."""
+
+    population: float
+    sentence: str
+
+    @property
+    def exists(self) -> bool:
+        return not math.isnan(self.population)
+
+    def __float__(self) -> float:
+        return self.population
+
+    def __str__(self) -> str:
+        return self.sentence
+
+
+def energy_ceiling(scenario: Scenario | str, species: str | None = None) -> Ceiling:
+    """The greatest supply of energy over the least cost of living, for all animals or one species.
+
+    After a one-off event that changes the budget, the last budget counts.
+    """
+    scenario = Scenario.load(scenario)
+    try:
+        names = [resolve(species, scenario.species, "species")] if species else [*scenario.species]
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    settings, ceiling = scenario, _ceiling(scenario, names)
+    events = [event for event in scenario.events if event.step < scenario.steps]
+    changed_at = None
+    for event in sorted(events, key=lambda event: event.step):
+        if event.every and (event.count or event.paint in scenario.food):
+            return _none("repeated events bring in animals or food from outside")
+        if event.action in ("set", "swap"):
+            settings = settings.after(event)
+            if (now := _ceiling(settings, names)).sentence != ceiling.sentence:
+                if event.every:
+                    return _none("repeated events keep changing the budget")
+                ceiling, changed_at = now, event.step
+    if changed_at is None:
+        return ceiling
+    return Ceiling(ceiling.population, f"{ceiling} That is the budget after step {changed_at:,}.")
+
+
+def _none(reason: str) -> Ceiling:
+    return Ceiling(math.nan, f"The energy budget sets no ceiling: {reason}.")
+
+
+def _ceiling(scenario: Scenario, names: list[str]) -> Ceiling:
+    yields = dict.fromkeys(scenario.food, 0.0)  # animal-steps from a unit of each food's energy
+    for name in names:
+        cost, shares = _least_cost(scenario.species[name]), _food_chain(scenario, name)
+        if not cost:
+            return _none(f"{name} can live without spending energy")
+        if reason := _energy_from_nothing(scenario, shares):
+            return _none(reason)
+        yields = {food: max(best, shares.get(food, 0) / cost) for food, best in yields.items()}
+    population = sum(
+        yields[name] * max(food.energy, 0) * _most_items(scenario, food)
+        for name, food in scenario.food.items()
+    )
+    who = f"of {names[0]}" if len(names) < len(scenario.species) else "animals"
+    return Ceiling(
+        population, f"The food supply could support at most {roughly(population)} {who}."
+    )
+
+
+def _least_cost(species: Species) -> float:
+    body = species.body
+    return body.living_cost + (0 if body.can_stay else min(body.move_cost, body.blocked_cost))
+
+
+def _food_chain(scenario: Scenario, name: str) -> dict[str, float]:
+    """The greatest share of the energy in each food and species that can reach a species."""
+    shares = {name: 1.0}
+    for _ in scenario.species:
+        for eater in [kind for kind in shares if kind in scenario.species]:
+            for eaten in scenario.diet(eater):
+                passed = scenario.species[eater].hunting.share if eaten in scenario.species else 1
+                shares[eaten] = max(shares.get(eaten, 0.0), shares[eater] * passed)
+    return shares
+
+
+def _energy_from_nothing(scenario: Scenario, chain: dict[str, float]) -> str | None:
+    for name, species in scenario.species.items():
+        hunts = any(eaten in scenario.species for eaten in scenario.diet(name))
+        if chain.get(name) and hunts and species.hunting.energy:
+            return f"each catch gives {name} energy that no food supplied (hunting.energy)"
+        carcass = species.body.carcass
+        if carcass and chain.get(carcass) and scenario.food[carcass].energy > 0:
+            return f"each carcass of {name} holds energy that no food supplied"
+    return None
+
+
+def _most_items(scenario: Scenario, food: Food) -> float:
+    """The most items that can appear in a step, on average over the seasons."""
+    sites = _most_sites(scenario, food)
+    match food.growth:
+        case "rain":
+            return min(food.rate, sites)
+        case "regrow":
+            return sites / food.delay
+        case "spread":  # greatest when every other site holds an item, as on a chessboard
+            return food.spread * sites / 2 + food.seeding
+        case _:
+            return 0.0
+
+
+def _most_sites(scenario: Scenario, food: Food) -> int:
+    world, reach = scenario.world, food.patch_radius
+    sites = world.width * world.height
+    if world.map is not None:
+        symbols = maps.ground_symbols(world.map, food.grows_on, maps.FERTILE)
+        sites = sum(map(world.map.count, symbols))
+    patch = sum(2 * math.isqrt(reach**2 - row**2) + 1 for row in range(-reach, reach + 1))
+    return min(sites, food.patches * patch) if food.patches else sites

@@ -1,0 +1,67 @@
+"""ecosim capacity"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ecosim.cli.common import AsJson, print_json, printable, say
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ecosim.analysis.findings import Finding
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A run's or a sweep's folder.")]
+_MOST_IN_WORDS = 12
+
+
+def capacity(
+    folder: Folder,
+    csv: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the figures as a table.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Estimate carrying capacity, or say why there is none.
+
+    For each arm and species: K with its 95% interval, given survival; the probability of
+    extinction; the ceiling that the energy budget sets; standing food; and overshoot.
+    """
+    import pandas as pd
+
+    from ecosim.analysis.findings import capacity_findings
+    from ecosim.analysis.wording import caveat, findings_table, labels
+    from ecosim.loading import load
+    from ecosim.runs import write_csv
+
+    source = load(folder)
+    findings = capacity_findings(source)
+    if csv:
+        write_csv(pd.DataFrame([finding.row() for finding in findings]), csv)
+    if as_json:
+        described = [_described(finding) for finding in findings]
+        return print_json({"folder": folder, "caveat": caveat(source), "findings": described})
+    if len(findings) > 1:
+        show_table(findings_table(findings))
+    if len(findings) <= _MOST_IN_WORDS:
+        for label, finding in zip(labels(findings), findings, strict=True):
+            say("\n  ".join([label, *finding.sentences()]))
+    if warning := caveat(source):
+        say(warning)
+
+
+def _described(finding: "Finding") -> dict[str, Any]:
+    curve = finding.survival.reset_index().to_dict("list")
+    return finding.row() | {"text": " ".join(finding.sentences()), "survival": curve}
+
+
+def show_table(table: "pd.DataFrame") -> None:
+    """Print a table of text in aligned columns."""
+    from rich.cells import cell_len, set_cell_size
+
+    rows = [list(map(printable, row)) for row in [table.columns, *table.to_numpy()]]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        say("  ".join(map(set_cell_size, row, widths)).rstrip())
+    say()

@@ -1,0 +1,137 @@
+"""ecosim sweep"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ecosim.cli.common import (
+    FAILED,
+    AsJson,
+    Assignments,
+    Seed,
+    Steps,
+    print_json,
+    progress_bar,
+    say,
+)
+from ecosim.errors import InputError
+
+_MOST_ARMS_SHOWN = 40
+_MOST_ERRORS_SHOWN = 5
+
+
+def _repeated(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=f"{text} May be repeated.")
+
+
+def sweep(
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="SOURCE", help="A scenario, an experiment file, or a sweep's folder."
+        ),
+    ] = "meadow",
+    vary: Annotated[list[str] | None, _repeated("KEY=A,B,C", "Values to try, in a grid.")] = None,
+    arm: Annotated[list[str] | None, _repeated("NAME:KEY=VALUE", "A named arm's setting.")] = None,
+    sample: Annotated[
+        list[str] | None, _repeated("KEY=LOW:HIGH[:log]", "A range for a Latin hypercube.")
+    ] = None,
+    samples: Annotated[int | None, typer.Option(min=1, help="Points in the hypercube.")] = None,
+    replicates: Annotated[
+        int | None, typer.Option(min=1, help="Runs of each arm. Default: 1, or as before.")
+    ] = None,
+    assignments: Assignments = None,
+    steps: Steps = None,
+    seed: Seed = None,
+    series: Annotated[
+        str | None,
+        typer.Option(metavar="basic|all|none", help="Columns of each time series to store."),
+    ] = None,
+    workers: Annotated[int | None, typer.Option(min=1, help="Default: all cores.")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Default: a new folder under ./runs.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a scenario over many settings and seeds.
+
+    The arms are every combination of --arm, --vary and --sample. Run the same command again to
+    resume, or with more --replicates to add some. Exits with 1 if any run failed.
+    """
+    from ecosim import experiments
+    from ecosim.scenario import parse_assignment
+
+    tables = {
+        "vary": _table(vary, "--vary", "food.grass.rate=1,3,9", _values),
+        "sample": _table(sample, "--sample", "food.grass.rate=1:9", _range),
+        "set": dict(map(parse_assignment, assignments or ())),
+        "arms": _arms(arm or []),
+    }
+    numbers = {"samples": samples, "replicates": replicates, "steps": steps, "seed": seed}
+    entries: dict[str, Any] = {key: table or None for key, table in tables.items()} | numbers
+    with progress_bar("Runs") as progress:
+        entries |= {"series": series, "workers": workers, "scheduler": scheduler}
+        result = experiments.sweep(source, out=out, progress=progress, **entries)
+    _show(result, as_json)
+    if result.shortfall:
+        raise typer.Exit(FAILED)
+
+
+def _table(flags: list[str] | None, flag: str, example: str, parse: Any) -> dict[str, Any]:
+    table = {}
+    for text in flags or ():
+        key, _, values = map(str.strip, text.partition("="))
+        if not key or not values:
+            raise InputError(f"{flag} takes the form {example}, not {text!r}")
+        if key in table:
+            raise InputError(f"{flag} gives {key} twice")
+        table[key] = parse(values)
+    return table
+
+
+def _values(text: str) -> list[Any]:
+    from ecosim.scenario import parse_value
+
+    if isinstance(values := parse_value(f"[{text}]"), list):
+        return values
+    return [parse_value(word) for word in text.removesuffix(",").split(",")]
+
+
+def _range(text: str) -> list[str]:
+    return [word.strip() for word in text.split(":")]
+
+
+def _arms(flags: list[str]) -> dict[str, dict[str, Any]]:
+    """NAME alone is an arm that changes nothing. The name ends at its first colon."""
+    from ecosim.scenario import parse_assignment
+
+    arms: dict[str, dict[str, Any]] = {}
+    for text in flags:
+        name, _, assignment = map(str.strip, text.partition(":"))
+        arms.setdefault(name, {}).update([parse_assignment(assignment)] if assignment else [])
+    return arms
+
+
+def _show(result: Any, as_json: bool) -> None:
+    import shlex
+
+    from ecosim.analysis.findings import capacity_findings
+    from ecosim.analysis.wording import findings_table
+    from ecosim.cli.capacity import show_table
+
+    runs, design = result.runs, result.design
+    counts = {x: int((runs["outcome"] == x).sum()) for x in ("completed", "extinct", "failed")}
+    if as_json:
+        sizes = {"arms": len(design.arms), "replicates": design.replicates, "runs": len(runs)}
+        return print_json({"out": result.path, "seed": result.seed} | sizes | counts)
+    if len(design.arms) <= _MOST_ARMS_SHOWN and len(result.results):
+        show_table(findings_table(capacity_findings(result)))
+    outcomes = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+    say(f"{result.name}, seed {result.seed}: {outcomes}. The runs are in {result.path}.")
+    for _, run in runs[runs["outcome"] == "failed"].head(_MOST_ERRORS_SHOWN).iterrows():
+        say(f"Run {run['run']} ({run['arm']}) failed: {run['error']}", aside=True)
+    say(result.shortfall or f"For figures: ecosim report {shlex.quote(str(result.path))}")

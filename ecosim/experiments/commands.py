@@ -1,0 +1,87 @@
+"""The command that makes a run or a sweep again."""
+
+import shlex
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import tomli_w
+
+from ecosim.errors import InputError
+from ecosim.experiments.design import Design
+from ecosim.experiments.experiment import SCENARIO
+from ecosim.experiments.overrides import as_toml, differences
+from ecosim.scenario import Scenario, parse_value, shipped_scenarios
+
+SCENARIO_FILE, EXPERIMENT_FILE = "scenario.toml", "experiment.toml"
+_LONGEST_COMMAND = 600
+
+
+class Recipe(NamedTuple):
+    """A command for a POSIX shell, and the text of each file that it reads."""
+
+    command: str
+    files: dict[str, str]
+
+
+def run_recipe(scenario: Scenario, seed: int) -> Recipe:
+    words, files = _scenario_words(scenario)
+    return Recipe(shlex.join(["ecosim", "run", *words, "--seed", str(seed)]), files)
+
+
+def sweep_recipe(design: Design) -> Recipe:
+    """Flags where they are short enough to read, and else an experiment file."""
+    experiment = design.experiment
+    words, files = _scenario_words(experiment.scenario)
+    words += _flags("--set", experiment.set)
+    for key, values in experiment.vary.items():
+        words += ["--vary", f"{key}={','.join(map(as_toml, values))}"]
+    for key, bounds in experiment.sample.items():
+        words += ["--sample", f"{key}={':'.join(map(str, bounds))}"]
+    numbers = {"samples": experiment.samples, "steps": experiment.steps}
+    numbers |= {"replicates": design.replicates, "seed": design.seed}
+    words += [word for k, x in numbers.items() if x is not None for word in (f"--{k}", str(x))]
+    words += [] if experiment.series == "basic" else ["--series", experiment.series]
+    if files or experiment.arms or len(shlex.join(words)) > _LONGEST_COMMAND:
+        words, files = [EXPERIMENT_FILE], {EXPERIMENT_FILE: experiment_toml(design)}
+    return Recipe(shlex.join(["ecosim", "sweep", *words, "--out", "again"]), files)
+
+
+def experiment_toml(design: Design) -> str:
+    """An experiment file that needs no other, saved minds aside."""
+    data = dict(design.experiment) | {"seed": design.seed, "replicates": design.replicates}
+    data[SCENARIO] = _written(data[SCENARIO])
+    data["arms"] = {
+        name: {key: _written(x) if key == SCENARIO else x for key, x in arm.items()}
+        for name, arm in design.experiment.arms.items()
+    }
+    return tomli_w.dumps({key: x for key, x in data.items() if x not in (None, {}, "")})
+
+
+def _written(scenario: Scenario) -> str | dict[str, Any]:
+    return scenario.name if _shipped_overrides(scenario) == {} else scenario.to_dict()
+
+
+def _shipped_overrides(scenario: Scenario) -> dict[str, Any] | None:
+    """What makes a scenario from the shipped one of its name, if anything does."""
+    if scenario.name in shipped_scenarios():
+        shipped = Scenario.load(scenario.name)
+        changes = differences(shipped.to_dict(), scenario.to_dict())
+        with suppress(InputError):
+            if (
+                shipped.changed({k: parse_value(as_toml(x)) for k, x in changes.items()})
+                == scenario
+            ):
+                return changes
+    return None
+
+
+def _scenario_words(scenario: Scenario) -> tuple[list[str], dict[str, str]]:
+    changes = _shipped_overrides(scenario)
+    if changes is None or len(as_toml(changes)) > _LONGEST_COMMAND:
+        return [SCENARIO_FILE], {SCENARIO_FILE: scenario.to_toml()}
+    return [scenario.name, *_flags("--set", changes)], {}
+
+
+def _flags(flag: str, settings: Mapping[str, Any]) -> list[str]:
+    return [word for key, value in settings.items() for word in (flag, f"{key}={as_toml(value)}")]

@@ -1,0 +1,171 @@
+"""An experiment as its author writes it: in a file, in flags or in Python."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import field_validator, model_validator
+
+from ecosim.errors import InputError
+from ecosim.scenario import Scenario, read_toml
+from ecosim.scenario.fields import MAX_STEPS, Table, setting
+from ecosim.scenario.files import locate, overlay
+from ecosim.scenario.problems import validated
+
+FORMAT = 1
+MAX_ARMS = 100_000
+MAX_RUNS = 1_000_000
+SCENARIO = "scenario"
+_PATH_SETTINGS = ("minds", "map_file")
+_TABLES = ("set", "vary", "arms", "sample")
+
+
+class Experiment(Table):
+    """The arms are every combination of `arms`, `vary` and `sample`."""
+
+    format: int = setting(FORMAT, "The version of this file's format.", ge=FORMAT, le=FORMAT)
+    name: str | None = setting(None, "A title. Unset: the file's name, or the scenario's.")
+    description: str = setting("", "What it is for.")
+    scenario: Any = setting("meadow", "A shipped scenario's name, a file, or a whole table.")
+    steps: int | None = setting(None, "Length of a run.", ge=0, le=MAX_STEPS)
+    replicates: int | None = setting(None, "Runs of each arm.", ge=1, le=MAX_RUNS)
+    seed: int | None = setting(None, "Fixes every run's seed, and the sample.", ge=0, lt=2**63)
+    series: Literal["basic", "all", "none"] = setting("basic", "Which columns to store.")
+    samples: int | None = setting(None, "Points in the Latin hypercube.", ge=1, le=MAX_ARMS)
+    set: dict[str, Any] = setting({}, "Settings for every arm.")
+    vary: dict[str, Any] = setting({}, "A list of values for each setting of a grid.")
+    sample: dict[str, Any] = setting({}, 'For each sampled setting, [LOW, HIGH] or with "log".')
+    arms: dict[str, dict[str, Any]] = setting({}, "Settings, and perhaps a scenario, by name.")
+
+    @field_validator("vary")
+    @classmethod
+    def _check_values(cls, vary: dict[str, Any]) -> dict[str, Any]:
+        for key, values in vary.items():
+            if not isinstance(values, list) or not values:
+                raise ValueError(f"{key} should be a list of one or more values, not {values!r}")
+        return vary
+
+    @field_validator("sample")
+    @classmethod
+    def _check_ranges(cls, sample: dict[str, Any]) -> dict[str, Any]:
+        return {key: _range(key, bounds) for key, bounds in sample.items()}
+
+    @model_validator(mode="after")
+    def _check_whole(self) -> Self:
+        if bool(self.sample) != bool(self.samples):
+            raise ValueError("a Latin hypercube needs both sample (ranges) and samples (how many)")
+        if any(not name.strip() for name in self.arms):
+            raise ValueError("arms: an arm needs a name")
+        steps = [] if self.steps is None else ["steps"]
+        varied = [*self.vary, *self.sample]
+        _refuse_repeats([*steps, *self.set, *varied])
+        for changes in self.arms.values():
+            _refuse_repeats([*changes, *varied])
+        return self
+
+
+def _refuse_repeats(keys: list[str]) -> None:
+    lowered = [key.lower() for key in keys]
+    for key in keys:
+        if lowered.count(key.lower()) > 1:
+            raise ValueError(f"{key} is given twice: set it, vary it or sample it, but only once")
+
+
+def _range(key: str, bounds: Any) -> list[Any]:
+    try:
+        low, high, scale = float(bounds[0]), float(bounds[1]), [s.lower() for s in bounds[2:]]
+        valid = isinstance(bounds, list) and scale in ([], ["log"])
+    except (TypeError, ValueError, LookupError, AttributeError, OverflowError):
+        valid = False
+    if not valid or not 0 < high - low < float("inf"):
+        raise ValueError(
+            f'{key} should be a low number, a higher one and perhaps "log", not {bounds!r}'
+        )
+    if scale and low <= 0:
+        raise ValueError(f"{key}: a log scale needs a range above 0, not one from {low:g}")
+    return [low, high, *scale]
+
+
+def read_experiment(
+    source: str | Path | Scenario | Experiment | None, given: Mapping[str, Any]
+) -> Experiment:
+    """An experiment file or a scenario, with the caller's own entries laid over it."""
+    data: dict[str, Any] = dict(source) if isinstance(source, Experiment) else {SCENARIO: source}
+    path = None
+    if isinstance(source, str | Path):
+        found = locate(source, Path())
+        written = read_toml(found)
+        if {key.lower() for key in written} & _EXPERIMENT_KEYS:
+            path = found
+            data = dict(validated(Experiment, _normalised(written, found.parent), path))
+            data["name"] = data["name"] or found.stem
+    for key, value in _normalised({k: v for k, v in given.items() if v is not None}).items():
+        mergeable = key in _TABLES and isinstance(value, dict)
+        data[key] = _replaced(data.get(key, {}), value) if mergeable else value
+    data[SCENARIO] = _scenario(data[SCENARIO], Path())
+    return validated(Experiment, data, path)
+
+
+_EXPERIMENT_KEYS = Experiment.model_fields.keys() - Scenario.model_fields.keys()
+
+
+def _replaced(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    spelling = {key.lower(): key for key in new}
+    return {spelling.get(key.lower(), key): value for key, value in old.items()} | new
+
+
+def _normalised(data: Mapping[str, Any], folder: Path = Path()) -> dict[str, Any]:
+    """Dotted keys, plain values, absolute paths and loaded scenarios."""
+    result = dict(data)
+    for key, value in data.items():
+        if key.lower() == SCENARIO:
+            result[key] = _scenario(value, folder)
+        elif key.lower() == "arms" and isinstance(value, Mapping):
+            result[key] = {str(name): _flat(arm, folder, arm=True) for name, arm in value.items()}
+        else:
+            result[key] = _flat(value, folder) if key.lower() in _TABLES else _plain(value, folder)
+    return result
+
+
+def _scenario(source: Any, folder: Path) -> Scenario:
+    if isinstance(source, Mapping):
+        return validated(Scenario, overlay({}, source, folder), SCENARIO)
+    if isinstance(source, str):
+        source = source.replace("\\", "/")
+    return Scenario.load(locate(source, folder) if isinstance(source, str | Path) else source)
+
+
+def _flat(table: Any, folder: Path, prefix: str = "", *, arm: bool = False) -> Any:
+    """Nested tables as dotted keys. A table under a key that has a dot already stays whole."""
+    if not isinstance(table, Mapping):
+        return table
+    pairs: list[tuple[str, Any]] = []
+    for typed, value in table.items():
+        key = prefix + ".".join(part.strip() for part in str(typed).split("."))
+        if key.lower() == SCENARIO and arm:
+            pairs.append((SCENARIO, _scenario(value, folder)))
+        elif isinstance(value, Mapping) and value and "." not in str(typed):
+            pairs += _flat(value, folder, f"{key}.").items()
+        else:
+            pairs.append((key, _plain(value, folder, key)))
+    try:
+        _refuse_repeats([key for key, _ in pairs])
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    return dict(pairs)
+
+
+def _plain(value: Any, folder: Path, key: str = "") -> Any:
+    """A value as TOML could hold it."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if value is None:
+        return "none"
+    if isinstance(value, str | Path):
+        is_path = key.lower().endswith(_PATH_SETTINGS) and str(value).lower() != "none"
+        typed = Path(str(value).replace("\\", "/"))
+        return str((folder / typed.expanduser()).absolute() if is_path else value)
+    if isinstance(value, Mapping):
+        return {str(name): _plain(item, folder, str(name)) for name, item in value.items()}
+    if isinstance(value, Iterable) and not isinstance(value, Scenario):
+        return [_plain(item, folder, key) for item in value]
+    return value

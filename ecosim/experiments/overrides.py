@@ -1,0 +1,45 @@
+"""Between whole scenarios and the overrides, by dotted key, that turn one into another."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from ecosim.scenario.keys import NAMED_TABLES, spelled
+
+
+def differences(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """The overrides that make the new settings from the old."""
+    dropped = False if prefix[:-1] in NAMED_TABLES else "none"
+    changes: dict[str, Any] = {prefix + key: dropped for key in old if key not in new}
+    for key, value in new.items():
+        if isinstance(value, dict) and isinstance(old.get(key), dict):
+            changes |= differences(old[key], value, f"{prefix}{key}.")
+        elif value != old.get(key):
+            changes[prefix + key] = value
+    return changes
+
+
+def look_up(data: Mapping[str, Any], key: str, default: Any) -> tuple[str, Any]:
+    """A key's own spelling and its value, or the key as typed and the default."""
+    words: list[str] = []
+    value: Any = data
+    for typed in key.split("."):
+        if not isinstance(value, Mapping) or (word := spelled(typed, value)) not in value:
+            return key, default
+        words.append(word)
+        value = value[word]
+    return ".".join(words), value
+
+
+def as_text(value: Any) -> str:
+    """A value for a label."""
+    return value if isinstance(value, str) else as_toml(value).removesuffix(".0").strip('"')
+
+
+def as_toml(value: Any) -> str:
+    """A value as TOML on one line, for a command."""
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{as_toml(k)} = {as_toml(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(as_toml, value)) + "]"
+    return json.dumps("none" if value is None else value, ensure_ascii=False, default=str)

@@ -1,0 +1,118 @@
+"""Reads a sweep folder. Nothing here writes to it."""
+
+import logging
+import shlex
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ecosim.engine.simulation import Simulation, whole_number
+from ecosim.errors import InputError
+from ecosim.experiments.commands import Recipe, run_recipe, sweep_recipe
+from ecosim.experiments.journal import Journal
+from ecosim.experiments.manifest import Manifest
+from ecosim.experiments.task import FAILED
+from ecosim.scenario import Scenario
+
+_log = logging.getLogger("ecosim")
+
+
+class Sweep:
+    """A sweep's design and its finished runs. A run is named by its number in `runs`."""
+
+    def __init__(self, path: Path, manifest: Manifest) -> None:
+        self.path, self.design, self.versions = path, manifest.design, manifest.versions
+        self.name, self.seed = self.design.name, self.design.seed
+        self._journal = Journal(path.absolute(), manifest.identity)
+
+    def __repr__(self) -> str:
+        arms, replicates = len(self.design.arms), self.design.replicates
+        return f"<Sweep {self.path}: {arms:,} arms x {replicates:,} replicates, seed {self.seed}>"
+
+    @cached_property
+    def _table(self) -> tuple[pd.DataFrame, pd.Series]:
+        return self._journal.table(len(self.design))
+
+    @cached_property
+    def arms(self) -> pd.DataFrame:
+        """A row for each arm, with the settings that differ between arms."""
+        rows = [
+            {"arm": arm.name, **({"group": arm.group} if arm.group else {}), **arm.settings}
+            for arm in self.design.arms
+        ]
+        return pd.DataFrame(rows)
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """A row for each run that has ended: its settings, seed, outcome and statistics."""
+        rows = self._table[0]
+        replicate, arm = divmod(rows["run"], len(self.design.arms))
+        head = self.arms.iloc[arm].reset_index(drop=True)
+        head.insert(0, "run", rows["run"])
+        head["replicate"], head["seed"] = replicate, self.design.seeds().start + replicate
+        if len(rows) < len(self.design):
+            _log.warning("%s", self._shortfall(len(rows)))
+        return pd.concat([head, rows.drop(columns="run")], axis=1)
+
+    @property
+    def results(self) -> pd.DataFrame:
+        """`runs` without those that failed."""
+        return self.runs[self.runs["outcome"] != FAILED]
+
+    @property
+    def shortfall(self) -> str | None:
+        """What is missing, and how to get it."""
+        return self._shortfall(len(self.results)) if len(self.results) < len(self.design) else None
+
+    def _shortfall(self, count: int) -> str:
+        return (
+            f"{self.path} holds results for {count:,} of its {len(self.design):,} runs. "
+            f"To finish it: {resume_command(self.path)}"
+        )
+
+    def _number(self, run: int) -> int:
+        return whole_number(run, "a run's number", len(self.design) - 1)
+
+    def scenario(self, run: int = 0) -> Scenario:
+        """The scenario of a run."""
+        arms = self.design.arms
+        return self.design.scenario(arms[self._number(run) % len(arms)])
+
+    def seed_of(self, run: int) -> int:
+        return self.design.seeds()[self._number(run) // len(self.design.arms)]
+
+    def timeseries(self, run: int) -> pd.DataFrame:
+        """The stored columns of a run's time series. `replay` gives all of them."""
+        checks = self._table[1]
+        if self.design.experiment.series == "none":
+            raise InputError(f"{self.path} stores no series; use .replay({run}).timeseries()")
+        if self._number(run) not in checks.index:
+            raise InputError(f"run {run} has no result. To get it: {resume_command(self.path)}")
+        content = self._journal.series(run, int(checks[run]))
+        return pq.ParquetFile(pa.BufferReader(content)).read().to_pandas()
+
+    def replay(self, run: int) -> Simulation:
+        """A run made again, for its whole time series, pedigree, minds or map."""
+        simulation = Simulation(self.scenario(run), self.seed_of(run))
+        simulation.run(simulation.scenario.steps)
+        return simulation
+
+    def recipe(self, run: int | None = None) -> Recipe:
+        """The command that makes the sweep again, or one of its runs."""
+        if run is None:
+            return sweep_recipe(self.design)
+        return run_recipe(self.scenario(run), self.seed_of(run))
+
+
+def resume_command(path: Path) -> str:
+    typed = str(path)
+    return f"ecosim sweep {shlex.quote(typed if '/' in typed else f'./{typed}')}"
+
+
+def load_sweep(path: str | Path) -> Sweep:
+    """Open a sweep folder, whether the sweep is over, under way or was killed."""
+    path = Path(path).expanduser()
+    return Sweep(path, Manifest.read(path))

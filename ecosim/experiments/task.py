@@ -1,0 +1,92 @@
+"""One run of a sweep, as a worker does it. It reads and writes no files."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+import ecosim
+from ecosim.engine.columns import Columns
+from ecosim.engine.minds import Minds
+from ecosim.engine.simulation import Simulation
+from ecosim.errors import EcosimError
+from ecosim.experiments.summary import Summary, judge_populations, population_columns
+from ecosim.scenario import Scenario
+
+COMPLETED, EXTINCT, FAILED = "completed", "extinct", "failed"
+VERSION: str = ecosim.__version__
+_ROWS_AT_ONCE = 50_000
+
+
+class Task(NamedTuple):
+    scenario: dict[str, Any]
+    seed: int
+    series: str
+    version: str
+
+
+class Result(NamedTuple):
+    row: dict[str, Any]
+    series: bytes = b""
+    """A Parquet file, or nothing."""
+
+    @classmethod
+    def failure(cls, error: BaseException) -> "Result":
+        kind = "" if isinstance(error, EcosimError) else f"{type(error).__name__}: "
+        return cls({"outcome": FAILED, "error": f"{kind}{error}"})
+
+
+def perform(task: Task, minds: Mapping[str, Minds]) -> Result:
+    """The run's result, or its failure. `minds` stands in for the files of those names."""
+    if task.version != VERSION:
+        raise EcosimError(f"a worker has ecosim {VERSION}, and the sweep needs {task.version}")
+    try:
+        return _perform(task, minds)
+    except Exception as error:
+        return Result.failure(error)
+
+
+def _perform(task: Task, minds: Mapping[str, Minds]) -> Result:
+    scenario = Scenario.from_dict(task.scenario)
+    own = {name: minds[kind.minds] for name, kind in scenario.species.items() if kind.minds}
+    simulation, summary = Simulation(scenario, task.seed, own), Summary(scenario)
+    judged, pieces = population_columns(scenario), []
+    for columns in _rows(simulation):
+        summary.add(columns)
+        stored = _stored_names(task.series, columns, scenario, summary.traits)
+        pieces.append({name: columns[name] for name in (*judged, *stored)})
+    whole = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+    row = {"outcome": EXTINCT if simulation.extinct else COMPLETED, "last_step": simulation.step}
+    row |= judge_populations(whole, scenario) | summary.row()
+    return Result(row, _parquet({name: whole[name] for name in stored}) if stored else b"")
+
+
+def _rows(simulation: Simulation) -> Iterator[Columns]:
+    """The time series in pieces, so that a long run does not hold every column."""
+    recorder = simulation.recorder
+    while simulation.advance(simulation.scenario.steps):
+        if recorder.row_count >= _ROWS_AT_ONCE:
+            yield recorder.take_rows()
+        if recorder.grave_count >= _ROWS_AT_ONCE:
+            recorder.take_dead()
+    yield recorder.series()
+
+
+def _stored_names(
+    series: str, columns: Columns, scenario: Scenario, traits: list[str]
+) -> list[str]:
+    if series != "basic":
+        return list(columns) if series == "all" else []
+    species = [f"{name}.population" for name in scenario.species]
+    foods = [f"{name}.food" for name in scenario.food]
+    return ["step", "population", "food", "births", "deaths", "rescues", *species, *foods, *traits]
+
+
+def _parquet(columns: Columns) -> bytes:
+    file = pa.BufferOutputStream()
+    deltas = {name: "DELTA_BINARY_PACKED" for name, x in columns.items() if x.dtype.kind == "i"}
+    options = {"use_dictionary": False, "write_statistics": False, "store_schema": False}
+    pq.write_table(pa.table(columns), file, compression="zstd", column_encoding=deltas, **options)
+    return file.getvalue().to_pybytes()

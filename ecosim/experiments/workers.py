@@ -1,0 +1,123 @@
+"""Workers on this machine."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+
+import loky
+import psutil
+from loky.process_executor import TerminatedWorkerError
+
+from ecosim.errors import EcosimError
+
+_ATTEMPTS = 3
+_WATCH_SECONDS = 0.2
+_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
+
+
+class WorkerDiedError(EcosimError):
+    """Every worker that was given one call died."""
+
+    def __str__(self) -> str:
+        return "the run killed each worker that tried it, perhaps for lack of memory"
+
+
+class Workers:
+    """Somewhere to send calls."""
+
+    window = 1
+    """How many calls to have under way."""
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        raise NotImplementedError
+
+    def share(self, value: Any) -> Any:
+        """What to pass for an argument that every call takes."""
+        return value
+
+    def check(self, lost: bool) -> None:
+        """Raise an error if there is no point in waiting. `lost` says that a call was dropped."""
+
+    def close(self) -> None:
+        """Abandon whatever is under way."""
+
+
+def usable_cores() -> int:
+    """The cores that this process may use, within a container's or a batch job's share."""
+    return int(loky.cpu_count())
+
+
+class Inline(Workers):
+    """This process, one call at a time."""
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        future.set_result(function(*arguments))
+        return future
+
+
+class Processes(Workers):
+    """Processes that never import the caller's script.
+
+    Each has a pool and a thread to itself, since a pool loses all its calls when one worker dies.
+    """
+
+    def __init__(self, count: int) -> None:
+        self.window = 2 * count
+        self._threads = ThreadPoolExecutor(count, initializer=_hold_back_interrupts)
+        self._pools: dict[int, loky.ProcessPoolExecutor] = {}
+        self._lock, self._closed = threading.Lock(), False
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        return self._threads.submit(self._call, function, *arguments)
+
+    def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        thread = threading.get_ident()
+        for _ in range(_ATTEMPTS):
+            try:
+                with self._lock:
+                    if self._closed:
+                        break
+                    if thread not in self._pools:
+                        self._pools[thread] = _one_process()
+                    future = self._pools[thread].submit(function, *arguments)
+                return future.result()
+            except TerminatedWorkerError:
+                with self._lock:
+                    del self._pools[thread]
+        raise WorkerDiedError
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed, pools = True, list(self._pools.values())
+        for pool in pools:
+            pool.shutdown(kill_workers=True)
+        self._threads.shutdown(cancel_futures=True)
+
+
+def _one_process() -> loky.ProcessPoolExecutor:
+    return loky.ProcessPoolExecutor(1, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD)
+
+
+def _hold_back_interrupts() -> None:
+    """A process inherits this from its thread, so Ctrl-C cannot upset one that is starting."""
+    if hasattr(signal, "pthread_sigmask"):
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+
+
+def _serve(parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    with suppress(psutil.Error):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(_WATCH_SECONDS)
+    os._exit(1)

@@ -1,0 +1,20 @@
+"""Opens whichever kind of results a folder holds."""
+
+from pathlib import Path
+
+from ecosim.experiments import Sweep, load_sweep
+from ecosim.experiments.manifest import KIND, has_backup
+from ecosim.runs import Run, load_run, read_manifest
+from ecosim.runs.folder import DamageError
+
+
+def load(path: str | Path) -> Run | Sweep:
+    """A run, which has `.timeseries`, or a sweep, which has `.runs`."""
+    path = Path(path).expanduser()
+    try:
+        is_sweep = read_manifest(path)["kind"] == KIND
+    except DamageError:
+        if not (has_backup(path) or any(path.glob("*.npz"))):
+            raise
+        is_sweep = has_backup(path)  # each kind has its own way to mend itself
+    return load_sweep(path) if is_sweep else load_run(path)
