@@ -1,4 +1,4 @@
-"""Takes a simulation over steps that a folder already holds, and checks that they come out alike."""
+"""Takes a simulation over steps that a folder holds already, and checks that they agree."""
 
 from collections import deque
 from collections.abc import Callable, Iterator

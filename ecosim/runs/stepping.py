@@ -54,6 +54,9 @@ def run_to_end(writer: Writer, progress: Progress | None, observer: Observer | N
     except KeyboardInterrupt:
         if likely_seconds(sim) > LEAST_GAP:
             _log.warning("Stopping. Press Ctrl-C again to keep the last checkpoint, not a new one.")
+        if sim.state.in_step:
+            with suppress(OutOfMemoryError):
+                sim.advance(sim.step)
         _store(writer, StopReason.INTERRUPTED)
         raise
     except OutOfMemoryError as error:

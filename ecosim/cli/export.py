@@ -1,0 +1,97 @@
+"""ecosim export"""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ecosim.cli.common import say
+from ecosim.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from ecosim.runs import Run
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A run folder or a sweep folder.")]
+What = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="[WHAT]",
+        help="Of a run: timeseries (the default), pedigree or minds. Of a sweep: runs.",
+    ),
+]
+Out = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Default: print a table on standard output.")
+]
+Columns = Annotated[
+    str | None, typer.Option(metavar="A,B", help="Only these columns of the time series.")
+]
+Species = Annotated[str | None, typer.Option(help="Whose minds, if there are several species.")]
+Innate = Annotated[bool, typer.Option("--innate", help="The minds as they were at birth.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")]
+
+_CHOICES = {"run": ("timeseries", "pedigree", "minds"), "sweep": ("runs",)}
+_APPLIES_TO = {"--columns": "timeseries", "--species": "minds", "--innate": "minds"}
+
+
+def export(
+    folder: Folder,
+    what: What = None,
+    out: Out = None,
+    columns: Columns = None,
+    species: Species = None,
+    innate: Innate = False,
+    force: Force = False,
+) -> None:
+    """Write a table as CSV, or save a population's minds.
+
+    A file of minds can found another world, through the setting species.NAME.minds.
+    """
+    import ecosim
+    from ecosim.runs import Run, write_csv
+
+    stored = ecosim.load(folder)
+    what = _chosen(what, "run" if isinstance(stored, Run) else "sweep")
+    for (option, subject), value in zip(
+        _APPLIES_TO.items(), (columns, species, innate), strict=True
+    ):
+        if value and what != subject:
+            raise InputError(f"{option} goes with {subject}, not with {what}")
+    _check_target(out, what, force)
+    if isinstance(stored, Run) and what == "minds":
+        minds = stored.minds(species, innate=innate)
+        minds.save(str(out))
+        say(f"Wrote {len(minds):,} minds to {out}", aside=True)
+        return
+    table: Any = _table(stored, what, columns) if isinstance(stored, Run) else stored.runs
+    write_csv(table, out or sys.stdout.buffer)
+    if out:
+        say(f"Wrote {out}", aside=True)
+
+
+def _chosen(what: str | None, kind: str) -> str:
+    choices = _CHOICES[kind]
+    if what is not None and what.lower() not in choices:
+        raise InputError(
+            f"a {kind} has no {what!r} to export. {suggest(what, choices)} Name a file with --out."
+        )
+    return (what or choices[0]).lower()
+
+
+def _check_target(out: Path | None, what: str, force: bool) -> None:
+    if out is None and what == "minds":
+        raise InputError("minds go to a file: add --out FILE, such as --out minds.npz")
+    if out is not None and os.path.lexists(out):
+        if not out.is_file():
+            raise InputError(f"cannot write {out}: it is not a file")
+        if not force:
+            raise InputError(f"{out} exists. Choose another name, or replace it with --force.")
+
+
+def _table(run: "Run", what: str, columns: str | None) -> Any:
+    if run.step < run.scenario.steps and run.stop_reason != "extinct":
+        say(f"The run stands at step {run.step:,} of {run.scenario.steps:,}.", aside=True)
+    if what == "pedigree":
+        return run.pedigree
+    return run.chunks(columns and [name.strip() for name in columns.split(",") if name.strip()])

@@ -1,0 +1,118 @@
+"""What `run` and `resume` say when a run is over."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from ecosim.cli.common import INTERRUPTED, print_json, say
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ecosim.runs import Run
+
+_FLOWS = ("births", "deaths")
+_EARLY_STEPS, _LATE_SHARE = 100, 0.1  # the stretches whose behaviour is compared
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """On Ctrl-C, pass on what the run says about how to go on."""
+    try:
+        yield
+    except KeyboardInterrupt as interrupt:
+        say(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", ())]), aside=True)
+        raise typer.Exit(INTERRUPTED) from None
+
+
+def conclude(run: "Run", began: float, as_json: bool, animation: object = None) -> None:
+    """Draw the overview and print the summary. `began` is from time.monotonic."""
+    from ecosim.analysis.plots.overview import save_overview
+
+    facts = {**summarise(run), "seconds": round(time.monotonic() - began, 3)}
+    try:
+        facts["overview"] = save_overview(run)
+    except OSError as error:
+        say(f"The run is stored, but its overview is not: {error.strerror}", aside=True)
+    if animation:
+        facts["animation"] = animation
+    if as_json:
+        print_json(facts)
+    else:
+        say("\n".join(_in_words(facts)))
+
+
+def summarise(run: "Run") -> dict[str, Any]:
+    species = {name: _species_facts(run, name) for name in run.scenario.species}
+    return {
+        "path": run.path,
+        "scenario": run.scenario.name,
+        "seed": run.seed,
+        "steps": run.step,
+        "stop_reason": run.stop_reason,
+        **{key: sum(facts[key] for facts in species.values()) for key in ("population", *_FLOWS)},
+        "food": run.read("food")["food"].iloc[-1],
+        "species": species,
+    }
+
+
+def _species_facts(run: "Run", name: str) -> dict[str, Any]:
+    """One column at a time, so that a very long run needs little memory."""
+    from ecosim.analysis import carrying_capacity
+
+    def column(key: str) -> "pd.Series":
+        return run.read(f"{name}.{key}").set_index("step")[f"{name}.{key}"]
+
+    population, rescues = column("population"), column("rescues")
+    capacity = carrying_capacity(population, rescues if rescues.any() else None)
+    facts = {"population": population.iloc[-1], "rescues": rescues.sum()}
+    facts |= {"capacity": asdict(capacity), "ever_lived": population.any()}
+    del population, rescues
+    facts |= {key: column(key).sum() for key in _FLOWS}
+    facts["mean_generation"] = column("mean_generation").iloc[-1]
+    approach, early = column("share_approach"), max(_EARLY_STEPS, run.scenario.record.every)
+    late = run.step - max(int(_LATE_SHARE * run.step), 1)
+    if early <= late:
+        facts["share_approach"] = {
+            "early": approach.loc[:early].mean(),
+            "early_steps": early,
+            "late": approach.loc[late + 1 :].mean(),
+            "late_steps": run.step - late,
+        }
+    return facts
+
+
+def _in_words(facts: dict[str, Any]) -> Iterator[str]:
+    steps = f"{facts['steps']:,}"
+    end = {"extinct": f"every animal was dead at step {steps}"}.get(
+        facts["stop_reason"], f"{facts['stop_reason']} at step {steps}"
+    )
+    yield f"{facts['scenario']}, seed {facts['seed']}: {end}, after {facts['seconds']:.1f} s."
+    for name, species in facts["species"].items():
+        yield from _species_in_words(name, species)
+    yield f"\nStanding food: {facts['food']:,}."
+    yield f"Run folder: {facts['path']}"
+    for key in ("overview", "animation"):
+        if key in facts:
+            yield f"{key.capitalize() + ':':11} {facts[key]}"
+
+
+def _species_in_words(name: str, facts: dict[str, Any]) -> Iterator[str]:
+    if not (facts["ever_lived"] or facts["deaths"]):
+        yield f"\n{name}: none has lived."
+        return
+    line = "{population:,} alive, after {births:,} births and {deaths:,} deaths".format(**facts)
+    if facts["population"]:
+        line += f"; mean generation {facts['mean_generation']:,.0f}"
+    yield f"\n{name}: {line}."
+    yield f"  {facts['capacity']['sentence']}"
+    approach = facts.get("share_approach")
+    if approach and approach["early"] >= 0 and approach["late"] >= 0:  # NaN is neither
+        yield (
+            "  Moves toward food in sight averaged {early:.0%} in the first "
+            "{early_steps:,} steps, and {late:.0%} in the last {late_steps:,}.".format(**approach)
+        )

@@ -1,0 +1,38 @@
+"""ecosim resume"""
+
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ecosim.cli.common import AsJson, progress_bar, say
+from ecosim.cli.outcome import conclude, interruptible
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A run folder.")]
+Total = Annotated[
+    int | None, typer.Option(min=0, help="The new total number of steps. Default: the old total.")
+]
+Repair = Annotated[
+    bool,
+    typer.Option("--repair", help="First compute damaged files again, keeping the old ones aside."),
+]
+
+
+def resume(
+    folder: Folder, steps: Total = None, repair: Repair = False, as_json: AsJson = False
+) -> None:
+    """Go on with a run that was stopped, or make a finished one longer.
+
+    The result is exactly that of a run which was never stopped.
+    """
+    from ecosim import runs
+
+    began = time.monotonic()
+    if repair:
+        with progress_bar("repairing") as progress:
+            files = runs.repair(folder, progress)
+        say("\n".join(f"Made again: {x}" for x in files) or "Nothing is damaged.", aside=True)
+    with interruptible(), progress_bar(folder.name) as progress:
+        result = runs.resume(folder, steps, progress)
+    conclude(result, began, as_json)

@@ -1,0 +1,56 @@
+"""ecosim run"""
+
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ecosim.cli.common import (
+    AsJson,
+    Assignments,
+    ScenarioArgument,
+    Seed,
+    Steps,
+    load_scenario,
+    progress_bar,
+)
+from ecosim.cli.outcome import conclude, interruptible
+
+Out = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="A new or empty folder. Default: a new one under ./runs."),
+]
+Animate = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Also write a GIF of the world, of up to 200 frames."),
+]
+
+
+def run(
+    scenario: ScenarioArgument = "meadow",
+    steps: Steps = None,
+    seed: Seed = None,
+    assignments: Assignments = None,
+    out: Out = None,
+    animate: Animate = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a scenario into a folder, and sum it up.
+
+    The folder gets the time series, checkpoints and an overview picture. If the run is stopped in
+    any way, `ecosim resume` goes on to the same result.
+    """
+    settings = load_scenario(scenario, assignments, steps)
+    from ecosim import runs
+
+    began, animation = time.monotonic(), None
+    if animate is not None:
+        from ecosim.analysis.plots.animation import Animation
+
+        animation = Animation(animate)
+    with interruptible(), progress_bar(settings.name) as progress:
+        result = runs.run(settings, seed, out, progress, observer=animation)
+    if animation:
+        animation.save()
+    conclude(result, began, as_json, animate)

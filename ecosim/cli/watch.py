@@ -1,0 +1,66 @@
+"""ecosim watch"""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ecosim.cli.common import Assignments, Seed, load_scenario, progress_bar
+from ecosim.errors import InputError
+
+if TYPE_CHECKING:
+    from ecosim.engine import Simulation
+
+Source = Annotated[
+    str,
+    typer.Argument(metavar="SCENARIO", help="A shipped scenario, a TOML file or a run folder."),
+]
+After = Annotated[int, typer.Option(min=0, help="Steps to take unseen first.")]
+Shown = Annotated[
+    int | None,
+    typer.Option(min=0, help="Steps to show. Default: until you quit; none if not in a terminal."),
+]
+Speed = Annotated[int, typer.Option(min=1, max=100_000, help="Steps a second.")]
+Species = Annotated[str | None, typer.Option(help="Follow an animal of this species.")]
+
+
+def watch(
+    scenario: Source = "meadow",
+    after: After = 0,
+    steps: Shown = None,
+    seed: Seed = None,
+    assignments: Assignments = None,
+    speed: Speed = 8,
+    species: Species = None,
+) -> None:
+    """Show a world live in the terminal, beside what one animal sees and values.
+
+    Learning goes on, and nothing is stored. Keys: space pauses, s takes one step, n follows the
+    next animal, + and - change the speed, q quits. Outside a terminal it prints frames as text.
+    """
+    from ecosim.cli.live import forget_records, show
+    from ecosim.engine.simulation import whole_number
+
+    sim = _simulation(scenario, seed, assignments)
+    if species is not None:
+        species = sim.legend.species[sim.legend.species_index(species)]
+    until = sim.step + whole_number(after, "--after")
+    with progress_bar("training") as progress:
+        while sim.advance(until):
+            progress(sim.step, until)
+            forget_records(sim)
+    show(sim, steps, speed, species)
+
+
+def _simulation(source: str, seed: int | None, assignments: list[str] | None) -> "Simulation":
+    from ecosim.engine import Simulation
+    from ecosim.runs import load_run
+    from ecosim.runs.folder import MANIFEST
+    from ecosim.scenario import shipped_scenarios
+
+    if source in shipped_scenarios() or not os.path.lexists(Path(source, MANIFEST)):
+        return Simulation(load_scenario(source, assignments), seed)
+    if seed is not None or assignments:
+        raise InputError(f"{source} is a run, whose seed and settings are fixed")
+    return load_run(source).simulation()
