@@ -57,7 +57,9 @@ class Result:
         axis = next(iter(self.curves.values())).index
         curves = {measure: frame.to_dict("list") for measure, frame in self.curves.items()}
         return {
-            "problem": self.problem, "seed": self.seed, "runs": self.runs,
+            "problem": self.problem,
+            "seed": self.seed,
+            "runs": self.runs,
             "summary": self.summary.to_dict("index"),
             "curves": {axis.name: axis.tolist(), **curves},
         }

@@ -118,7 +118,7 @@ class Player:
     def record(self) -> dict[str, float]:
         """Exact chances over every line of play, when it does not explore and a coin picks sides.
 
-        `loses_to_worst` is against the opponent that knows its table and best exploits it. That
+        `loses_to_exploiter` is against the opponent that knows its table and best exploits it. That
         is 0 only if no sequence of replies beats it, on either side and however it breaks ties.
         """
         game = positions()
@@ -130,7 +130,7 @@ class Player:
             "beats_random": _chance(own, random, of_winning=True),
             "loses_to_random": _chance(own, random, of_winning=False),
             "loses_to_minimax": _chance(own, minimax, of_winning=False),
-            "loses_to_worst": _chance(own, None, of_winning=False),
+            "loses_to_exploiter": _chance(own, None, of_winning=False),
         }
 
 

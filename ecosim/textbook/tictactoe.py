@@ -43,7 +43,7 @@ def _run(player: Player, checkpoints: pd.Index) -> Run:
         player.practise(games)
         records.append(player.record())
     curves = {name: np.array([record[name] for record in records]) for name in records[0]}
-    curves["unbeatable"] = curves["loses_to_worst"] == 0
+    curves["unbeatable"] = curves["loses_to_exploiter"] == 0
     return Run(curves, {name: curve[-1] for name, curve in curves.items()})
 
 

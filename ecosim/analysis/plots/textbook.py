@@ -33,7 +33,7 @@ def plot_textbook(result: Result) -> Figure:
         _draw_shares(right, result, "best_arm", "Pulls on the best arm")
     else:
         _draw_shares(left, result, "beats_random", "Chance of beating a random player")
-        _draw_shares(right, result, "loses_to_worst", "Chance of losing to its worst opponent")
+        _draw_shares(right, result, "loses_to_exploiter", "Chance of losing to its best exploiter")
         for ax in (left, right):
             ax.set(xscale="log", xlabel="Games played against itself")
     handles, labels = left.get_legend_handles_labels()
