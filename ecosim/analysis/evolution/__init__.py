@@ -1,0 +1,1 @@
+"""Instruments that tell natural selection from learning."""

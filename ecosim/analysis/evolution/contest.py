@@ -1,0 +1,140 @@
+"""One trial of invasion: two types of a species, in a world that the common one has shaped."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ecosim.analysis.evolution.trials import loaded_minds
+from ecosim.engine.configure import appearance
+from ecosim.engine.minds import Minds, stock
+from ecosim.engine.simulation import Simulation
+from ecosim.scenario import Scenario
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A type: settings of the species, such as {"restraint": 0.3}, and perhaps its own minds."""
+
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    minds: Minds | None = None
+
+    @classmethod
+    def of(cls, given: "ContenderLike") -> "Contender":
+        if isinstance(given, Contender):
+            return cls(given.settings, loaded_minds(given.minds))
+        return cls(given) if isinstance(given, Mapping) else cls({}, loaded_minds(given))
+
+
+ContenderLike = Contender | Mapping[str, Any] | Minds | str | Path
+
+
+class Outcome(NamedTuple):
+    """The rare type's share of the species. All are NaN if the species died out."""
+
+    start: float = math.nan
+    end: float = math.nan
+    drift: float = math.nan
+    """Var(end) / (start (1 - start)), were the founders' types shuffled among their lines."""
+
+
+@dataclass(frozen=True)
+class Contest:
+    """A scenario in which a second species, alike to the eye, stands for the rare type."""
+
+    scenario: Scenario
+    names: tuple[str, str]
+    minds: tuple[Minds | None, Minds | None]
+
+    @classmethod
+    def between(cls, base: Scenario, name: str, common: Contender, rare: Contender) -> "Contest":
+        twin = "rare"
+        while twin in map(str.lower, [*base.food, *base.species]):
+            twin += "r"
+        data = base.to_dict()
+        tables = _tables(base, name, [common, rare])
+        tables[1] |= {"founders": 0, "looks_like": appearance(base, name)}
+        data["species"] |= dict(zip((name, twin), tables, strict=True))
+        for table in data["species"].values():
+            _hunt_both(table, name, twin)
+        data["events"] = [e for event in data["events"] for e in _for_both(event, name, twin)]
+        data["record"] = {"every": 10**9, "traits": []}
+        return cls(Scenario.from_dict(data), (name, twin), (common.minds, rare.minds))
+
+    def trial(self, seed: int, share: float, settle: int, steps: int) -> Outcome:
+        """Let the common type settle, found both types afresh in its world, and count them later.
+
+        All founders have the same energy and start on random cells, so if the types are alike, the
+        rare one's expected share stays exactly what it was. A type with no minds of its own takes
+        those that the settled animals would pass on, as a mutant would.
+        """
+        name, twin = self.names
+        sim = Simulation(self.scenario, seed, {name: self.minds[0]} if self.minds[0] else {})
+        sim.run(settle)
+        count = int((sim.census()["species"] == name).sum())
+        if count < len(self.names):
+            return Outcome()
+        settled = sim.minds(name, innate=self.scenario.species[name].inheritance.mode != "learned")
+        sim.intervene("cull", species=name, fraction=1.0)
+        rare = max(round(share * count), 1)
+        for kind, minds, size in zip(
+            (twin, name), self.minds[::-1], (rare, count - rare), strict=True
+        ):
+            stock(sim, sim.legend.species_index(kind), minds or settled)
+            sim.intervene("introduce", species=kind, count=size)
+        founders, start, _ = self._count(sim)
+        sim.run(steps)
+        survivors, end, kinship = self._count(sim)
+        if not survivors or not 0 < start < 1:
+            return Outcome()
+        return Outcome(start, end, (founders * kinship - 1) / (founders - 1))
+
+    def _count(self, sim: Simulation) -> tuple[int, float, float]:
+        """Animals of both types, the rare one's share, and the sum of each line's squared share."""
+        census = sim.census()
+        own = np.isin(census["species"], self.names)
+        count = int(own.sum())
+        lines = np.unique(census["lineage"][own], return_counts=True)[1] / max(count, 1)
+        return count, (census["species"] == self.names[1]).sum() / max(count, 1), lines @ lines
+
+
+def without_genes(scenario: Scenario, name: str, genes: set[str]) -> Scenario:
+    """The scenario with some of a species' genes no longer heritable."""
+    data = scenario.to_dict()
+    own = data["species"][name]
+    own["genes"] = {gene: spec for gene, spec in own["genes"].items() if gene not in genes}
+    return Scenario.from_dict(data)
+
+
+def _tables(base: Scenario, name: str, types: list[Contender]) -> list[dict[str, Any]]:
+    """Each type's settings. A gene that a type sets is fixed in both, or minds would undo it."""
+    changes = [
+        {f"species.{name}.{key}": x for key, x in {**each.settings, "body.rescue": False}.items()}
+        for each in types
+    ]
+    genes = set(base.species[name].genes)
+    plain = without_genes(base, name, genes)
+    values = [plain.changed(c).species[name].gene_values(base.diet(name)) for c in [{}, *changes]]
+    fixed = without_genes(base, name, {g for g in genes if len({v[g] for v in values}) > 1})
+    return [fixed.changed(each).to_dict()["species"][name] for each in changes]
+
+
+def _hunt_both(table: dict[str, Any], name: str, twin: str) -> None:
+    if name in table.get("diet", ()):
+        table["diet"].append(twin)
+        for entries, prefix in ((table["rewards"]["eat"], ""), (table["genes"], "reward_")):
+            if prefix + name in entries:
+                entries[prefix + twin] = entries[prefix + name]
+
+
+def _for_both(event: dict[str, Any], name: str, twin: str) -> list[dict[str, Any]]:
+    """An event that befalls one type befalls the other. Nobody else arrives."""
+    prefix, key = f"species.{name}.".lower(), event.get("key", "")
+    if key.lower().startswith(prefix):
+        return [event, event | {"key": f"species.{twin}.{key[len(prefix) :]}"}]
+    if event.get("species") != name:
+        return [event]
+    return [] if event["action"] == "introduce" else [event, event | {"species": twin}]

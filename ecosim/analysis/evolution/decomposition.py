@@ -1,0 +1,100 @@
+"""The Price equation: why a trait's mean changed."""
+
+import numpy as np
+import pandas as pd
+
+from ecosim.analysis.evolution.sources import Source, series_of
+from ecosim.engine.rules.state import PRICE_TERMS
+from ecosim.errors import InputError, suggest
+from ecosim.scenario.keys import spelled
+
+DEFAULT_TRAIT = "food_seeking"
+TERMS = ("selection", "learning", "transmission", "arrival")
+_PARTS = ("survival", "fertility", "reward", "culture")
+_MARK = ".transmission"
+_GAP = 1e-6  # far above rounding error
+
+
+def tracked_traits(source: Source) -> list[tuple[str, str]]:
+    """The species and name of each trait that can be decomposed."""
+    columns = [str(column) for column in series_of(source) if str(column).endswith(_MARK)]
+    return [(species, trait) for species, trait, _ in (name.split(".") for name in columns)]
+
+
+def chosen_trait(
+    tracked: list[tuple[str, str]], trait: str | None, species: str | None
+) -> tuple[str, str]:
+    """The species and trait that a user means. Food seeking is the default."""
+    if not tracked:
+        raise InputError("no trait is recorded: set record.traits, or give a species genes")
+    if species is not None:
+        species = _known(species, [owner for owner, _ in tracked], "a species with a trait")
+        tracked = [pair for pair in tracked if pair[0] == species]
+    names = [name for _, name in tracked]
+    if trait is None:
+        trait = DEFAULT_TRAIT if DEFAULT_TRAIT in names else names[0]
+    trait = _known(trait, names, "a recorded trait (see record.traits)")
+    owners = [owner for owner, name in tracked if name == trait]
+    if len(owners) > 1:
+        raise InputError(f"say which species. Choose from: {', '.join(owners)}.")
+    return owners[0], trait
+
+
+def _known(word: str, names: list[str], meaning: str) -> str:
+    if (name := spelled(str(word), names)) not in names:
+        raise InputError(f"{word!r} is not {meaning}. {suggest(name, dict.fromkeys(names))}")
+    return name
+
+
+def price(source: Source, trait: str | None = None, species: str | None = None) -> pd.DataFrame:
+    """A row for each interval between two censuses, from step `start` to `step`.
+
+    `change` is the difference between the censuses' means, and `mean` the later of them. The terms
+    are counted event by event, apart from the censuses:
+
+        change = selection + learning + transmission + arrival
+        selection = survival + fertility
+        learning = reward + culture
+
+    A census that finds no animal has no mean. Its interval runs on to the next that finds some;
+    if none does, the last row has the terms up to the last death, and `change` is NaN.
+    """
+    series = series_of(source)
+    species, trait = chosen_trait(tracked_traits(series), trait, species)
+    table = add_sums(_intervals(series, species, f"{species}.{trait}"))
+    if series is source:
+        _check_whole(table)
+    table = table[["start", "step", "population", "mean", "change", *TERMS, *_PARTS]]
+    table.attrs = {"species": species, "trait": trait}
+    return table
+
+
+def add_sums(terms: pd.DataFrame) -> pd.DataFrame:
+    """The engine's terms, with the two that each join a pair of them."""
+    return terms.assign(
+        selection=terms.survival + terms.fertility, learning=terms.reward + terms.culture
+    )
+
+
+def _intervals(series: pd.DataFrame, species: str, column: str) -> pd.DataFrame:
+    counts, deaths = (series[f"{species}.{name}"].to_numpy() for name in ("population", "deaths"))
+    last_active = np.flatnonzero(counts + deaths)[-1:]
+    bounds = np.unique(np.concatenate([[0], np.flatnonzero(counts), last_active]))[: len(series)]
+    steps, means = series.step.to_numpy()[bounds], series[column].to_numpy()[bounds]
+    table = {"start": steps[:-1], "step": steps[1:], "population": counts[bounds[1:]]}
+    table |= {"mean": means[1:], "change": np.diff(means)}
+    for term in PRICE_TERMS:
+        flows = series[f"{column}.{term}"].to_numpy()[: bounds.max(initial=0) + 1]
+        table[term] = np.add.reduceat(flows, bounds[:-1] + 1)
+    return pd.DataFrame(table)
+
+
+def _check_whole(table: pd.DataFrame) -> None:
+    """A row holds the flows since the row before, so a thinned table has lost some."""
+    gaps = (table.change - table[list(TERMS)].sum(axis=1)).abs()
+    wrong = table.step[gaps > _GAP * max(1.0, table["mean"].abs().max())]
+    if len(wrong):
+        raise InputError(
+            f"rows of the time series are missing before step {wrong.iloc[0]:,}. "
+            "Decompose the whole series of one run, then add up the rows that you want."
+        )

@@ -1,0 +1,119 @@
+"""The common garden: different minds, tried one after another in the same world."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ecosim.analysis.evolution.effects import arm_means, checked_replicates, paired_effects
+from ecosim.analysis.evolution.sources import species_name
+from ecosim.analysis.evolution.trials import ScenarioLike, loaded_minds, positive, trial_seeds
+from ecosim.engine.minds import Minds
+from ecosim.engine.simulation import Simulation, whole_number
+from ecosim.errors import InputError
+from ecosim.experiments import parallel_map
+from ecosim.scenario import Scenario
+
+_SHARES = ("reward_per_step", "share_approach", "share_taken", "share_blocked", "share_reverse")
+OUTCOMES = ("intake", "deaths", "food", *_SHARES)
+
+
+@dataclass(frozen=True)
+class Garden:
+    """The intervals are over worlds, for the minds given. Other runs would give other minds."""
+
+    trials: pd.DataFrame
+    """A row for each group of minds (`arm`) and `replicate`. `intake` is energy eaten in a step,
+    `deaths` the share lost to predators or poison, and `food` what stands at the end."""
+
+    @property
+    def means(self) -> pd.DataFrame:
+        """Each group's mean of each outcome, with its interval."""
+        return arm_means(self.trials, OUTCOMES)
+
+    def effects(self, *outcomes: str) -> pd.DataFrame:
+        """Each group minus each earlier one, in intake or the outcomes named."""
+        pairs = combinations(self.trials.arm.unique(), 2)
+        contrasts = {f"{b} minus {a}": {b: 1.0, a: -1.0} for a, b in pairs}
+        return paired_effects(self.trials, contrasts, outcomes or OUTCOMES[:1])
+
+
+def sample_minds(
+    scenario: ScenarioLike, steps: Iterable[int], *, seed: int = 0, species: str | None = None
+) -> dict[str, Minds]:
+    """Minds from one run at some steps, as "newborn at STEP" and "adult at STEP".
+
+    Both are of the animals then alive: as each was at its birth, and as it is.
+    """
+    sim, samples = Simulation(Scenario.load(scenario), seed), {}
+    for step in sorted({whole_number(step, "a step") for step in steps}):
+        sim.run(step - sim.step)
+        samples[f"newborn at {step}"] = sim.minds(species, innate=True)
+        samples[f"adult at {step}"] = sim.minds(species)
+    return samples
+
+
+def common_garden(
+    scenario: ScenarioLike,
+    groups: Mapping[str, Minds | str | Path | None],
+    *,
+    species: str | None = None,
+    replicates: int = 20,
+    steps: int = 200,
+    seed: int = 0,
+    workers: int | None = 1,
+) -> Garden:
+    """Found the same worlds with each group of minds in turn. None stands for blank minds.
+
+    Learning is frozen, and no event happens. Every animal keeps its starting energy, so none is
+    born and none starves: selection cannot change a group while it is measured.
+    """
+    if not isinstance(groups, Mapping) or not groups:
+        raise InputError("a garden needs groups of minds by name, such as {'adult': minds}")
+    scenario = Scenario.load(scenario)
+    name = species_name(scenario, species)
+    world = scenario.changed(_still(scenario, name, positive(steps, "steps")))
+    minds = {str(arm): loaded_minds(group) for arm, group in groups.items()}
+
+    def replicate(seed: int) -> list[dict[str, Any]]:
+        return [{"arm": arm, **_trial(world, name, own, seed)} for arm, own in minds.items()]
+
+    seeds = trial_seeds(seed, checked_replicates(replicates))
+    results = parallel_map(replicate, seeds, workers=workers)
+    rows = [{"replicate": k, **row} for k, own in enumerate(results) for row in own]
+    return Garden(pd.DataFrame(rows))
+
+
+def _still(scenario: Scenario, name: str, steps: int) -> dict[str, Any]:
+    species = scenario.species[name]
+    energy = min(species.body.start_energy, species.body.split_above)
+    body = dict.fromkeys(("living_cost", "move_cost", "blocked_cost"), 0.0)
+    return {
+        **{f"species.{each}.learning.frozen": True for each in scenario.species},
+        f"species.{name}": {
+            "founders": max(species.founders, 1),
+            "minds": "none",
+            "body": {**body, "start_energy": energy, "max_energy": energy, "max_age": "none"},
+        },
+        "events": [],
+        "steps": steps,
+        "record.every": steps,
+        "record.pedigree": False,
+    }
+
+
+def _trial(world: Scenario, name: str, minds: Minds | None, seed: int) -> dict[str, float]:
+    sim = Simulation(world, seed, {} if minds is None else {name: minds})
+    sim.run(world.steps, past_extinction=True)
+    end = {column: values[-1].item() for column, values in sim.recorder.series().items()}
+    eaten = end[f"{name}.energy_from_food"] + end[f"{name}.energy_from_prey"]
+    return {
+        "seed": seed,
+        "intake": eaten / max(end[f"{name}.moves"], 1),
+        "deaths": end[f"{name}.deaths"] / world.species[name].founders,
+        "food": end["food"],
+        **{column: end[f"{name}.{column}"] for column in _SHARES},
+    }

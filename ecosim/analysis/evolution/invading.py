@@ -1,0 +1,154 @@
+"""Can a rare type invade? Each of two types is tried among the other."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import product
+from numbers import Real
+from typing import Any
+
+import pandas as pd
+
+from ecosim.analysis.evolution import effects
+from ecosim.analysis.evolution.contest import (
+    Contender,
+    ContenderLike,
+    Contest,
+    Outcome,
+)
+from ecosim.analysis.evolution.sources import species_name
+from ecosim.analysis.evolution.trials import ScenarioLike, positive, trial_seeds
+from ecosim.engine.simulation import whole_number
+from ecosim.errors import InputError
+from ecosim.experiments import parallel_map
+from ecosim.scenario import Scenario
+from ecosim.series.verdict import roughly
+
+INVADES, REPELLED = "invades", "is repelled"
+SHARE, SETTLE, STEPS, REPLICATES = 0.1, 2000, 1000, 30
+_FINDINGS = {effects.HIGHER: INVADES, effects.LOWER: REPELLED}
+_FIGURES = ["growth", "low", "high", "seeds", "lost"]
+COLUMNS = ["resident", "invader", *_FIGURES, "finding"]
+_MUTUAL = {
+    (INVADES, INVADES): "Each invades the other, so they can coexist.",
+    (REPELLED, REPELLED): "Whichever is common keeps the other out.",
+    (INVADES, REPELLED): "So {1} replaces {0}.",
+    (REPELLED, INVADES): "So {0} replaces {1}.",
+}
+
+
+@dataclass(frozen=True)
+class Invasion:
+    """`growth` is the rare type's mean final share over its starting share: 1 if it is neutral."""
+
+    table: pd.DataFrame
+    """A row for each resident and invader. All its intervals hold at once, at 95%."""
+    trials: pd.DataFrame
+    """A row for each of those and each seed, with the rare type's share at `start` and `end`."""
+
+    @property
+    def sentence(self) -> str:
+        """The finding in words."""
+        sentences = [_describe(row) for row in self.table.itertuples()]
+        mutual = _MUTUAL.get(tuple(self.table.finding), "").format(*self.table.resident)
+        return " ".join([*sentences, mutual]).strip()
+
+    def __str__(self) -> str:
+        return self.sentence
+
+
+def _describe(row: Any) -> str:
+    subject = f"Rare among {row.resident}, {row.invader}"
+    if not row.seeds:
+        return f"{subject} was never counted: the species died out in every trial."
+    size = f"its share is multiplied by {roughly(row.growth)}"
+    size += f" ({roughly(row.low)} to {roughly(row.high)})"
+    lost = f" The species died out in {row.lost} more trials." if row.lost else ""
+    if row.finding == effects.UNDECIDED:
+        return f"{subject} may be neutral: {size}, so we cannot tell with this many seeds.{lost}"
+    return f"{subject} {row.finding}: {size}.{lost}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Protocol:
+    """The options of `invasion` and `invasibility`."""
+
+    share: float = SHARE
+    """The rare type's share of the founders."""
+    settle: int = SETTLE
+    """Steps in which the resident has the world to itself."""
+    steps: int = STEPS
+    """Steps from the founding of both types to the count."""
+    replicates: int = REPLICATES
+    seed: int = 0
+    workers: int | None = None
+    scheduler: Any = None
+    progress: Callable[[int, int], None] | None = None
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.share, Real) and 0 < self.share <= 0.5):
+            raise InputError(f"share should be above 0 and at most 0.5, not {self.share!r}")
+        whole_number(self.settle, "settle")
+        positive(self.steps, "steps")
+        effects.checked_replicates(self.replicates)
+
+    def run(self, contests: dict[tuple[Any, Any], Contest]) -> Invasion:
+        """Every contest, named by its resident and its invader, on the same seeds."""
+        jobs = list(product(contests, trial_seeds(self.seed, self.replicates)))
+        lengths = (self.share, self.settle, self.steps)
+        outcomes = parallel_map(
+            lambda job: job[0].trial(job[1], *lengths),
+            [(contests[pair], seed) for pair, seed in jobs],
+            workers=self.workers,
+            scheduler=self.scheduler,
+            progress=self.progress,
+        )
+        rows = [(*pair, seed, *got) for (pair, seed), got in zip(jobs, outcomes, strict=True)]
+        trials = pd.DataFrame(rows, columns=["resident", "invader", "seed", *Outcome._fields])
+        groups = trials.groupby(["resident", "invader"], sort=False)
+        judged = [(*pair, *judge(own, effects.ALPHA / len(contests))) for pair, own in groups]
+        return Invasion(pd.DataFrame(judged, columns=COLUMNS), trials)
+
+
+def judge(trials: pd.DataFrame, alpha: float) -> tuple[Any, ...]:
+    """The growth of the rare type's share, its interval, the seeds used and lost, and a finding.
+
+    A rare type is mostly lost and now and then does well, which defeats a t interval. So its mean
+    share is taken as a binomial one, of a size that matches the larger of two variances: the one
+    seen between seeds, and the one that drift among the founders' lines implies.
+    """
+    kept = trials.dropna()
+    counts = (len(kept), len(trials) - len(kept))
+    if len(kept) < effects.FEWEST_SEEDS:
+        return (math.nan, math.nan, math.nan, 0, len(trials), effects.UNDECIDED)
+    start, end = kept.start.mean(), kept.end.mean()
+    seen = (kept.end - kept.start).var() / (end * (1 - end)) if 0 < end < 1 else 0.0
+    spread = max(seen, kept.drift.mean())
+    low, high = effects.share_interval(end, len(kept) / spread, alpha) if spread > 0 else (end, end)
+    sign = effects.finding(low - start, high - start)
+    return (end / start, low / start, high / start, *counts, _FINDINGS.get(sign, sign))
+
+
+def invasion(
+    scenario: ScenarioLike,
+    types: dict[str, ContenderLike],
+    *,
+    species: str | None = None,
+    **options: Any,
+) -> Invasion:
+    """Two types by name, each as a rare one among the other. See `Protocol` for the options.
+
+    A type is saved minds, settings of the species such as {"restraint": 0.3}, or a `Contender`.
+    """
+    if not isinstance(types, dict) or len(types) != 2:
+        raise InputError("an invasion needs two types by name, such as {'a': minds, 'b': {...}}")
+    scenario = Scenario.load(scenario)
+    named = {str(label): Contender.of(each) for label, each in types.items()}
+    return Protocol(**options).run(contests_among(scenario, species_name(scenario, species), named))
+
+
+def contests_among(
+    scenario: Scenario, name: str, types: dict[Any, Contender]
+) -> dict[tuple[Any, Any], Contest]:
+    pairs = [(a, b) for a, b in product(types, types) if a != b]
+    return {(a, b): Contest.between(scenario, name, types[a], types[b]) for a, b in pairs}

@@ -1,0 +1,118 @@
+"""Pairwise invasibility: each value of a gene as a rare type among each other."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ecosim.analysis.evolution import effects
+from ecosim.analysis.evolution.contest import Contender, Contest, without_genes
+from ecosim.analysis.evolution.invading import COLUMNS, INVADES, REPELLED, Protocol, contests_among
+from ecosim.analysis.evolution.sources import species_name
+from ecosim.analysis.evolution.trials import ScenarioLike
+from ecosim.archive import atomic
+from ecosim.errors import InputError, suggest
+from ecosim.scenario import Scenario
+from ecosim.scenario.keys import spelled
+from ecosim.scenario.species import REWARD_EVENTS
+
+MOST_VALUES = 30
+KIND, FORMAT = "invasibility", 1
+
+
+@dataclass(frozen=True)
+class Invasibility:
+    """Every value of a gene as a rare type among every other."""
+
+    species: str
+    gene: str
+    table: pd.DataFrame
+    """As `Invasion.table`."""
+
+    @property
+    def sentence(self) -> str:
+        """The finding in words."""
+        table = self.table
+        if (table.finding == effects.UNDECIDED).all():
+            return f"Which {self.gene} invades which? We cannot tell with this many seeds."
+        safe = table.groupby("resident").filter(
+            lambda rows: (rows.finding != INVADES).all() and (rows.finding == REPELLED).any()
+        )
+        values = ", ".join(f"{value:g}" for value in safe.resident.unique())
+        return (
+            f"Of {len(table)} pairs of values of {self.gene}, the rare one invades in "
+            f"{(table.finding == INVADES).sum()} and is repelled in "
+            f"{(table.finding == REPELLED).sum()}. Values that repel some and are not seen to be "
+            f"invaded: {values or 'none'}."
+        )
+
+    def __str__(self) -> str:
+        return self.sentence
+
+    def save(self, folder: str | Path) -> Path:
+        """Put it in a run's or a sweep's folder, whose report will then show it."""
+        path = Path(folder) / f"{KIND}-{self.species}-{self.gene}.json"
+        if not path.parent.is_dir():
+            raise InputError(f"{folder} is not a folder")
+        header = {"kind": KIND, "format": FORMAT, "species": self.species, "gene": self.gene}
+        rows = self.table.astype(object).where(self.table.notna(), None).to_dict("records")
+        with atomic(path) as file:
+            file.write(json.dumps(header | {"table": rows}, indent=1).encode())
+        return path
+
+    @classmethod
+    def saved_in(cls, folder: str | Path) -> list["Invasibility"]:
+        """Each that was saved in a folder."""
+        return [cls._read(path) for path in sorted(Path(folder).glob(f"{KIND}-*.json"))]
+
+    @classmethod
+    def _read(cls, path: Path) -> "Invasibility":
+        try:
+            data = json.loads(path.read_text("utf-8-sig"))
+            if (data["kind"], data["format"]) != (KIND, FORMAT):
+                raise ValueError(f"this ecosim reads {KIND} format {FORMAT}")
+            numbers = dict.fromkeys(COLUMNS[:-1], float) | {"seeds": int, "lost": int}
+            table = pd.DataFrame(data["table"])[COLUMNS].astype(numbers)
+            return cls(str(data["species"]), str(data["gene"]), table)
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"cannot read {path}: {error}") from None
+
+
+def invasibility(
+    scenario: ScenarioLike,
+    gene: str,
+    values: Iterable[float],
+    *,
+    species: str | None = None,
+    **options: Any,
+) -> Invasibility:
+    """Each value of a gene as a rare type among each other. See `Protocol` for the options."""
+    scenario = Scenario.load(scenario)
+    name = species_name(scenario, species)
+    gene, contests = gene_contests(scenario, name, gene, values)
+    return Invasibility(name, gene, Protocol(**options).run(contests).table)
+
+
+def gene_contests(
+    scenario: Scenario, name: str, gene: str, values: Iterable[float]
+) -> tuple[str, dict[tuple[Any, Any], Contest]]:
+    """The gene's own spelling, and a contest for each ordered pair of its values."""
+    genes = list(scenario.species[name].gene_values(scenario.diet(name)))
+    if (gene := spelled(str(gene), genes)) not in genes:
+        raise InputError(f"{name} has no gene {gene!r}. {suggest(gene, genes)}")
+    given = list(values)
+    if not all(isinstance(x, Real) for x in given) or not 2 <= len(set(given)) <= MOST_VALUES:
+        raise InputError(f"give from 2 to {MOST_VALUES} different numbers for {gene}, not {given}")
+    types = {x: Contender({_setting_of(gene): x}) for x in sorted(set(map(float, given)))}
+    return gene, contests_among(without_genes(scenario, name, {gene}), name, types)
+
+
+def _setting_of(gene: str) -> str:
+    event = gene.removeprefix("reward_")
+    if event == gene:
+        return gene if gene == "restraint" else f"learning.{gene}"
+    return f"rewards.{event}" if event in REWARD_EVENTS else f"rewards.eat.{event}"

@@ -1,0 +1,87 @@
+"""Gets a time series, a simulation or a pedigree from a run, a model or a simulation."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ecosim.engine.allocation import trait_names
+from ecosim.engine.legend import Legend
+from ecosim.engine.simulation import Simulation
+from ecosim.errors import InputError
+from ecosim.runs import Run
+from ecosim.scenario import Scenario
+
+Source = Any
+"""A Run, an Ecosystem or a Simulation; for some purposes one of their tables will do."""
+
+MOST_MOVES_TO_REPLAY = 30_000_000  # a few seconds
+_COUNTS = ("population", "deaths", "moves")
+_ASK_FOR_PEDIGREE = "Run it again with --set record.pedigree=true."
+
+
+def species_name(scenario: Scenario, species: str | None) -> str:
+    """A species' name as the scenario spells it. None will do if there is only one."""
+    legend = Legend.of(scenario)
+    return legend.species[legend.species_index(species)]
+
+
+def simulation_of(source: Source) -> Simulation:
+    """The world as it stands, or as a run left it."""
+    found = getattr(source, "simulation", source)
+    found = found() if callable(found) else found
+    if not isinstance(found, Simulation):
+        raise InputError(f"expected a run, a model or a simulation, not {type(source).__name__}")
+    return found
+
+
+def series_of(source: Source) -> pd.DataFrame:
+    """The time series, with `step` as a column. Of a run, only the counts and the traits."""
+    if isinstance(source, pd.DataFrame):
+        return source if "step" in source else source.rename_axis("step").reset_index()
+    if not isinstance(source, Run):
+        return simulation_of(source).timeseries()
+    traits = tuple(f"{species}.{trait}" for species, trait in trait_names(source.scenario))
+    return source.read(x for x in source.columns if x.startswith(traits) or x.endswith(_COUNTS))
+
+
+def pedigree_of(source: Source) -> pd.DataFrame:
+    """A row for each animal that has lived. A short run that kept no pedigree is replayed."""
+    holder = source if isinstance(source, Run) else simulation_of(source)
+    if not holder.scenario.record.pedigree:
+        holder = _replayed(holder)
+    lives = holder.pedigree.copy(deep=False) if isinstance(holder, Run) else holder.pedigree()
+    lives.attrs = {"step": holder.step}
+    return lives
+
+
+def lives_of(source: Source, species: str | None) -> tuple[pd.DataFrame, int]:
+    """One species' rows of the pedigree, or of a table given as one, and the last step."""
+    lives = source if isinstance(source, pd.DataFrame) else pedigree_of(source)
+    if not {"species", "born", "died"} <= set(lives):
+        raise InputError("expected a pedigree, with the columns species, born and died")
+    if lives.empty:
+        raise InputError("no animal has lived in this run")
+    names = tuple(lives.species.unique())
+    name = names[Legend((), names, names, "").species_index(species)]
+    end = lives.attrs.get("step", lives.died.fillna(lives.born).max())
+    return lives[lives.species == name], int(end)
+
+
+def _replayed(source: Run | Simulation) -> Simulation:
+    original = simulation_of(source)
+    moves = max(series_of(source).moves.sum(), original.step * max(original.population, 1))
+    if moves * original.state.turn_cost > MOST_MOVES_TO_REPLAY:
+        raise InputError(f"This run kept no pedigree, and is long to replay. {_ASK_FOR_PEDIGREE}")
+    record = {"record.pedigree": True, "record.every": max(original.step, 1)}
+    replay = Simulation(original.scenario.changed(record), original.seed)
+    replay.run(original.step, past_extinction=True)
+    theirs, ours = original.census(), replay.census()
+    if replay.state.next_id != original.state.next_id or not all(
+        np.array_equal(theirs[column], ours[column]) for column in ("id", "x", "y", "energy")
+    ):
+        raise InputError(
+            "This run kept no pedigree, and its scenario and seed alone do not reproduce it. "
+            + _ASK_FOR_PEDIGREE
+        )
+    return replay

@@ -1,0 +1,105 @@
+"""Figures of one run's evolution: Price terms, founder lines, genes, and reward against fitness."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ecosim.analysis.evolution.decomposition import TERMS, price
+from ecosim.analysis.evolution.fitness import RewardAndFitness
+from ecosim.analysis.evolution.lineages import gene_distribution, lineage_counts
+from ecosim.analysis.evolution.sources import Source
+from ecosim.analysis.plots import style
+
+TERM_COLOURS = dict(
+    zip(TERMS, (style.VERMILION, style.BLUE, style.GREEN, style.PURPLE), strict=True)
+)
+_PART_LINES = {
+    "survival": ("selection", "--"),
+    "fertility": ("selection", ":"),
+    "culture": ("learning", "--"),
+}
+_MOST_LINES = 60
+_LINE_COLOURS = [colour for colour in style.PALETTE if colour != style.BLACK]
+_GENE_BANDS = ((0.0, 1.0, "All"), (0.05, 0.95, "Middle 90%"), (0.25, 0.75, "Middle half"))
+
+
+def plot_price(
+    source: Source, trait: str | None = None, species: str | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """Each Price term added up over time, and the observed change that they sum to."""
+    ax, table = style.new_axes(ax), price(source, trait, species)
+    steps = np.concatenate([table.start[:1], table.step])
+
+    def draw(column: str, label: str, **look: object) -> None:
+        totals = np.concatenate([np.zeros(min(len(table), 1)), table[column].cumsum()])
+        ax.plot(*style.thin(steps, totals), label=label, **look)  # type: ignore[arg-type]
+
+    ax.axhline(0, color=style.GREY, linewidth=0.8)
+    draw("change", "Observed change", color=style.BLACK, linewidth=2.2)
+    for term, colour in TERM_COLOURS.items():
+        if term != "arrival" or table[term].any():
+            draw(term, term.capitalize(), color=colour, linewidth=1.3)
+        for part, (whole, dashes) in _PART_LINES.items():
+            if whole == term and table[part].any():
+                draw(part, f"  of which {part}", color=colour, linestyle=dashes, linewidth=0.8)
+    ax.set(xlabel="Step", ylabel=style.literal(f"Total change in {table.attrs['trait']}"))
+    _legend_beside(ax)
+    return ax
+
+
+def plot_muller(source: Source, species: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """Each founder's descendants as a band. Of many lines, the least share one grey band."""
+    ax, counts = style.new_axes(ax), lineage_counts(source, species)
+    ranked = counts.sum().sort_values(ascending=False, kind="stable").index
+    shown = counts[ranked[:_MOST_LINES]]
+    bands = [*shown.to_numpy().T, counts[ranked[_MOST_LINES:]].sum(axis=1).to_numpy()]
+    colours = [_LINE_COLOURS[k % len(_LINE_COLOURS)] for k in range(shown.shape[1])]
+    ax.stackplot(counts.index, bands, colors=[*colours, style.GREY], edgecolor="white", lw=0.2)
+    ax.set(xlabel="Step", ylabel="Animals, by founder")
+    ax.margins(x=0)
+    left = int((counts.iloc[-1] > 0).sum())
+    ax.set_title(f"Founder lines left: {left:,} of {len(ranked):,}", loc="left", fontsize="medium")
+    return ax
+
+
+def plot_gene(
+    source: Source, gene: str | None = None, species: str | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """The distribution of a gene among the living, over time."""
+    ax, table = style.new_axes(ax), gene_distribution(source, gene, species)
+    for depth, (low, high, label) in enumerate(_GENE_BANDS, 1):
+        look = {"color": style.BLUE, "alpha": depth * style.BAND_ALPHA / 2, "lw": 0}
+        ax.fill_between(table.index, table[low], table[high], label=label, **look)
+    ax.plot(table[0.5], color=style.BLACK, linewidth=1, label="Median")
+    ax.set(xlabel="Step", ylabel=style.literal(table.attrs["gene"]))
+    _legend_beside(ax)
+    return ax
+
+
+def plot_reward_and_fitness(result: RewardAndFitness) -> Figure:
+    """Offspring against reward for each animal, before and after lifespan, and over time."""
+    figure, (raw, adjusted, history) = style_row(3)
+    lives = result.lives.sample(min(len(result.lives), style.MAX_DRAWN_POINTS), random_state=0)
+    dots = {"s": 6, "alpha": 0.3, "linewidths": 0}
+    raw.scatter(lives.lifetime_reward, lives.offspring, color=style.BLUE, **dots)
+    raw.set(xlabel="Lifetime reward", ylabel="Offspring", title="Each animal")
+    adjusted.scatter(lives.excess_reward, lives.excess_offspring, color=style.VERMILION, **dots)
+    adjusted.set(xlabel="Excess reward", ylabel="Excess offspring", title="At equal lifespan")
+    cohorts = result.cohorts
+    born = (cohorts.start + cohorts.step) / 2
+    history.axhline(0, color=style.GREY, linewidth=0.8)
+    history.plot(born, cohorts.raw, ".-", color=style.BLUE, label="Raw")
+    history.plot(born, cohorts.adjusted, ".-", color=style.VERMILION, label="At equal lifespan")
+    history.set(xlabel="Step of birth", ylabel="Correlation", ylim=(-1.05, 1.05), title="Over time")
+    history.legend(fontsize="small")
+    return figure
+
+
+def style_row(count: int) -> tuple[Figure, list[Axes]]:
+    """A figure with panels side by side."""
+    figure = Figure(figsize=(3.2 * count, 3.3), layout="constrained")
+    return figure, [style.style_axes(ax) for ax in figure.subplots(1, count, squeeze=False)[0]]
+
+
+def _legend_beside(ax: Axes) -> None:
+    ax.legend(fontsize="small", frameon=False, loc="upper left", bbox_to_anchor=(1, 1))

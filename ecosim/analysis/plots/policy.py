@@ -1,0 +1,71 @@
+"""The policy on the probe views."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from ecosim.analysis.evolution.policy import probe_policy
+from ecosim.analysis.evolution.sources import Source
+from ecosim.analysis.plots import style
+from ecosim.engine.rules.constants import ACTIONS, MOVES
+from ecosim.errors import InputError, suggest
+
+_REACH = 0.46  # of an arrow that is always taken, in cells
+_DOT_AREA = 150
+_COLOURS = {"good": style.BLUE, "bad": style.VERMILION, "other": style.GREY}
+_MEANINGS = {
+    "food_seeking": ("closer", "not closer"),
+    "wall_avoidance": ("clear of it", "into it"),
+    "predator_avoidance": ("away", "not away"),
+    "food_preference": ("takes it", "takes the other"),
+}
+
+
+def plot_policy(
+    source: Source,
+    trait: str = "food_seeking",
+    species: str | None = None,
+    *,
+    ax: Axes | None = None,
+) -> Axes:
+    """A map of sight. The arrows in a cell show what an animal does on seeing something there.
+
+    `source` may be a table from `probe_policy`, or some of its rows. Views that differ only in
+    hunger, or in what else they show, are averaged.
+    """
+    table = source if isinstance(source, pd.DataFrame) else probe_policy(source, species)
+    ax, rows = style.new_axes(ax, (4.6, 4.8)), table[table.trait == trait]
+    if table.empty:
+        ax.set_title("No animal is alive.", fontsize="medium")
+        return ax
+    if rows.empty:
+        raise InputError(f"{trait!r} has no probes here. {suggest(trait, table.trait.unique())}")
+    for (dx, dy), views in rows.groupby(["dx", "dy"]):
+        _draw_cell(ax, dx, dy, views)
+    ax.text(0, 0, "animal", ha="center", va="center", fontsize="small")
+    edge = rows[["dx", "dy"]].abs().max(axis=None) + 0.55
+    ax.set(xlim=(-edge, edge), ylim=(-edge, edge), aspect="equal")
+    ax.set_axis_off()
+    title = f"On seeing {' or '.join(rows.sees.unique())} in a cell"
+    ax.set_title(style.literal(title), fontsize="medium")
+    labels = [
+        f"{meaning} ({rows[f'p_{kind}'].mean():.0%})"
+        for meaning, kind in zip(_MEANINGS[trait], _COLOURS, strict=False)
+    ]
+    keys = [Line2D([], [], color=colour, linewidth=3) for colour in _COLOURS.values()][:2]
+    ax.legend(keys, labels, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2, frameon=False)
+    return ax
+
+
+def _draw_cell(ax: Axes, dx: int, dy: int, views: pd.DataFrame) -> None:
+    ax.bar(dx, 1, 1, dy - 0.5, color="#F4F4F4", edgecolor="white", linewidth=2)
+    for action, move in zip(ACTIONS, MOVES, strict=True):
+        if action in views:
+            kinds = (k for k in ("good", "bad") if all(action in named for named in views[k]))
+            chance, colour = views[action].mean(), _COLOURS[next(kinds, "other")]
+            if move.any():
+                shape = {"width": 0.07, "head_width": 0.16, "head_length": _REACH * chance / 3}
+                reach = move * _REACH * chance
+                ax.arrow(dx, dy, *reach, color=colour, lw=0, length_includes_head=True, **shape)
+            else:
+                ax.scatter(dx, dy, _DOT_AREA * chance, colour, linewidths=0, zorder=3)

@@ -1,0 +1,121 @@
+"""ecosim compare"""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ecosim.cli.common import (
+    FAILED,
+    AsJson,
+    Assignments,
+    ScenarioArgument,
+    Seed,
+    Steps,
+    load_scenario,
+    print_json,
+    progress_bar,
+    say,
+)
+
+if TYPE_CHECKING:
+    from ecosim.analysis.evolution.comparing import Comparison
+    from ecosim.analysis.evolution.pairwise import Invasibility
+    from ecosim.scenario import Scenario
+
+
+def compare(
+    source: ScenarioArgument = "meadow",
+    species: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Default: the first that learns.")
+    ] = None,
+    replicates: Annotated[
+        int | None, typer.Option(min=2, help="Seeds for each arm. Default: 20, or as before.")
+    ] = None,
+    mutations: Annotated[
+        float | None,
+        typer.Option(min=0, help="Table mutations at a birth. Default: the scenario's, or 0.3."),
+    ] = None,
+    invade: Annotated[
+        str | None,
+        typer.Option(
+            metavar="GENE=A,B,C", help="Also try each value as a rare type among each other."
+        ),
+    ] = None,
+    assignments: Assignments = None,
+    steps: Steps = None,
+    seed: Seed = None,
+    workers: Annotated[int | None, typer.Option(min=1, help="Default: all cores.")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Default: a new folder under ./runs.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure whether selection or learning shapes behaviour.
+
+    Runs the same seeds with neither, with each alone, with both under innate and under learned
+    inheritance, and with two scripted yardsticks. Give the same --out again to resume, or with
+    more --replicates to add some. Exits with 1 if any run failed.
+    """
+    from ecosim import analysis
+
+    scenario = load_scenario(source, assignments, steps)
+    grid = None if invade is None else _grid(invade, scenario, species)
+    options: dict[str, Any] = {"replicates": replicates, "mutations": mutations, "seed": seed}
+    places = {"workers": workers, "scheduler": scheduler}
+    with progress_bar("Runs") as progress:
+        options |= {"species": species, "out": out, "progress": progress}
+        result = analysis.compare(scenario, **options, **places)
+    invasions = None
+    if grid:
+        with progress_bar("Invasions") as progress:
+            options = {"species": result.species, "seed": result.sweep.seed, "progress": progress}
+            invasions = analysis.invasibility(scenario, *grid, **options, **places)
+        invasions.save(result.sweep.path)
+    (_show_json if as_json else _show)(result, invasions)
+    if result.sweep.shortfall:
+        raise typer.Exit(FAILED)
+
+
+def _grid(text: str, scenario: "Scenario", species: str | None) -> tuple[str, list[Any]]:
+    """The gene and its values, checked before anything runs."""
+    from ecosim.analysis.evolution.arms import learning_species
+    from ecosim.analysis.evolution.pairwise import gene_contests
+    from ecosim.scenario import parse_value
+
+    gene, _, typed = map(str.strip, text.partition("="))
+    values = [parse_value(word) for word in typed.split(",") if word.strip()]
+    gene_contests(scenario, learning_species(scenario, species), gene, values)
+    return gene, values
+
+
+def _show(result: "Comparison", invasions: "Invasibility | None") -> None:
+    from ecosim.cli.capacity import show_table
+
+    say(f"{result.design}\n")
+    show_table(result.means_table())
+    show_table(result.effects_table())
+    for paragraph in [*result.paragraphs, *([invasions] if invasions else [])]:
+        say(f"{paragraph}\n")
+    folder = shlex.quote(str(result.sweep.path))
+    say(f"The seed was {result.sweep.seed}. For figures: ecosim report {folder}")
+
+
+def _show_json(result: "Comparison", invasions: "Invasibility | None") -> None:
+    print_json(
+        {
+            "out": result.sweep.path,
+            "seed": result.sweep.seed,
+            "species": result.species,
+            "replicates": result.runs.replicate.nunique(),
+            "verdict": result.verdict,
+            "stronger": result.stronger,
+            "means": result.means.to_dict("records"),
+            "effects": result.effects.to_dict("records"),
+            "invasibility": invasions and invasions.table.to_dict("records"),
+        }
+    )
