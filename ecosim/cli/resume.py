@@ -8,8 +8,10 @@ import typer
 
 from ecosim.cli.common import AsJson, progress_bar, say
 from ecosim.cli.outcome import conclude, interruptible
+from ecosim.cli.sweep import sweep
+from ecosim.errors import InputError
 
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A run folder.")]
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A run folder or a sweep folder.")]
 Total = Annotated[
     int | None, typer.Option(min=0, help="The new total number of steps. Default: the old total.")
 ]
@@ -22,12 +24,16 @@ Repair = Annotated[
 def resume(
     folder: Folder, steps: Total = None, repair: Repair = False, as_json: AsJson = False
 ) -> None:
-    """Go on with a run that was stopped, or make a finished one longer.
+    """Go on with a stopped run, or extend a finished one.
 
     The result is exactly that of a run which was never stopped.
     """
     from ecosim import runs
 
+    if _is_sweep(folder):
+        if steps is not None or repair:
+            raise InputError(f"{folder} holds a sweep, which takes neither --steps nor --repair")
+        return sweep(str(folder), as_json=as_json)
     began = time.monotonic()
     if repair:
         with progress_bar("repairing") as progress:
@@ -36,3 +42,12 @@ def resume(
     with interruptible(), progress_bar(folder.name) as progress:
         result = runs.resume(folder, steps, progress)
     conclude(result, began, as_json)
+
+
+def _is_sweep(folder: Path) -> bool:
+    from ecosim.runs import read_manifest
+
+    try:
+        return read_manifest(folder.expanduser())["kind"] == "sweep"
+    except InputError:  # resuming it as a run says what is wrong
+        return False

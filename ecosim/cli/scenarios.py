@@ -19,9 +19,9 @@ _NARROWEST, _WIDEST = 50, 100
 def scenarios(
     scenario: Which = None, assignments: Assignments = None, as_json: AsJson = False
 ) -> None:
-    """List the shipped scenarios, or print one as a commented starting file.
+    """List the shipped scenarios, or print one as a starting file.
 
-    For example: ecosim scenarios meadow > mine.toml
+    The file has each setting under its help text. For example: ecosim scenarios meadow > mine.toml
     """
     if scenario is None:
         if assignments:

@@ -34,7 +34,7 @@ def watch(
     speed: Speed = 8,
     species: Species = None,
 ) -> None:
-    """Show a world live in the terminal, beside what one animal sees and values.
+    """Show a world and one animal's mind, live in the terminal.
 
     Learning goes on, and nothing is stored. Keys: space pauses, s takes one step, n follows the
     next animal, + and - change the speed, q quits. Outside a terminal it prints frames as text.

@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,7 @@ class Parts:
         self.path, self.table, self._manifest = path, table, manifest
         self.contents = manifest.contents(table)
         self._checked: set[Path] = set()
+        self._held: dict[Path, bytes] = {}
 
     def final(self) -> list[tuple[Path, Part]]:
         """Each file of final rows, which is named after the number of its first row."""
@@ -79,6 +81,14 @@ class Parts:
         files = (self.path / self.table).glob("*")
         return [file for file in files if _OUR_NAMES.fullmatch(file.name) and file not in listed]
 
+    def hold_tail(self) -> None:
+        """Keep the tail in memory, since a run that goes on removes its file."""
+        for file, part in self.tail():
+            with suppress(OSError):
+                if zlib.crc32(content := file.read_bytes()) == part.checksum:
+                    self._held[file] = content
+                    self._checked.add(file)
+
     def check(self, file: Path, part: Part) -> None:
         if file not in self._checked:
             if problem := damage(file, part):
@@ -88,7 +98,8 @@ class Parts:
     def readers(self) -> Iterator[pq.ParquetFile]:
         for file, part in self.files():
             self.check(file, part)
-            with pq.ParquetFile(file) as reader:
+            source = pa.BufferReader(self._held[file]) if file in self._held else file
+            with pq.ParquetFile(source) as reader:
                 if reader.metadata.num_rows != part.rows:
                     raise repairable(self.path, f"{file} does not match the manifest")
                 yield reader

@@ -34,6 +34,8 @@ class Run:
         self.path, self._home, self._raster = path, path.absolute(), raster
         self._manifest = Manifest.read(path)
         self._series, self._lives = tables(self._home, self._manifest)
+        self._series.hold_tail()
+        self._lives.hold_tail()
         self.manifest: dict[str, Any] = self._manifest.model_dump(mode="json")
         self.seed: int = self._manifest.seed
         self.step: int = self._manifest.step
@@ -111,6 +113,8 @@ class Run:
 
     def simulation(self) -> Simulation:
         """A new simulation at the last stored step. Its own time series starts after that step."""
+        if (step := Manifest.read(self._home).step) != self.step:
+            raise InputError(f"{self.path} has gone on to step {step:,}. Load it again.")
         sim, then = checkpoints.restore(self._home, self._manifest, self.scenario)
         Replay(self._home, sim, then, self._manifest).finish()
         _origins[sim] = self

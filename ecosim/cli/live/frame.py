@@ -16,7 +16,7 @@ from ecosim.engine import Simulation
 from ecosim.engine.vocabulary import View
 
 _PANEL_WIDTH, _GAP, _OTHER_LINES = 30, 2, 4
-_LEAST_CELLS, _PRINTED_ROWS = 5, 60
+_LEAST_CELLS = 5
 _FOLLOWED_COLOUR, _FOLLOWED_SYMBOL = "#FF1FA0", "@"
 
 
@@ -35,7 +35,7 @@ class Scene:
         coloured = not (console.no_color or console.options.ascii_only) and bool(
             console.color_system
         )
-        lines = console.height - _OTHER_LINES if console.is_terminal else _PRINTED_ROWS
+        lines = console.height - _OTHER_LINES
         width = max(console.width - _PANEL_WIDTH - _GAP, _LEAST_CELLS)
         codes, place = self._window(animal, width, max(lines, _LEAST_CELLS) * (1 + coloured))
         body = Table.grid(padding=(0, _GAP))
@@ -79,7 +79,7 @@ class Scene:
 
     def _swatch(self, code: int, coloured: bool) -> Text:
         if coloured:
-            return Text("██", self._colours[code])
+            return Text.assemble(("██", self._colours[code]))
         return Text(f"{self._symbols[code]} ")
 
     def _census(self, coloured: bool) -> Text:

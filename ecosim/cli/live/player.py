@@ -1,6 +1,7 @@
 """Steps a model at a chosen pace, follows one animal, and answers keys."""
 
 import math
+import sys
 import time
 
 from rich.console import Console, RenderableType
@@ -14,6 +15,7 @@ from ecosim.model import Ecosystem
 from ecosim.runs import records
 
 _FRAMES_PER_SECOND, _FASTEST, _IDLE_SECONDS = 20, 100_000, 0.25
+_PRINTED_SIZE = (132, 64)
 _KEYS = "space: pause   s: step   n: next animal   + -: speed   q: quit"
 
 
@@ -95,8 +97,10 @@ class Player:
 
 def show(sim: Simulation, steps: int | None, speed: int, species: str | None) -> None:
     """Live in a terminal. Elsewhere, print a frame now and after each of `steps` steps."""
-    console = Console(highlight=False, markup=False, emoji=False)
-    is_live = console.is_terminal and not console.is_dumb_terminal
+    console = Console()
+    is_live = sys.stdout.isatty() and console.is_terminal and not console.is_dumb_terminal
+    if not sys.stdout.isatty():
+        console.size = _PRINTED_SIZE
     player = Player(sim, steps if is_live else steps or 0, speed, species)
     if is_live:
         player.play(console)
