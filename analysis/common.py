@@ -12,7 +12,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ecosim import experiments
-from ecosim.series.verdict import interval_texts
+from ecosim.series.verdict import brief_interval
 
 RUNS = Path(__file__).parents[1] / "runs" / "studies"  # not under version control
 _DPI = 110
@@ -49,4 +49,4 @@ def markdown_table(table: pd.DataFrame) -> str:
 
 def interval(figures: tuple[float, float, float]) -> str:
     """An estimate with its low and high bounds, such as 45.3 (45.1 to 45.5)."""
-    return "{} ({} to {})".format(*interval_texts(*figures))
+    return brief_interval(*figures)

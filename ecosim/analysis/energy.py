@@ -71,7 +71,7 @@ def _ceiling(scenario: Scenario, names: list[str]) -> Ceiling:
         yields[name] * max(food.energy, 0) * _most_items(scenario, food)
         for name, food in scenario.food.items()
     )
-    who = f"of {names[0]}" if len(names) < len(scenario.species) else "animals"
+    who = "animals of this species" if len(names) < len(scenario.species) else "animals"
     return Ceiling(
         population, f"The food supply could support at most {roughly(population)} {who}."
     )

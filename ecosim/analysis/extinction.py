@@ -1,6 +1,7 @@
 """How likely extinction is, and how soon it comes."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -37,9 +38,13 @@ class ExtinctionRisk:
 def extinction_probability(extinct: SeriesLike) -> ExtinctionRisk:
     """The probability of extinction, from one flag for each of some runs of equal length."""
     flags = _flags(extinct)
-    count = int(flags.sum())
-    low, high = stats.binomtest(count, len(flags)).proportion_ci(CONFIDENCE)
-    return ExtinctionRisk(count, len(flags), count / len(flags), float(low), float(high))
+    return _risk(int(flags.sum()), len(flags))
+
+
+@lru_cache  # the arms of a large sweep ask for the same few counts
+def _risk(extinct: int, runs: int) -> ExtinctionRisk:
+    low, high = stats.binomtest(extinct, runs).proportion_ci(CONFIDENCE)
+    return ExtinctionRisk(extinct, runs, extinct / runs, float(low), float(high))
 
 
 def survival_curve(durations: SeriesLike, extinct: SeriesLike) -> pd.DataFrame:

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ecosim.analysis.energy import Ceiling, energy_ceiling
@@ -33,9 +35,9 @@ class Finding:
     standing_food: float
     overshoot: float
     crash_depth: float
-    lasted: pd.Series
+    lasted: np.ndarray
     """For each run, the step at which the population died out or the run ended."""
-    extinct: pd.Series
+    extinct: np.ndarray
     detail: str = ""
     """For a single run, its own verdict in words."""
 
@@ -49,11 +51,13 @@ class Finding:
         """The Kaplan-Meier curve."""
         return survival_curve(self.lasted, self.extinct)
 
-    @property
+    @cached_property
     def median_extinction_step(self) -> float:
         """When the Kaplan-Meier curve reaches a half. NaN if it never does."""
         if not self.extinct.any():
             return math.nan
+        if len(self.lasted) == 1:
+            return float(self.lasted[0])
         return float(self.survival.query("survival <= 0.5 + 1e-12").index.min())
 
     def sentences(self) -> list[str]:
@@ -75,14 +79,25 @@ class Finding:
     def row(self) -> dict[str, Any]:
         pool, risk = self.capacity, self.capacity.extinction
         return {
-            "arm": self.arm, "species": self.species, **self.settings,
-            "runs": risk.runs, "verdict": str(pool.verdict), "capacity": pool.estimate,
-            "capacity_low": pool.low, "capacity_high": pool.high, "level": pool.mean,
-            "ceiling": self.ceiling.population, "share_of_ceiling": self.share_of_ceiling,
-            "standing_food": self.standing_food, "overshoot": self.overshoot,
-            "crash_depth": self.crash_depth, "extinct": risk.extinct,
-            "extinction_probability": risk.probability, "extinction_low": risk.low,
-            "extinction_high": risk.high, "median_extinction_step": self.median_extinction_step,
+            "arm": self.arm,
+            "species": self.species,
+            **self.settings,
+            "runs": risk.runs,
+            "verdict": str(pool.verdict),
+            "capacity": pool.estimate,
+            "capacity_low": pool.low,
+            "capacity_high": pool.high,
+            "level": pool.mean,
+            "ceiling": self.ceiling.population,
+            "share_of_ceiling": self.share_of_ceiling,
+            "standing_food": self.standing_food,
+            "overshoot": self.overshoot,
+            "crash_depth": self.crash_depth,
+            "extinct": risk.extinct,
+            "extinction_probability": risk.probability,
+            "extinction_low": risk.low,
+            "extinction_high": risk.high,
+            "median_extinction_step": self.median_extinction_step,
         }
 
 
@@ -94,18 +109,13 @@ def capacity_findings(source: Run | Sweep) -> list[Finding]:
         raise InputError(f"expected a run or a sweep from ecosim.load, not {source!r:.60}")
     if source.results.empty:
         raise InputError(str(source.shortfall))
-    arms = {arm.name: arm for arm in source.design.arms}
-    return [
-        _finding(str(name), arms[name].settings, runs, scenario, species)
-        for name, runs in source.results.groupby("arm", sort=False)
-        for scenario in [source.design.scenario(arms[name])]
-        for species in _populations(scenario)
-    ]
+    return list(_of_sweep(source))
 
 
-def capacity_table(source: Run | Sweep) -> pd.DataFrame:
+def capacity_table(source: Run | Sweep | list[Finding]) -> pd.DataFrame:
     """`capacity_findings` as a table."""
-    return pd.DataFrame([finding.row() for finding in capacity_findings(source)])
+    findings = source if isinstance(source, list) else capacity_findings(source)
+    return pd.DataFrame([finding.row() for finding in findings])
 
 
 def run_capacity(table: pd.DataFrame, species: str | None) -> tuple[pd.Series, Capacity]:
@@ -121,10 +131,21 @@ def _populations(scenario: Scenario) -> list[str | None]:
     return [*scenario.species] if len(scenario.species) == 1 else [None, *scenario.species]
 
 
+def _of_sweep(sweep: Sweep) -> Iterator[Finding]:
+    places = sweep.results.groupby("arm").indices
+    columns = {name: values.to_numpy() for name, values in sweep.results.items()}
+    for arm in (arm for arm in sweep.design.arms if arm.name in places):
+        runs = {name: values[places[arm.name]] for name, values in columns.items()}
+        scenario = sweep.design.scenario(arm)
+        settings = ({"group": arm.group} if arm.group else {}) | arm.settings
+        for species in _populations(scenario):
+            yield _finding(arm.name, settings, runs, scenario, species)
+
+
 def _of_run(run: Run) -> Iterator[Finding]:
     table = run.read(population_columns(run.scenario))
     row = judge_populations({name: table[name].to_numpy() for name in table}, run.scenario)
-    runs = pd.DataFrame([row | {"last_step": table["step"].iloc[-1]}])
+    runs = {k: np.array([x]) for k, x in (row | {"last_step": table["step"].iloc[-1]}).items()}
     for species in _populations(run.scenario):
         detail = run_capacity(table, species)[1].sentence
         yield _finding(run.scenario.name, {}, runs, run.scenario, species, detail)
@@ -133,12 +154,12 @@ def _of_run(run: Run) -> Iterator[Finding]:
 def _finding(
     arm: str,
     settings: dict[str, Any],
-    runs: pd.DataFrame,
+    runs: dict[str, np.ndarray],
     scenario: Scenario,
     species: str | None,
     detail: str = "",
 ) -> Finding:
-    def column(name: str) -> pd.Series:
+    def column(name: str) -> np.ndarray:
         return runs[f"{species}.{name}" if species else name]
 
     parts = map(column, ("verdict", "capacity_low", "capacity_high", "level", "drift"))
@@ -146,14 +167,12 @@ def _finding(
         Capacity(Verdict(verdict), low=low, high=high, mean=level, drift=drift)
         for verdict, low, high, level, drift in zip(*parts, strict=True)
     )
-    settled = column("capacity").notna().to_numpy() & pool.verdict.has_estimate
+    settled = ~np.isnan(column("capacity")) & pool.verdict.has_estimate
     food, boom, crash = (
-        float(values[settled].mean()) if settled.any() else math.nan
+        float(column(name)[settled].mean()) if settled.any() else math.nan
         for name in ("standing_food", "overshoot", "crash_depth")
-        for values in [column(name).to_numpy()]
     )
     gone = column("extinction_step")
-    return Finding(
-        *(arm, species or ALL_ANIMALS, settings, pool, energy_ceiling(scenario, species)),
-        *(food, boom, crash, gone.fillna(runs["last_step"]), gone.notna(), detail),
-    )
+    lasted, extinct = np.fmin(gone, runs["last_step"]), ~np.isnan(gone)
+    name, ceiling = species or ALL_ANIMALS, energy_ceiling(scenario, species)
+    return Finding(arm, name, settings, pool, ceiling, food, boom, crash, lasted, extinct, detail)

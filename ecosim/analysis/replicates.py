@@ -68,13 +68,13 @@ def pooled_capacity(runs: Iterable[Capacity | SeriesLike] | pd.DataFrame) -> Poo
     risk = extinction_probability([run.verdict == Verdict.EXTINCT for run in results])
     survivors = [run for run in results if run.verdict != Verdict.EXTINCT]
     verdict = _joint_verdict(survivors)
-    level = _between([run.mean for run in survivors])
+    level = between_runs([run.mean for run in survivors])
     if not verdict.has_estimate:
         bounds = (math.nan, math.nan, math.nan)
     elif len(survivors) == 1:
         bounds = (level.value, survivors[0].low, survivors[0].high)
     else:
-        bounds = (level.value, level.value - level.margin, level.value + level.margin)
+        bounds = (level.value, *level.bounds)
     return PooledCapacity(verdict, *bounds, level.value, len(survivors), risk)
 
 
@@ -96,11 +96,15 @@ def _joint_verdict(survivors: list[Capacity]) -> Verdict:
 
 def _drift_together(survivors: list[Capacity]) -> bool:
     """A drift too slight to see in any one run shows when all of them share it."""
-    drift, level = _between([run.drift for run in survivors]), _between([r.mean for r in survivors])
+    drift, level = (
+        between_runs([run.drift for run in survivors]),
+        between_runs([r.mean for r in survivors]),
+    )
     return drift.p_value < DRIFT_P and abs(drift.value) > AT_REST * abs(level.value)
 
 
-def _between(values: list[float]) -> Estimate:
+def between_runs(values: list[float]) -> Estimate:
+    """The mean of the values that are known, with its standard error."""
     known = np.array([value for value in values if not math.isnan(value)])
     if len(known) < 2:
         return Estimate(float(known[0]) if len(known) else math.nan, math.nan, 0)

@@ -7,7 +7,7 @@ import pandas as pd
 from ecosim.analysis.findings import Finding
 from ecosim.experiments import Sweep
 from ecosim.runs import Run
-from ecosim.series.verdict import interval_texts, roughly
+from ecosim.series.verdict import brief_interval, roughly
 
 _NOTHING = "-"
 
@@ -28,7 +28,7 @@ def _cells(finding: Finding) -> dict[str, str]:
     pool, risk, share = finding.capacity, finding.capacity.extinction, finding.share_of_ceiling
     level = _NOTHING
     if pool.verdict.has_estimate:
-        level = "{} ({} to {})".format(*interval_texts(pool.estimate, pool.low, pool.high))
+        level = brief_interval(pool.estimate, pool.low, pool.high)
     return {
         "verdict": str(pool.verdict),
         "K if it survives (95%)": level,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ecosim.cli.common import AsJson, print_json, printable, say
+from ecosim.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,17 +29,17 @@ def capacity(
     For each arm and species: K with its 95% interval, given survival; the probability of
     extinction; the ceiling that the energy budget sets; standing food; and overshoot.
     """
-    import pandas as pd
-
-    from ecosim.analysis.findings import capacity_findings
+    from ecosim.analysis.findings import capacity_findings, capacity_table
     from ecosim.analysis.wording import caveat, findings_table, labels
     from ecosim.loading import load
     from ecosim.runs import write_csv
 
+    if csv and csv.suffix.lower() != ".csv":
+        raise InputError(f"--csv takes a name that ends in .csv, not {csv}")
     source = load(folder)
     findings = capacity_findings(source)
     if csv:
-        write_csv(pd.DataFrame([finding.row() for finding in findings]), csv)
+        write_csv(capacity_table(findings), csv)
     if as_json:
         described = [_described(finding) for finding in findings]
         return print_json({"folder": folder, "caveat": caveat(source), "findings": described})

@@ -112,6 +112,8 @@ def _arms(flags: list[str]) -> dict[str, dict[str, Any]]:
     arms: dict[str, dict[str, Any]] = {}
     for text in flags:
         name, _, assignment = map(str.strip, text.partition(":"))
+        if "." in name.partition("=")[0] and "=" in name and not assignment:
+            raise InputError(f"--arm takes the form NAME:KEY=VALUE, and {text!r} has no name")
         arms.setdefault(name, {}).update([parse_assignment(assignment)] if assignment else [])
     return arms
 

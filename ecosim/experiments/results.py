@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ecosim.engine.simulation import Simulation, whole_number
-from ecosim.errors import InputError
+from ecosim.errors import InputError, suggest
 from ecosim.experiments.commands import Recipe, run_recipe, sweep_recipe
+from ecosim.experiments.design import Arm
 from ecosim.experiments.journal import Journal
 from ecosim.experiments.manifest import Manifest
 from ecosim.experiments.task import FAILED
@@ -57,7 +58,7 @@ class Sweep:
             _log.warning("%s", self._shortfall(len(rows)))
         return pd.concat([head, rows.drop(columns="run")], axis=1)
 
-    @property
+    @cached_property
     def results(self) -> pd.DataFrame:
         """`runs` without those that failed."""
         return self.runs[self.runs["outcome"] != FAILED]
@@ -72,6 +73,13 @@ class Sweep:
             f"{self.path} holds results for {count:,} of its {len(self.design):,} runs. "
             f"To finish it: {resume_command(self.path)}"
         )
+
+    def arm(self, name: str) -> Arm:
+        """The arm of that name."""
+        arms = {arm.name: arm for arm in self.design.arms}
+        if name not in arms:
+            raise InputError(f"there is no arm {name!r}. {suggest(name, arms):.400}")
+        return arms[name]
 
     def _number(self, run: int) -> int:
         return whole_number(run, "a run's number", len(self.design) - 1)

@@ -36,6 +36,11 @@ class Estimate:
         return float(stdtrit(self.freedom, (1 + CONFIDENCE) / 2)) * self.error
 
     @property
+    def bounds(self) -> tuple[float, float]:
+        """The ends of the interval."""
+        return self.value - self.margin, self.value + self.margin
+
+    @property
     def p_value(self) -> float:
         """The two-sided probability of a value this far from zero, were the truth zero."""
         if self.error == 0:

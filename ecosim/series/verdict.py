@@ -28,11 +28,16 @@ def with_interval(estimate: float, low: float, high: float) -> str:
     """An estimate and its interval, with no more digits than the interval supports."""
     if high - low <= _ROUNDING_ERROR * abs(estimate):
         return f"{estimate:,.6g}"
-    middle, lower, upper = interval_texts(estimate, low, high)
+    middle, lower, upper = _rounded(estimate, low, high)
     return f"{middle} ({CONFIDENCE:.0%} interval {lower} to {upper})"
 
 
-def interval_texts(estimate: float, low: float, high: float) -> list[str]:
+def brief_interval(estimate: float, low: float, high: float) -> str:
+    """The same for a table, such as 45.3 (45.1 to 45.5)."""
+    return "{} ({} to {})".format(*_rounded(estimate, low, high))
+
+
+def _rounded(estimate: float, low: float, high: float) -> list[str]:
     """The three numbers, rounded to the second digit of the margin."""
     if not high - low > _ROUNDING_ERROR * abs(estimate):
         return [f"{value:,.6g}" for value in (estimate, low, high)]

@@ -1,0 +1,53 @@
+import pytest
+from scipy import stats
+
+from ecosim import analysis
+from ecosim.analysis.plots.style import new_axes
+from ecosim.experiments import sweep
+
+RATE = "food.grass.rate"
+
+
+@pytest.fixture(scope="module")
+def result(tmp_path_factory):
+    entries = {"set": {"species.grazer.policy": "random"}, "replicates": 5, "steps": 8000}
+    return sweep(
+        vary={RATE: [0, 5, 8]}, **entries, seed=1, workers=1, out=tmp_path_factory.mktemp("s")
+    )
+
+
+def test_capacity_is_the_t_interval_between_the_series(result):
+    series = [result.timeseries(run).set_index("step") for run in range(1, 15, 3)]
+    own = [analysis.carrying_capacity(frame.population) for frame in series]
+    interval = stats.ttest_1samp([x.mean for x in own], 0).confidence_interval()
+    row = analysis.capacity_table(result).iloc[1]
+    assert (row.capacity_low, row.capacity_high) == pytest.approx(tuple(interval))
+    assert row.share_of_ceiling == pytest.approx(row.capacity / 50)
+    assert row.standing_food == pytest.approx(550, rel=0.1)
+    assert row.extinction_high == pytest.approx(1 - 0.025 ** (1 / 5))
+
+
+def test_an_extinct_arm_has_a_survival_curve_and_no_capacity(result):
+    finding = analysis.capacity_findings(result)[0]
+    assert finding.median_extinction_step == result.runs.extinction_step.median()
+    assert finding.survival.survival.iloc[-1] == 0
+    assert finding.sentences()[0].startswith("No carrying capacity. 5 of 5 runs died out")
+
+
+def test_differences_are_paired_by_seed(result):
+    levels = result.runs.pivot(index="seed", columns="arm", values="level")
+    expected = stats.ttest_rel(levels["rate=8"], levels["rate=5"]).confidence_interval()
+    gap = analysis.paired_difference(result, "rate=8", "rate=5")
+    assert gap.bounds == pytest.approx(tuple(expected))
+
+
+def test_plots_use_the_given_axes_and_label_them(result):
+    table = analysis.capacity_table(result)
+    for plot, arguments in [
+        (analysis.plot_response, (table, RATE)),
+        (analysis.plot_arms, (table,)),
+        (analysis.plot_trajectories, (result, "rate=5")),
+    ]:
+        ax = new_axes()
+        assert plot(*arguments, ax=ax) is ax
+        assert ax.get_xlabel() and ax.get_ylabel() and ax.lines
