@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from ecosim.cli.common import INTERRUPTED, print_json, say
+from ecosim.errors import EcosimError
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from ecosim.analysis.plots.animation import Animation
     from ecosim.runs import Run
 
 _FLOWS = ("births", "deaths")
@@ -29,17 +31,19 @@ def interruptible() -> Iterator[None]:
         raise typer.Exit(INTERRUPTED) from None
 
 
-def conclude(run: "Run", began: float, as_json: bool, animation: object = None) -> None:
-    """Draw the overview and print the summary. `began` is from time.monotonic."""
+def conclude(run: "Run", began: float, as_json: bool, animation: "Animation | None" = None) -> None:
+    """Store the pictures and print the summary. `began` is from time.monotonic."""
     from ecosim.analysis.plots.overview import save_overview
 
     facts = {**summarise(run), "seconds": round(time.monotonic() - began, 3)}
     try:
+        if animation:
+            facts["animation"] = animation.save()
         facts["overview"] = save_overview(run)
     except OSError as error:
-        say(f"The run is stored, but its overview is not: {error.strerror}", aside=True)
-    if animation:
-        facts["animation"] = animation
+        raise EcosimError(
+            f"the run is stored in {run.path}, but not its pictures: {error.strerror}"
+        ) from None
     if as_json:
         print_json(facts)
     else:

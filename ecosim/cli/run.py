@@ -51,6 +51,4 @@ def run(
         animation = Animation(animate)
     with interruptible(), progress_bar(settings.name) as progress:
         result = runs.run(settings, seed, out, progress, observer=animation)
-    if animation:
-        animation.save()
-    conclude(result, began, as_json, animate)
+    conclude(result, began, as_json, animation)

@@ -39,7 +39,7 @@ def watch(
     Learning goes on, and nothing is stored. Keys: space pauses, s takes one step, n follows the
     next animal, + and - change the speed, q quits. Outside a terminal it prints frames as text.
     """
-    from ecosim.cli.live import forget_records, show
+    from ecosim.cli.live import advance, show
     from ecosim.engine.simulation import whole_number
 
     sim = _simulation(scenario, seed, assignments)
@@ -47,9 +47,9 @@ def watch(
         species = sim.legend.species[sim.legend.species_index(species)]
     until = sim.step + whole_number(after, "--after")
     with progress_bar("training") as progress:
-        while sim.advance(until):
+        while sim.step < until and not sim.extinct:
+            advance(sim, until)
             progress(sim.step, until)
-            forget_records(sim)
     show(sim, steps, speed, species)
 
 

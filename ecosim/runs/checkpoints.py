@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ecosim.archive import Archive
-from ecosim.engine import Simulation, snapshot
+from ecosim.engine import Simulation, allocation, memory, snapshot
 from ecosim.engine.rules.state import LINE
 from ecosim.errors import InputError
 from ecosim.runs.manifest import CHECKPOINT, Manifest, repairable
@@ -33,6 +33,8 @@ def likely_seconds(sim: Simulation) -> float:
 
 def read_checkpoint(path: Path) -> tuple[Archive, Manifest]:
     file = path / CHECKPOINT
+    if file.is_file():  # once as it is read, and once more in the engine
+        memory.claim(2 * file.stat().st_size, f"loading {file}")
     try:
         archive = Archive.read(file, snapshot.KIND, snapshot.FORMAT)
         return archive, Manifest.from_dict(archive.header.get("run"), file)
@@ -48,6 +50,7 @@ def restore(path: Path, manifest: Manifest, scenario: Scenario) -> tuple[Simulat
     archive, then = read_checkpoint(path)
     if not manifest.follows(then):
         raise repairable(path, f"{file} and the manifest belong to different runs")
+    allocation.check_size(scenario)  # here, or too little memory would be taken for damage
     try:
         sim = Simulation.restore(archive)
     except InputError as error:

@@ -16,9 +16,9 @@ from ecosim.scenario import Scenario, read_toml
 SCENARIO, MINDS = "scenario.toml", "minds"
 
 
-def copy_minds(path: Path, scenario: Scenario) -> None:
+def copy_minds(path: Path, scenario: Scenario, missing_ok: bool) -> None:
     for name, species in scenario.species.items():
-        if species.minds is not None:
+        if species.minds is not None and (not missing_ok or Path(species.minds).exists()):
             try:
                 content = Path(species.minds).read_bytes()
             except OSError as error:

@@ -75,7 +75,7 @@ def save(model: "Ecosystem | Simulation", out: str | Path | None = None) -> Run:
     sim = model if isinstance(model, Simulation) else model.simulation
     scenario = sim.scenario.model_copy(update={"steps": sim.step})
     with _new_run(out, scenario) as path, _undone_on_failure(path, made=out is None):
-        manifest = _describe(path, scenario, sim.seed)
+        manifest = _describe(path, scenario, sim.seed, founded=True)
         manifest.scripted = bool(sim.state.any_scripted)
         writer = Writer(path, sim, manifest)
         if origin := origin_of(sim):
@@ -93,8 +93,8 @@ def _new_run(out: str | Path | None, scenario: Scenario) -> Iterator[Path]:
         yield path
 
 
-def _describe(path: Path, scenario: Scenario, seed: int) -> Manifest:
-    recipe.copy_minds(path, scenario)
+def _describe(path: Path, scenario: Scenario, seed: int, founded: bool = False) -> Manifest:
+    recipe.copy_minds(path, scenario, missing_ok=founded)  # a founded world has its minds in it
     settings = recipe.relocated(scenario).to_dict()
     recipe.write_scenario(path, settings, seed)
     return Manifest(seed=seed, scenario_digest=recipe.digest(settings))

@@ -5,7 +5,7 @@ import pytest
 from run_folders import SEED, assert_holds, contents, small, undisturbed, write_often
 
 import ecosim
-from ecosim import InputError, runs
+from ecosim import EcosimError, InputError, runs
 
 SCENARIO = small(record__every=7)
 FILES = [
@@ -73,6 +73,18 @@ def test_rows_and_checkpoint_can_be_lost_together(path):
 def test_the_tables_can_be_read_without_the_checkpoint(path):
     (path / "checkpoint.npz").write_bytes(b"junk")
     assert_holds(runs.load_run(path), undisturbed(SCENARIO))
+
+
+@pytest.mark.parametrize("side", [700, 1700])
+def test_too_little_memory_is_not_taken_for_damage(side, tmp_path, monkeypatch):
+    runs.run(small(steps=0, world__width=side, world__height=side), SEED, tmp_path)
+    before = contents(tmp_path)
+    monkeypatch.setenv("ECOSIM_MEMORY_MB", "1")
+    for attempt in (runs.resume, runs.repair):
+        with pytest.raises(EcosimError, match="not enough memory") as caught:
+            attempt(tmp_path)
+        assert "--repair" not in str(caught.value)
+    assert contents(tmp_path) == before
 
 
 def test_other_peoples_files_are_left_alone(path):

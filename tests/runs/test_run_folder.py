@@ -138,6 +138,15 @@ def test_a_loaded_model_is_saved_with_its_whole_history(tmp_path):
     assert_holds(runs.save(model, tmp_path / "b"), undisturbed(small(record__every=7), 500))
 
 
+def test_a_model_can_be_saved_after_its_minds_file_has_gone(tmp_path):
+    undisturbed(small()).minds().save(tmp_path / "minds.npz")
+    sim = undisturbed(small(species__grazer__minds=str(tmp_path / "minds.npz")), 10)
+    (tmp_path / "minds.npz").unlink()
+    runs.save(sim, tmp_path / "out")
+    sim.run(10)
+    assert_holds(runs.resume(tmp_path / "out", 20), sim)
+
+
 def test_a_subclass_is_not_silently_replaced_on_resume(tmp_path):
     class Upward(ecosim.Animal):
         def choose(self, state):

@@ -39,13 +39,14 @@ class Animation:
             self.frames[sim.step] = sampled(sim.raster(), _MAX_SIDE).copy()
         return sim.step + self._stride - sim.step % self._stride
 
-    def save(self) -> None:
+    def save(self) -> Path:
         first, *rest = (self._picture(*frame) for frame in self.frames.items())
         times = [_FRAME_MS] * len(rest) + [_LAST_FRAME_MS]
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with atomic(self.path) as file:
             options = {"append_images": rest, "duration": times if rest else times[0], "loop": 0}
             first.save(file, "GIF", save_all=True, optimize=False, **options)
+        return self.path
 
     def _picture(self, step: int, codes: np.ndarray) -> Image.Image:
         legend, zoom = self._legend, MAX_PIXELS // max(codes.shape)

@@ -1,5 +1,5 @@
 """The terminal view behind `ecosim watch`."""
 
-from ecosim.cli.live.player import forget_records, show
+from ecosim.cli.live.player import advance, show
 
-__all__ = ["forget_records", "show"]
+__all__ = ["advance", "show"]

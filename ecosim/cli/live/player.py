@@ -19,8 +19,9 @@ _PRINTED_SIZE = (132, 64)
 _KEYS = "space: pause   s: step   n: next animal   + -: speed   q: quit"
 
 
-def forget_records(sim: Simulation) -> None:
-    """Nothing reads the time series here, so memory can stay flat."""
+def advance(sim: Simulation, until: int) -> None:
+    """One chunk of work. Nothing reads the records here, so they are dropped as they pile up."""
+    records.advance(sim, until)
     if records.is_full(sim):
         records.take(sim)
 
@@ -36,7 +37,9 @@ class Player:
 
     @property
     def is_done(self) -> bool:
-        return self.has_quit or self.model.steps >= self._last
+        """Without a last step, an extinct world stays on the screen until the user quits."""
+        cut_short = math.isfinite(self._last) and not self.model.running
+        return self.has_quit or cut_short or self.model.steps >= self._last
 
     def _follow_next(self, after: int = 0) -> None:
         """The next by id, which is the next younger, going round to the oldest."""
@@ -46,9 +49,8 @@ class Player:
     def take_steps(self, count: int = 1) -> None:
         """Up to so many, or as many as fit in one chunk of work."""
         sim = self.model.simulation
-        sim.advance(int(min(sim.step + count, self._last)))
+        advance(sim, int(min(sim.step + count, self._last)))
         self.model.herd.catch_up()
-        forget_records(sim)
         if self.animal is None:
             self._follow_next()
         elif not self.animal.alive:
@@ -105,6 +107,6 @@ def show(sim: Simulation, steps: int | None, speed: int, species: str | None) ->
     if is_live:
         player.play(console)
     console.print(player.frame(console))
-    while not player.is_done and player.model.running:
+    while not player.is_done:
         player.take_steps()
         console.print("", player.frame(console))
