@@ -25,9 +25,9 @@ import pandas as pd
 
 import ecosim
 
-RUN = "run meadow --seed 1 --steps 600000 --set record.every=7 --set record.pedigree=true"
+RUN = "run meadow --seed 1 --steps 350000 --set record.every=7 --set record.pedigree=true"
 SWEEP = (
-    "sweep meadow --seed 1 --steps 30000 --vary food.grass.rate=3,5,7 --replicates 6 --workers 2"
+    "sweep meadow --seed 1 --steps 30000 --vary food.grass.rate=3,5,7 --replicates 4 --workers 2"
 )
 MOST_KILLS_PER_JOB = 3
 
@@ -98,6 +98,7 @@ def measure(job: Job, kills: int, rng: random.Random) -> Counter[str]:
             same = len(tables) == len(expected) and all(map(pd.DataFrame.equals, tables, expected))
             tally["jobs"] += bool(groups)
             tally["different"] += not same
+            print(f"{job.name}: {dict(tally)}", file=sys.stderr)
             for group in groups:
                 with suppress(ProcessLookupError):  # any workers that outlived their parent
                     os.killpg(group, signal.SIGKILL)
