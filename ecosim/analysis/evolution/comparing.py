@@ -136,7 +136,6 @@ class Comparison:
             raise InputError(f"{trait!r} is not a trait. Choose from: {', '.join(self.traits)}.")
         results, column = self._results, f"{self.species}.{trait}"
         terms = {term: results[f"{column}.{term}"] for term in PRICE_TERMS}
-        terms["arrival"] = terms["arrival"] - results[f"{column}.start"].fillna(0)  # the founders
         table = add_sums(results[_KEYS].assign(**terms))
         return table[list(dict.fromkeys([*_KEYS, *TERMS, *PRICE_TERMS]))]
 

@@ -12,7 +12,9 @@ from ecosim.analysis.evolution.trials import loaded_minds
 from ecosim.engine.configure import appearance
 from ecosim.engine.minds import Minds, stock
 from ecosim.engine.simulation import Simulation
+from ecosim.errors import InputError
 from ecosim.scenario import Scenario
+from ecosim.scenario.keys import spelled
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,11 @@ class Contender:
 
     @classmethod
     def of(cls, given: "ContenderLike") -> "Contender":
-        if isinstance(given, Contender):
-            return cls(given.settings, loaded_minds(given.minds))
-        return cls(given) if isinstance(given, Mapping) else cls({}, loaded_minds(given))
+        if not isinstance(given, Contender | Mapping):
+            return cls({}, loaded_minds(given))
+        each = given if isinstance(given, Contender) else cls(given)
+        settings = dict(each.settings)
+        return cls(settings, loaded_minds(settings.pop(spelled("minds", settings), each.minds)))
 
 
 ContenderLike = Contender | Mapping[str, Any] | Minds | str | Path
@@ -56,6 +60,11 @@ class Contest:
             twin += "r"
         data = base.to_dict()
         tables = _tables(base, name, [common, rare])
+        if any(table["culture"]["rate"] and not table["learning"]["frozen"] for table in tables):
+            raise InputError(
+                "each type would imitate only its own, so that being rare would matter by itself; "
+                f"set species.{name}.culture.rate to 0, or freeze learning"
+            )
         tables[1] |= {"founders": 0, "looks_like": appearance(base, name)}
         data["species"] |= dict(zip((name, twin), tables, strict=True))
         for table in data["species"].values():
@@ -98,7 +107,8 @@ class Contest:
         own = np.isin(census["species"], self.names)
         count = int(own.sum())
         lines = np.unique(census["lineage"][own], return_counts=True)[1] / max(count, 1)
-        return count, (census["species"] == self.names[1]).sum() / max(count, 1), lines @ lines
+        rare = int((census["species"] == self.names[1]).sum())
+        return count, rare / max(count, 1), float(lines @ lines)
 
 
 def without_genes(scenario: Scenario, name: str, genes: set[str]) -> Scenario:

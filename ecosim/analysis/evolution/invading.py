@@ -22,10 +22,8 @@ from ecosim.engine.simulation import whole_number
 from ecosim.errors import InputError
 from ecosim.experiments import parallel_map
 from ecosim.scenario import Scenario
-from ecosim.series.verdict import roughly
 
 INVADES, REPELLED = "invades", "is repelled"
-SHARE, SETTLE, STEPS, REPLICATES = 0.1, 2000, 1000, 30
 _FINDINGS = {effects.HIGHER: INVADES, effects.LOWER: REPELLED}
 _FIGURES = ["growth", "low", "high", "seeds", "lost"]
 COLUMNS = ["resident", "invader", *_FIGURES, "finding"]
@@ -60,9 +58,8 @@ class Invasion:
 def _describe(row: Any) -> str:
     subject = f"Rare among {row.resident}, {row.invader}"
     if not row.seeds:
-        return f"{subject} was never counted: the species died out in every trial."
-    size = f"its share is multiplied by {roughly(row.growth)}"
-    size += f" ({roughly(row.low)} to {roughly(row.high)})"
+        return f"{subject} could not be judged: the species died out in nearly every trial."
+    size = f"its share is multiplied by {row.growth:.2f} ({row.low:.2f} to {row.high:.2f})"
     lost = f" The species died out in {row.lost} more trials." if row.lost else ""
     if row.finding == effects.UNDECIDED:
         return f"{subject} may be neutral: {size}, so we cannot tell with this many seeds.{lost}"
@@ -73,13 +70,13 @@ def _describe(row: Any) -> str:
 class Protocol:
     """The options of `invasion` and `invasibility`."""
 
-    share: float = SHARE
+    share: float = 0.1
     """The rare type's share of the founders."""
-    settle: int = SETTLE
+    settle: int = 2000
     """Steps in which the resident has the world to itself."""
-    steps: int = STEPS
+    steps: int = 400
     """Steps from the founding of both types to the count."""
-    replicates: int = REPLICATES
+    replicates: int = 60
     seed: int = 0
     workers: int | None = None
     scheduler: Any = None

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ecosim.analysis.evolution.sources import Source, lives_of
+from ecosim.engine.simulation import whole_number
 from ecosim.errors import InputError, suggest
 from ecosim.scenario.keys import spelled
 from ecosim.scenario.species import GENE_RANGES
@@ -14,12 +15,15 @@ POINTS = 300
 QUANTILES = (0.0, 0.05, 0.25, 0.5, 0.75, 0.95, 1.0)
 
 
-def lineage_counts(source: Source, species: str | None = None) -> pd.DataFrame:
+def lineage_counts(
+    source: Source, species: str | None = None, until: int | None = None
+) -> pd.DataFrame:
     """The living descendants of each founder, itself included, at evenly spaced steps.
 
     There is a column for each founder's id. `source` may be a pedigree.
     """
     lives, end = lives_of(source, species)
+    end = end if until is None else min(whole_number(until, "until"), end)
     founders, lines = np.unique(lives.lineage, return_inverse=True)
     counts = {
         step: np.bincount(lines[alive], minlength=len(founders))

@@ -1,13 +1,16 @@
 """Figures of one run's evolution: Price terms, founder lines, genes, and reward against fitness."""
 
+from typing import Any
+
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ecosim.analysis.evolution.decomposition import TERMS, price
 from ecosim.analysis.evolution.fitness import RewardAndFitness
 from ecosim.analysis.evolution.lineages import gene_distribution, lineage_counts
-from ecosim.analysis.evolution.sources import Source
+from ecosim.analysis.evolution.sources import Source, pedigree_of
 from ecosim.analysis.plots import style
 
 TERM_COLOURS = dict(
@@ -19,6 +22,7 @@ _PART_LINES = {
     "culture": ("learning", "--"),
 }
 _MOST_LINES = 60
+_AFTERMATH = 1.3
 _LINE_COLOURS = [colour for colour in style.PALETTE if colour != style.BLACK]
 _GENE_BANDS = ((0.0, 1.0, "All"), (0.05, 0.95, "Middle 90%"), (0.25, 0.75, "Middle half"))
 
@@ -30,9 +34,9 @@ def plot_price(
     ax, table = style.new_axes(ax), price(source, trait, species)
     steps = np.concatenate([table.start[:1], table.step])
 
-    def draw(column: str, label: str, **look: object) -> None:
+    def draw(column: str, label: str, **look: Any) -> None:
         totals = np.concatenate([np.zeros(min(len(table), 1)), table[column].cumsum()])
-        ax.plot(*style.thin(steps, totals), label=label, **look)  # type: ignore[arg-type]
+        ax.plot(*style.thin(steps, totals), label=label, **look)
 
     ax.axhline(0, color=style.GREY, linewidth=0.8)
     draw("change", "Observed change", color=style.BLACK, linewidth=2.2)
@@ -48,8 +52,17 @@ def plot_price(
 
 
 def plot_muller(source: Source, species: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """Each founder's descendants as a band. Of many lines, the least share one grey band."""
-    ax, counts = style.new_axes(ax), lineage_counts(source, species)
+    """Each founder's descendants as a band, until a while after one line alone is left.
+
+    Of many lines, the least share one grey band.
+    """
+    lives = source if isinstance(source, pd.DataFrame) else pedigree_of(source)
+    ax, counts = style.new_axes(ax), lineage_counts(lives, species)
+    rivalry = counts.index[(counts > 0).sum(axis=1) > 1]
+    left, end = int((counts.iloc[-1] > 0).sum()), counts.index[-1]
+    if len(rivalry) and rivalry[-1] < end:
+        resolved = counts.index[counts.index > rivalry[-1]][0]
+        counts = lineage_counts(lives, species, int(resolved * _AFTERMATH))
     ranked = counts.sum().sort_values(ascending=False, kind="stable").index
     shown = counts[ranked[:_MOST_LINES]]
     bands = [*shown.to_numpy().T, counts[ranked[_MOST_LINES:]].sum(axis=1).to_numpy()]
@@ -57,8 +70,8 @@ def plot_muller(source: Source, species: str | None = None, *, ax: Axes | None =
     ax.stackplot(counts.index, bands, colors=[*colours, style.GREY], edgecolor="white", lw=0.2)
     ax.set(xlabel="Step", ylabel="Animals, by founder")
     ax.margins(x=0)
-    left = int((counts.iloc[-1] > 0).sum())
-    ax.set_title(f"Founder lines left: {left:,} of {len(ranked):,}", loc="left", fontsize="medium")
+    title = f"Founder lines left at step {end:,}: {left:,} of {len(ranked):,}"
+    ax.set_title(title, loc="left", fontsize="medium")
     return ax
 
 
@@ -68,7 +81,7 @@ def plot_gene(
     """The distribution of a gene among the living, over time."""
     ax, table = style.new_axes(ax), gene_distribution(source, gene, species)
     for depth, (low, high, label) in enumerate(_GENE_BANDS, 1):
-        look = {"color": style.BLUE, "alpha": depth * style.BAND_ALPHA / 2, "lw": 0}
+        look: dict[str, Any] = {"color": style.BLUE, "alpha": depth * style.BAND_ALPHA / 2, "lw": 0}
         ax.fill_between(table.index, table[low], table[high], label=label, **look)
     ax.plot(table[0.5], color=style.BLACK, linewidth=1, label="Median")
     ax.set(xlabel="Step", ylabel=style.literal(table.attrs["gene"]))
@@ -78,9 +91,10 @@ def plot_gene(
 
 def plot_reward_and_fitness(result: RewardAndFitness) -> Figure:
     """Offspring against reward for each animal, before and after lifespan, and over time."""
-    figure, (raw, adjusted, history) = style_row(3)
+    figure = Figure(figsize=(9.6, 3.3), layout="constrained")
+    raw, adjusted, history = map(style.style_axes, figure.subplots(1, 3))
     lives = result.lives.sample(min(len(result.lives), style.MAX_DRAWN_POINTS), random_state=0)
-    dots = {"s": 6, "alpha": 0.3, "linewidths": 0}
+    dots: dict[str, Any] = {"s": 6, "alpha": 0.3, "linewidths": 0}
     raw.scatter(lives.lifetime_reward, lives.offspring, color=style.BLUE, **dots)
     raw.set(xlabel="Lifetime reward", ylabel="Offspring", title="Each animal")
     adjusted.scatter(lives.excess_reward, lives.excess_offspring, color=style.VERMILION, **dots)
@@ -93,12 +107,6 @@ def plot_reward_and_fitness(result: RewardAndFitness) -> Figure:
     history.set(xlabel="Step of birth", ylabel="Correlation", ylim=(-1.05, 1.05), title="Over time")
     history.legend(fontsize="small")
     return figure
-
-
-def style_row(count: int) -> tuple[Figure, list[Axes]]:
-    """A figure with panels side by side."""
-    figure = Figure(figsize=(3.2 * count, 3.3), layout="constrained")
-    return figure, [style.style_axes(ax) for ax in figure.subplots(1, count, squeeze=False)[0]]
 
 
 def _legend_beside(ax: Axes) -> None:

@@ -50,7 +50,7 @@ def plot_policy(
     ax.set_title(style.literal(title), fontsize="medium")
     labels = [
         f"{meaning} ({rows[f'p_{kind}'].mean():.0%})"
-        for meaning, kind in zip(_MEANINGS[trait], _COLOURS, strict=False)
+        for meaning, kind in zip(_MEANINGS.get(trait, ("good", "bad")), _COLOURS, strict=False)
     ]
     keys = [Line2D([], [], color=colour, linewidth=3) for colour in _COLOURS.values()][:2]
     ax.legend(keys, labels, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2, frameon=False)
