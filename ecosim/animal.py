@@ -14,9 +14,11 @@ from ecosim.learner import Learner, checked_amount
 if TYPE_CHECKING:
     from ecosim.model import Ecosystem
 
-# A species whose class overrides one of these takes its turns in Python.
-TURN_METHODS = ("step", "observe", "imitate", "choose", "act", "reward", "learn", "live")
 _OUTCOMES = ("nothing", "blocked")
+
+
+def overrides(kind: type["Animal"], *methods: str) -> bool:
+    return any(getattr(kind, name) is not getattr(Animal, name) for name in methods)
 
 
 def _field(name: str, text: str) -> property:
@@ -32,6 +34,11 @@ class Animal(mesa.Agent):
 
     model: "Ecosystem"
     _slot = NOBODY
+    _has_own_aftermath = False
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        cls._has_own_aftermath = overrides(cls, "observe", "act", "reward", "learn", "live")
 
     def __init__(
         self,
@@ -56,9 +63,17 @@ class Animal(mesa.Agent):
         state = self.observe()
         self.imitate(state)
         action = self.choose(state)
-        reward = self.reward(self.act(action))
-        self.learn(state, action, reward, self.observe())
-        self.live()
+        if self._has_own_aftermath:
+            reward = self.reward(self.act(action))
+            self.learn(state, action, reward, self.observe())
+            self.live()
+        else:  # the same rules in one call, which takes half the time
+            sim = self._ready()
+            words = sim.vocabularies[self._kind]
+            calls.finish_turn.direct(
+                sim.state, self._slot, words.number(state), words.action(action)
+            )
+            self.model.herd.catch_up()
 
     def observe(self) -> Any:
         """The present state: a `View`. An override may return a number, a string or a tuple."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ecosim.animal import TURN_METHODS, Animal
+from ecosim.animal import Animal, overrides
 from ecosim.engine import terrain
 from ecosim.engine.recorder import living_slots
 from ecosim.engine.rules import calls
@@ -19,6 +19,19 @@ from ecosim.learner import checked_amount
 
 if TYPE_CHECKING:
     from ecosim.model import Ecosystem
+
+# A species whose class overrides one of these takes its turns in Python.
+_METHODS: tuple[str, ...] = (
+    "step",
+    "observe",
+    "imitate",
+    "choose",
+    "act",
+    "reward",
+    "learn",
+    "live",
+)
+_METHODS += ("__init__", "remove")
 
 
 class Herd:
@@ -30,7 +43,7 @@ class Herd:
                 raise InputError(f"animal_types: {kind!r} is not a subclass of ecosim.Animal")
             self._types[self._sim.legend.species_index(name)] = kind
         self._lineage_types: dict[int, type[Animal]] = {}  # of founders made by hand
-        self._scripted = {k for k, kind in enumerate(self._types) if _overrides_turn(kind)}
+        self._scripted = {k for k, kind in enumerate(self._types) if overrides(kind, *_METHODS)}
         self.by_slot: dict[int, Animal] = {}
         self._watched, self._changes, self._adopting = False, 0, NOBODY
 
@@ -112,7 +125,7 @@ class Herd:
         sim.make_room()
         if kind is not self._types[index]:
             self._lineage_types[s.next_id] = kind
-        if _overrides_turn(kind) and index not in self._scripted:
+        if overrides(kind, *_METHODS) and index not in self._scripted:
             self._scripted.add(index)
             sim.python_turn = None
             self.prepare_to_run()
@@ -127,7 +140,3 @@ class Herd:
             calls.remove(self._sim.state, animal._slot)
             del self.by_slot[animal._slot]
             animal._slot = NOBODY
-
-
-def _overrides_turn(kind: type[Animal]) -> bool:
-    return any(getattr(kind, name) is not getattr(Animal, name) for name in TURN_METHODS)

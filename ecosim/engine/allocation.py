@@ -62,14 +62,7 @@ def trait_names(scenario: Scenario) -> list[tuple[str, str]]:
 def new_state(scenario: Scenario, seed: int) -> State:
     check_size(scenario)
     s = State()
-    purposes = [
-        "order",
-        "choice",
-        "learning",
-        "life",
-        "mind",
-        *(f"{k} growth" for k in scenario.food),
-    ]
+    purposes = [*c.STREAMS, *(f"{name} growth" for name in scenario.food)]
     words = [terrain.seed_sequence(seed, p).generate_state(1, np.uint64) for p in purposes]
     s.streams = np.concatenate(words)
     _add_space(s, scenario)

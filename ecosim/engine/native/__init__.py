@@ -1,6 +1,6 @@
 """The glue to Numba. Nothing in here knows about ecology."""
 
-from ecosim.engine.native.compiler import entry, routine, rule
+from ecosim.engine.native.compiler import entry, long_entry, routine, rule
 from ecosim.engine.native.intrinsics import count_bits, lowest_bit, prefetch
 from ecosim.engine.native.structs import Column, Single, Struct, record, struct
 
@@ -10,6 +10,7 @@ __all__ = [
     "Struct",
     "count_bits",
     "entry",
+    "long_entry",
     "lowest_bit",
     "prefetch",
     "record",

@@ -76,6 +76,8 @@ _ENTRIES: list["entry[Any, Any]"] = []
 class entry(Generic[P, R]):
     """A compiled function that Python calls. Its arguments are trusted, so check them first."""
 
+    _releases_gil = False
+
     def __init__(self, function: Callable[P, R]) -> None:
         self._function, self._home = function, Path(function.__code__.co_filename).parent
         update_wrapper(self, function)
@@ -100,13 +102,20 @@ class entry(Generic[P, R]):
         return code
 
     def _load(self, folder: Path | None) -> Callable[P, R]:
-        dispatcher = CPUDispatcher(self._function, targetoptions={**_OPTIONS, "nogil": True})
+        options = {**_OPTIONS, "nogil": self._releases_gil}
+        dispatcher = CPUDispatcher(self._function, targetoptions=options)
         if folder:
             usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
             dispatcher.enable_caching()
             numba.config.CACHE_DIR = usual
         self._dispatcher = dispatcher  # it owns the machine code
         return dispatcher.compile(_signature(self._function))
+
+
+class long_entry(entry[P, R]):
+    """An entry that lets other threads run while it works."""
+
+    _releases_gil = True
 
 
 class _Notice(event.Listener):

@@ -157,6 +157,13 @@ def _address(builder: Any, base: Any, offset: int, element: Any) -> Any:
     return builder.bitcast(builder.gep(base, [_WORD(offset)]), element.as_pointer())
 
 
+def _load_fixed(builder: Any, pointer: Any) -> Any:
+    """Compiled code never moves an array, so LLVM need not load its place again after a store."""
+    value = builder.load(pointer)
+    value.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return value
+
+
 @lower_getattr_generic(_StructType)
 def _get_member(context: Any, builder: Any, kind: Any, base: Any, name: str) -> Any:
     member, offset = _MEMBERS[kind.name][name]
@@ -164,9 +171,9 @@ def _get_member(context: Any, builder: Any, kind: Any, base: Any, name: str) -> 
         pointer = _address(builder, base, offset, context.get_data_type(member))
         return context.unpack_value(builder, member, pointer)
     array = context.make_array(member)(context, builder)
-    data = builder.load(_address(builder, base, offset, array.data.type))
+    data = _load_fixed(builder, _address(builder, base, offset, array.data.type))
     shape = [
-        builder.load(_address(builder, base, offset + 8 * (axis + 1), _WORD))
+        _load_fixed(builder, _address(builder, base, offset + 8 * (axis + 1), _WORD))
         for axis in range(member.ndim)
     ]
     size = _WORD(context.get_abi_sizeof(context.get_data_type(member.dtype)))

@@ -114,6 +114,13 @@ def live(s: State, slot: int) -> None:
 
 
 @entry
+def finish_turn(s: State, slot: int, view: int, action: int) -> None:
+    a = s.animals[slot]
+    loop.finish_turn(s, a, view, action)
+    lessons.finish_lessons(s)
+
+
+@entry
 def arrive(s: State, species: int, cell: int, energy: float) -> int:
     return life.arrive(s, species, cell, energy)
 

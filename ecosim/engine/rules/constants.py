@@ -50,7 +50,9 @@ FULL_SCORE = 120  # of one probe view; halves and ties of up to five actions div
 
 # Separate random streams, so that a change in one process leaves the others' draws alone.
 # The stream of a food is FOOD_STREAMS + its index.
-ORDER_STREAM, CHOICE_STREAM, LEARNING_STREAM, LIFE_STREAM, MIND_STREAM, FOOD_STREAMS = range(6)
+STREAMS = ("order", "choice", "learning", "lesson", "life", "mind")
+ORDER_STREAM, CHOICE_STREAM, PLAN_STREAM, LESSON_STREAM, LIFE_STREAM, MIND_STREAM = range(6)
+FOOD_STREAMS = len(STREAMS)
 
 # Why the compiled loop returned.
 REACHED, PAUSED, EXTINCT, NEEDS_ROOM, PYTHON_TURN = range(5)

@@ -1,6 +1,6 @@
 """Frees the blocks that no table reaches, by marking the rest and packing them in place."""
 
-from ecosim.engine.native import entry, lowest_bit, prefetch, routine, rule
+from ecosim.engine.native import entry, long_entry, lowest_bit, prefetch, routine, rule
 from ecosim.engine.rules.constants import NO_VIEW
 from ecosim.engine.rules.state import BRANCHES, Bytes, Indices, State
 from ecosim.engine.rules.tables import DIGIT_BITS, FLAG_BITS, MAX_DEPTH, NODE, OWNED, leaf_at
@@ -74,7 +74,7 @@ def _follow_branches(s: State, node: int) -> None:
         moved &= moved - 1
 
 
-@entry
+@long_entry
 def collect_blocks(s: State, marks: Bytes, queue: Indices) -> None:
     """Pack the blocks in use below a new `top`.
 

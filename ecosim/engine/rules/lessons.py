@@ -14,11 +14,12 @@ from ecosim.engine.rules.constants import (
     DISCOUNT,
     DYNA_Q,
     EXPECTED_SARSA,
-    LEARNING_STREAM,
+    LESSON_STREAM,
     MAX_VISITS,
     NO_RULE,
     NO_VIEW,
     NOBODY,
+    PLAN_STREAM,
     REWARD,
     SARSA,
     SIGHT,
@@ -71,7 +72,7 @@ def reflect(s: State, a: Animal) -> None:
 def _on_policy_future(s: State, a: Animal, leaf: Leaf) -> float:
     view = s.views[a.next_view]
     if s.species[a.species].rule == SARSA:
-        plan(s, a, leaf)
+        plan(s, a, leaf, LESSON_STREAM)
         return leaf.q[view.column[a.plan]]
     fill_policy(s, a, view, leaf)
     expected = 0.0
@@ -108,7 +109,7 @@ def _replay(s: State, a: Animal) -> None:
     )
     a.remembered += 1 if a.remembered < 2 * kind.memory else 1 - kind.memory
     for _ in range(kind.planning_steps):
-        past = s.memories[a.slot, below(s.streams, LEARNING_STREAM, min(a.remembered, kind.memory))]
+        past = s.memories[a.slot, below(s.streams, LESSON_STREAM, min(a.remembered, kind.memory))]
         view, after = s.views[past.last_view], s.views[past.next_view]
         ahead = leaf_at(s, find(s, a.table, after.state, kind.blank))
         future = best_value(ahead, after)
@@ -137,7 +138,10 @@ def _learn(s: State, a: Animal, k: int) -> None:
 
 @routine
 def learn_queued(s: State) -> None:
-    """Each pass is short, so the processor works on several animals at once."""
+    """Each pass is short, so the processor works on several animals at once.
+
+    No two passes draw from one stream, or the draws would depend on the batch's size.
+    """
     count, s.lesson_count = s.lesson_count, 0
     for k in range(count):
         aim(s, k, s.animals[s.lessons[k]].table, s.animals[s.lessons[k]].next_view)
@@ -147,7 +151,7 @@ def learn_queued(s: State) -> None:
     for k in range(count):
         a = s.animals[s.lessons[k]]
         if s.species[a.species].rule != SARSA:  # which has drawn its next action already
-            plan(s, a, leaf_at(s, a.recalled_leaf))
+            plan(s, a, leaf_at(s, a.recalled_leaf), PLAN_STREAM)
 
 
 @rule

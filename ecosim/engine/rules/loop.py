@@ -1,6 +1,6 @@
 """The order of a step."""
 
-from ecosim.engine.native import entry, prefetch, routine, rule
+from ecosim.engine.native import long_entry, prefetch, routine, rule
 from ecosim.engine.rules.acting import act
 from ecosim.engine.rules.census import write_row
 from ecosim.engine.rules.chance import below
@@ -28,13 +28,18 @@ SPARE = 8 * BATCH  # slots, views and graves that a batch of turns is sure not t
 
 
 @rule
+def finish_turn(s: State, a: Animal, view: int, action: int) -> None:
+    act(s, a, view, action)
+    queue_lesson(s, a)
+    live(s, a)
+
+
+@rule
 def take_turn(s: State, a: Animal) -> None:
     """One animal's turn. `Animal.step` makes the same calls from Python."""
     view = observe(s, a)
     imitate(s, a, view)
-    act(s, a, view, choose(s, a, view))
-    queue_lesson(s, a)
-    live(s, a)
+    finish_turn(s, a, view, choose(s, a, view))
 
 
 @rule
@@ -111,7 +116,7 @@ def _line_up(s: State) -> None:
     s.fallen, s.acting, s.cursor = 0, count, 0
 
 
-@entry
+@long_entry
 def advance(s: State, until: int, effort: int, may_end: bool) -> int:
     """Run to the end of step `until`, or stop earlier for a named reason.
 

@@ -9,7 +9,6 @@ from ecosim.engine.rules.constants import (
     EPSILON,
     EVERY_ACTION,
     LEARNED,
-    LEARNING_STREAM,
     NO_VIEW,
     RANDOM,
     RESTRAINT,
@@ -112,9 +111,9 @@ def fill_policy(s: State, a: Animal, view: View, leaf: Leaf) -> None:
 
 
 @rule
-def plan(s: State, a: Animal, leaf: Leaf) -> None:
+def plan(s: State, a: Animal, leaf: Leaf, stream: int) -> None:
     """Draw now the action that it will take at its next turn, if it still sees the same."""
-    a.plan, a.plan_explores = sample(s, a, s.views[a.next_view], leaf, LEARNING_STREAM)
+    a.plan, a.plan_explores = sample(s, a, s.views[a.next_view], leaf, stream)
     a.plan_view = a.next_view
 
 

@@ -183,18 +183,18 @@ BARE_SITE = record(since=f8, cell=i8)
 STOCK = record(table=i4, known=i4)
 
 
-def _sums(*names: str, **arrays: Any) -> np.dtype:
-    return record(**dict.fromkeys(names, f8), **arrays)
+def _sums(*names: str, **others: Any) -> np.dtype:
+    return record(**dict.fromkeys(names, f8), **others)
 
 
 # One row of the time series in the making: sums since the last row, and a census.
 TALLY = _sums(
     *("population", "energy", "age", "generation", "known"),
-    *("moves", "reward", "explored", "blocked", "reversed"),
-    *("saw_food", "approached", "next_to_food", "took_food"),
-    *("births", "arrivals", "rescues"),
+    *("births", "arrivals", "rescues", "reward"),
     *("from_food", "from_prey", "added", "spent", "lost"),
     deaths=(f8, len(CAUSES)),
+    **dict.fromkeys(("moves", "explored", "blocked", "reversed"), i8),
+    **dict.fromkeys(("saw_food", "approached", "next_to_food", "took_food"), i8),
 )
 FOOD_TALLY = _sums("standing", "grown", "eaten")
 PRICE_TERMS = ("survival", "fertility", "reward", "culture", "transmission", "arrival")
@@ -276,7 +276,7 @@ class State(Struct):
     traits: Annotated[np.ndarray, Column(TRAIT)]
     probes: Indices
 
-    # Records. The three tallies are parts of `sheet`, which is copied into `rows`.
+    # Records. The three tallies are parts of `sheet`, whose words are copied into `rows`.
     sheet: Numbers
     tally: Annotated[np.ndarray, Column(TALLY)]
     food_tally: Annotated[np.ndarray, Column(FOOD_TALLY)]

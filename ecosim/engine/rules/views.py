@@ -26,11 +26,11 @@ from ecosim.engine.rules.constants import (
     WALL,
     WORD_CELLS,
 )
-from ecosim.engine.rules.space import seen
 from ecosim.engine.rules.state import Animal, Species, State, View
 
 SYMMETRIES = 8
 _FAR = 99
+_SEEN_BITS = 0x0F0F0F0F0F0F
 
 
 def _under_symmetries(offsets: np.ndarray) -> np.ndarray:
@@ -50,18 +50,18 @@ _CLOSER = (SIGHT @ MOVES.T > 0) @ (1 << np.arange(ACTION_COUNT))  # moves toward
 
 @rule
 def _glance(s: State, cell: int, word: int) -> int:
-    codes = 0
-    for k in range(WORD_CELLS):
-        dx, dy = SIGHT[word * WORD_CELLS + k, 0], SIGHT[word * WORD_CELLS + k, 1]
-        codes |= seen(s, cell + dy * s.stride + dx) << (k * CODE_BITS)
-    return codes
+    even = odd = 0  # a byte for each cell, so that the ground can be masked out all at once
+    for pair in range(WORD_CELLS // 2):
+        k = word * WORD_CELLS + 2 * pair
+        even |= s.cells[cell + SIGHT[k, 1] * s.stride + SIGHT[k, 0]] << 8 * pair
+        odd |= s.cells[cell + SIGHT[k + 1, 1] * s.stride + SIGHT[k + 1, 0]] << 8 * pair
+    return even & _SEEN_BITS | (odd & _SEEN_BITS) << CODE_BITS
 
 
 @rule
 def _hashed(s: State, a: int, b: int, c: int, d: int) -> int:
     mixed = (((Bits(d) * GOLDEN + Bits(c)) * GOLDEN + Bits(b)) * GOLDEN + Bits(a)) * GOLDEN
-    mixed = (mixed ^ (mixed >> Bits(32))) * GOLDEN >> Bits(32)
-    return int(np.int64(mixed)) & len(s.view_index) - 1
+    return int(np.int64(mixed >> Bits(32)) * len(s.view_index) >> 32)
 
 
 @rule

@@ -1,0 +1,173 @@
+"""Random scenarios over the whole schema. CI also runs these with bounds checks on."""
+
+import copy
+import random
+
+import pandas as pd
+from dutiful import Chooser, Dutiful
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from invariants import (
+    assert_ledger_balances,
+    assert_mesa_agrees_with_engine,
+    assert_price_terms_sum_to_change,
+    table,
+)
+
+import ecosim
+from ecosim.scenario import list_settings
+
+# Settings that would only make the test slow if they were large.
+CAPS = {"rate": 8, "seeding": 3, "patches": 4, "planning_steps": 6, "memory": 9, "every": 9}
+STRUCTURAL = {"format", "steps", "width", "height", "founders", "min", "max"}
+TRAITS = ["food_seeking", "wall_avoidance", "predator_avoidance", "food_preference"]
+
+
+def any_value(item, rng):
+    """A value within a setting's own bounds, often at one of them; None if it takes no number."""
+    name = item.key.rpartition(".")[2]
+    if item.choices and (float not in item.types or rng.random() < 0.3):
+        return rng.choice(item.choices)
+    if item.types == (bool,):
+        return rng.random() < 0.5
+    if name in STRUCTURAL or not {int, float} & set(item.types):
+        return None
+    low = max(item.bounds.get("at least", item.bounds.get("above", -2) + 0.01), -20)
+    high = min(item.bounds.get("at most", item.bounds.get("below", 2) - 0.01), CAPS.get(name, 60))
+    value = rng.choice([low, high, rng.uniform(low, high), rng.uniform(low, min(high, low + 2))])
+    return round(value) if int in item.types else value
+
+
+def skeleton(rng):
+    width, height = rng.randint(1, 12), rng.randint(1, 9)
+    foods = [f"f{k}" for k in range(rng.randint(0, 3))]
+    species = [f"s{k}" for k in range(rng.randint(0 if foods else 1, 3))]
+    world = {"width": width, "height": height}
+    if rng.random() < 0.4:
+        rows = ("".join(rng.choices("#.*@", [1, 3, 3, 3], k=width)) for _ in range(height))
+        world = {"map": "\n".join(rows)}
+    tables = {}
+    for name in species:
+        diet = [item for item in foods + species if rng.random() < (0.8 if item in foods else 0.3)]
+        genes = ["epsilon", "step_size", "discount", "restraint", "reward_step", "reward_danger"]
+        genes += [f"reward_{item}" for item in diet]
+        tables[name] = {
+            "founders": rng.randint(0, width * height // 6 + 1),
+            "diet": diet,
+            "looks_like": "s0" if name != "s0" and rng.random() < 0.2 else None,
+            "body": {"carcass": rng.choice([None, *foods]), "start_energy": 20, "split_above": 25},
+            "genes": {gene: {} for gene in genes if rng.random() < 0.15},
+        }
+    record = {"traits": [trait for trait in TRAITS if rng.random() < 0.7]}
+    return {"world": world, "food": {k: {} for k in foods}, "species": tables, "record": record}
+
+
+def any_event(scenario, rng):
+    world, who = scenario.world, rng.choice([None, *scenario.species])
+    item = rng.choice([item for item in list_settings(scenario) if item.live])
+    cells = [(rng.randrange(world.width), rng.randrange(world.height)) for _ in range(6)]
+    details = {
+        "set": {"key": item.key, "value": any_value(item, rng)},
+        "cull": {"species": who, "fraction": rng.choice([0.3, 1])},
+        "introduce": {"species": who, "count": rng.randint(0, 9)},
+        "freeze": {"species": who},
+        "thaw": {},
+        "swap": {"foods": list(scenario.food)[:2]},
+        "paint": {"paint": rng.choice(["wall", "empty", *scenario.food]), "cells": cells},
+    }
+    action = rng.choice(list(details))
+    return {
+        "step": rng.randint(0, 50),
+        "every": rng.choice([None, 11]),
+        "action": action,
+        **details[action],
+    }
+
+
+def any_model(seed):
+    """Makes random changes to a skeleton, and keeps each that leaves the scenario valid."""
+    rng = random.Random(seed)
+    while True:
+        try:
+            scenario = ecosim.Scenario.from_dict(skeleton(rng))
+            for item in list_settings(scenario):
+                often = item.choices or item.types == (bool,) or "food." in item.key
+                value = any_value(item, rng)
+                if (
+                    value is not None
+                    and item.key != "record.traits"
+                    and rng.random() < (0.6 if often else 0.2)
+                ):
+                    scenario = tried(scenario, {item.key: value})
+            for _ in range(rng.randint(0, 4)):
+                events = [*scenario.to_dict()["events"], any_event(scenario, rng)]
+                scenario = tried(scenario, {"events": events})
+            return ecosim.Ecosystem(scenario, seed)
+        except ecosim.InputError:
+            continue
+
+
+def tried(scenario, changes):
+    try:
+        return scenario.changed(changes)
+    except ecosim.InputError:
+        return scenario
+
+
+def run_unless_teeming(model, steps):
+    for _ in range(steps):
+        if model.simulation.population < 300:
+            model.run(1)
+
+
+def check_any_scenario(seed):
+    model = any_model(seed)
+    scenario = model.scenario
+    assert ecosim.Scenario.from_dict(scenario.to_dict()) == scenario
+    run_unless_teeming(model, 30)
+    restored = ecosim.Ecosystem(copy.deepcopy(model.simulation))
+    scripted = ecosim.Ecosystem(
+        scenario, seed, animal_types=dict(zip(scenario.species, (Dutiful, Chooser), strict=False))
+    )
+    run_unless_teeming(scripted, 30)
+    for each in (model, restored, scripted):
+        run_unless_teeming(each, 40)
+        assert_mesa_agrees_with_engine(each)
+        pd.testing.assert_frame_equal(table(each), table(model), check_exact=True)
+        assert pd.DataFrame(each.simulation.census()).equals(
+            pd.DataFrame(model.simulation.census())
+        )
+        assert not scenario.record.pedigree or each.pedigree().equals(model.pedigree())
+    model.step()
+    assert_ledger_balances(table(model), scenario.species)
+    assert_price_terms_sum_to_change(table(model))
+
+
+@settings(max_examples=100)
+@given(st.integers(0, 2**32))
+def test_any_valid_scenario_keeps_its_books_and_resumes_exactly(seed):
+    check_any_scenario(seed)
+
+
+JUNK = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=6) | st.dates(),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=5), inner, max_size=2)
+    ),
+    max_leaves=4,
+)
+KEYS = [item.key for item in list_settings(ecosim.Scenario.load("meadow"))]
+KEYS += sorted(
+    {key.rpartition(".")[0] for key in KEYS} | {"food", "species", "world.map_file", "extends"}
+)
+
+
+@settings(max_examples=600)
+@given(st.sampled_from(KEYS) | st.text(max_size=8), JUNK)
+def test_any_junk_is_accepted_or_refused_in_words(key, value):
+    try:
+        scenario = ecosim.Scenario.load("meadow", {key: value})
+    except ecosim.InputError as error:
+        assert str(error)
+    else:
+        assert ecosim.Scenario.from_dict(scenario.to_dict()) == scenario

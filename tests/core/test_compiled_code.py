@@ -1,0 +1,72 @@
+"""The cache of compiled code, tried on a copy of the package with a small kernel of its own."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import ecosim
+
+KERNEL = """
+from ecosim.engine.native import entry
+from ecosim.engine.rules.learning import updated
+
+@entry
+def probe() -> float:
+    return updated(0.0, 0.5, 1.0, 0.0, 0.0)
+"""
+CALL = [sys.executable, "-B", "-c", "from kernels.probe import probe; print(probe())"]
+
+
+@pytest.fixture
+def install(tmp_path):
+    ignored = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(ecosim.__file__).parent, tmp_path / "site/ecosim", ignore=ignored)
+    (tmp_path / "site/kernels").mkdir()
+    (tmp_path / "site/kernels/probe.py").write_text(KERNEL)
+    return tmp_path / "site"
+
+
+def start(install, cache):
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(cache)}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen(CALL, cwd=install, env=environment, text=True, **pipes)
+
+
+def test_code_compiles_once_and_again_after_an_edit_to_a_callee(install, tmp_path):
+    files = set(install.rglob("*"))
+    together = [start(install, tmp_path / "cache") for _ in range(3)]
+    results = [process.communicate() for process in together]
+    assert [out for out, _ in results] == ["0.5\n"] * 3
+    assert sum("Compiling" in err for _, err in results) == 1
+    assert set(install.rglob("*")) == files  # so the install may be read-only
+    rule = install / "ecosim/engine/rules/learning.py"
+    rule.write_text(
+        rule.read_text().replace("return value + step_size", "return value - step_size")
+    )
+    assert start(install, tmp_path / "cache").communicate()[0] == "-0.5\n"
+
+
+def test_it_runs_with_nowhere_to_keep_compiled_code(install, tmp_path):
+    (tmp_path / "file").touch()
+    out, err = start(install, tmp_path / "file/cache").communicate()
+    assert out == "0.5\n" and "NUMBA_CACHE_DIR" in err
+
+
+def test_a_second_process_compiles_nothing_and_imports_no_solara():
+    ecosim.Ecosystem().run(1)
+    code = """
+import copy, sys, ecosim
+from numba.core import event
+class Scripted(ecosim.Animal):
+    def step(self): super().step()
+with event.install_recorder("numba:compile") as compiled:
+    model = ecosim.Ecosystem(animal_types={"grazer": Scripted})
+    model.run(3)
+    copy.deepcopy(model).agents[0].learner.to_frame()
+print(len(compiled.buffer), "solara" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "0 False\n"
