@@ -13,7 +13,7 @@ from invariants import assert_ledger_balances, table
 
 import ecosim
 from ecosim.engine import Simulation
-from ecosim.engine.rules.constants import CACHED_BLOCKS
+from ecosim.engine.rules.constants import UNCACHED_BLOCKS
 
 STEPS = 600
 
@@ -116,11 +116,11 @@ def test_any_chunk_size(expected):
 
 
 def test_large_worlds_fetch_ahead_to_the_same_result():
-    large = {"world": {"width": 200, "height": 200}, "food.grass.rate": 400}
-    large |= {"species.grazer": {"founders": 6000, "senses": {"radius": 3}}}
+    large = {"world": {"width": 500, "height": 500}, "food.grass.rate": 2000}
+    large |= {"species.grazer": {"founders": 20_000}}
     compiled = ecosim.Ecosystem("meadow", 1, **large)
     compiled.run(60)
-    assert compiled.simulation.state.top > CACHED_BLOCKS
+    assert compiled.simulation.state.top > UNCACHED_BLOCKS
     twin = ecosim.Ecosystem(copy.deepcopy(compiled.simulation), animal_types={"grazer": Dutiful})
     for model in (compiled, twin):
         model.run(4)

@@ -109,7 +109,9 @@ def test_inherited_tables_behave_as_copies_of_dicts(moves):
     assert {animal: as_dict(animal) for animal in model.agents} == plain
 
 
-def test_tables_match_dicts_through_the_collections_of_a_long_run():
+def test_tables_match_dicts_through_the_collections_of_a_long_run(monkeypatch):
+    monkeypatch.setattr("ecosim.engine.room.FIRST_BLOCKS", 2**15)
+
     class Shadowed(ecosim.Animal):
         def __init__(self, model):
             super().__init__(model)
@@ -122,7 +124,7 @@ def test_tables_match_dicts_through_the_collections_of_a_long_run():
 
     model = ecosim.Ecosystem("meadow", 3, animal_types={"grazer": Shadowed})
     model.plain, model.tops = {}, []
-    model.run(5000)
+    model.run(3000)
     assert sum(new < old for old, new in zip(model.tops, model.tops[1:], strict=False)) >= 2
     for animal in model.agents[::4]:
         assert as_dict(animal) == model.plain[animal.unique_id]

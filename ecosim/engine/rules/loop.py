@@ -6,23 +6,30 @@ from ecosim.engine.rules.census import write_row
 from ecosim.engine.rules.chance import below
 from ecosim.engine.rules.constants import (
     BATCH,
-    CACHED_BLOCKS,
     EXTINCT,
     NEEDS_ROOM,
-    NO_VIEW,
     NOWHERE,
     ORDER_STREAM,
     PAUSED,
     PYTHON_TURN,
     REACHED,
+    SCOUTED,
+    UNCACHED_BLOCKS,
 )
 from ecosim.engine.rules.food import grow
 from ecosim.engine.rules.lessons import finish_lessons, imitate, queue_lesson
 from ecosim.engine.rules.life import live
 from ecosim.engine.rules.policy import choose
 from ecosim.engine.rules.state import LINE, Animal, State
-from ecosim.engine.rules.tables import FLAG_BITS, PATH_BLOCKS, aim, fetch_paths
-from ecosim.engine.rules.views import fetch_sighted, look, observe, sighted
+from ecosim.engine.rules.tables import (
+    FLAG_BITS,
+    OWNED,
+    PATH_BLOCKS,
+    aim,
+    fetch_paths,
+    recall_fetched,
+)
+from ecosim.engine.rules.views import fetch_sighted, glimpse, observe, sighted
 
 SPARE = 8 * BATCH  # slots, views and graves that a batch of turns is sure not to exceed
 
@@ -59,34 +66,46 @@ def has_room(s: State) -> bool:
     )
 
 
+@rule
+def _fetch_ahead(s: State, place: int) -> None:
+    """Start loading what the animals one and two batches down the roster will need."""
+    for line in range(3):
+        prefetch(s.animals, s.roster[place + 2 * BATCH], line * LINE)
+    soon = s.animals[s.roster[place + BATCH]]
+    for dy in range(-3, 4):
+        prefetch(s.cells, soon.cell + dy * s.stride, 0)
+    for dy in range(-1, 2):
+        prefetch(s.occupant, soon.cell + dy * s.stride, 0)
+    prefetch(s.leaves, soon.table >> FLAG_BITS, 0)
+    prefetch(s.leaves, soon.recalled_leaf >> FLAG_BITS, 0)
+    prefetch(s.views, soon.sighted, 0)
+
+
 @routine
 def _scout(s: State, end: int) -> None:
-    """Start loading what this batch and the next two will need. It changes no outcome."""
-    for k in range(s.cursor, end):
-        for line in range(3):
-            prefetch(s.animals, s.roster[k + 2 * BATCH], line * LINE)
-        soon, a = s.animals[s.roster[k + BATCH]], s.animals[s.roster[k]]
-        for dy in range(-3, 4):
-            prefetch(s.cells, soon.cell + dy * s.stride, 0)
-        prefetch(s.leaves, soon.table >> FLAG_BITS, 0)
-        prefetch(s.views, soon.sighted, 0)
-        for dy in range(-1, 2):
-            prefetch(s.occupant, a.cell + dy * s.stride, 0)
+    """Look up together the views that have changed since their last turn. It alters no outcome."""
+    stale, count, is_large = s.lessons, 0, s.top > UNCACHED_BLOCKS
+    for place in range(s.cursor, end):
+        a = s.animals[s.roster[place]]
+        if is_large:
+            _fetch_ahead(s, place)
         if a.cell != NOWHERE:
-            look(s, a)
-    for k in range(s.cursor, end):
-        fetch_sighted(s, s.animals[s.roster[k]])
-    for k in range(s.cursor, end):
-        a = s.animals[s.roster[k]]
-        aim(s, k - s.cursor, a.table, NO_VIEW if a.cell == NOWHERE else sighted(s, a))
-    fetch_paths(s, end - s.cursor)
+            stale[count] = a.slot  # a shared leaf will be copied, with the path to it
+            count += glimpse(s, a) | (is_large & (a.recalled_leaf & OWNED == 0))
+    for k in range(count):
+        fetch_sighted(s, s.animals[stale[k]])
+    for k in range(count):
+        aim(s, k, s.animals[stale[k]].table, sighted(s, s.animals[stale[k]]))
+    fetch_paths(s, count)
+    for k in range(count):
+        recall_fetched(s, s.animals[stale[k]], k)
 
 
 @routine
 def _take_batch(s: State) -> bool:
     """Take as many turns as there is room for. True if the next animal is Python's to move."""
     end, changes, scripted = min(s.cursor + BATCH, s.acting), s.changes, False
-    if s.top > CACHED_BLOCKS and not s.any_scripted:
+    if s.enrolled > SCOUTED and not s.any_scripted:
         _scout(s, end)
     while s.cursor < end and not (scripted or (s.blends and s.changes != changes)):
         a = s.animals[s.roster[s.cursor]]

@@ -201,6 +201,15 @@ def look(s: State, a: Animal) -> None:
 
 
 @rule
+def glimpse(s: State, a: Animal) -> bool:
+    """`look`, for a view of one word only. True if that has changed."""
+    if a.sighted_key == NO_KEY:
+        return False
+    before, a.sighted_key = a.sighted_key, _near_key(s, a)
+    return bool(a.sighted_key != before)
+
+
+@rule
 def fetch_sighted(s: State, a: Animal) -> None:
     prefetch(s.views, s.view_index[_hashed(s, a.sighted_key, 0, 0, 0)], 0)
 
