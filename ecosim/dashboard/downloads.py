@@ -1,0 +1,84 @@
+"""The files that a page offers. The library makes each, from a run folder that is then removed."""
+
+import re
+import tempfile
+import threading
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from ecosim import analysis, runs
+from ecosim.dashboard.folders import write_run
+from ecosim.dashboard.spool import scratch_folder
+from ecosim.dashboard.world import World, trait_columns
+from ecosim.errors import InputError, suggest
+
+_DPI = 200
+_NAME_LETTERS = 40
+_drawing = threading.Lock()  # Matplotlib's fonts and text parser are shared by all figures
+
+
+class Download(NamedTuple):
+    name: str
+    file: IO[bytes]
+    """Open at its start. Closing it removes it."""
+
+
+def prepare(world: World, what: str, suffix: str = "") -> Download:
+    """The scenario, the data or the figures of a world. It is used up, so pass a fork."""
+    if what not in _KINDS:
+        raise InputError(f"{what!r:.60} is no download. {suggest(str(what), _KINDS)}")
+    ending, write = _KINDS[what]
+    name = f"{_plain(world.sim.scenario.name)}{suffix}-step-{world.sim.step}{ending}"
+    download = Download(name, tempfile.TemporaryFile(dir=scratch_folder()))  # noqa: SIM115
+    write(world, download)
+    download.file.seek(0)
+    return download
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"\W+", "-", name)[:_NAME_LETTERS].strip("-") or "run"
+
+
+@contextmanager
+def _as_run(world: World) -> Iterator[runs.Run]:
+    with tempfile.TemporaryDirectory(dir=scratch_folder()) as scratch:
+        yield write_run(world, Path(scratch, "run"))
+
+
+def _scenario(world: World, download: Download) -> None:
+    sim = world.sim
+    scenario = sim.scenario.model_copy(update={"steps": sim.step or sim.scenario.steps})
+    replay = f"# To run this again: ecosim run {download.name} --seed {sim.seed}"
+    download.file.write(f"{replay}\n{scenario.to_toml()}".encode())
+
+
+def _data(world: World, download: Download) -> None:
+    with _as_run(world) as run:
+        runs.write_csv(run.chunks(), download.file)
+
+
+def _figures(world: World, download: Download) -> None:
+    with _as_run(world) as run, zipfile.ZipFile(download.file, "w") as archive, _drawing:
+        for name, drawing in _drawings(world, run):
+            for kind in ("png", "svg"):
+                with archive.open(f"{name}.{kind}", "w") as file:
+                    drawing.figure.savefig(file, format=kind, dpi=_DPI)
+
+
+def _drawings(world: World, run: runs.Run) -> Iterator[tuple[str, Any]]:
+    yield "overview", analysis.plot_overview(run)
+    yield "world", analysis.plot_world(world.sim)
+    for species in world.sim.legend.species:
+        count, rescues = f"{species}.population", f"{species}.rescues"
+        table = run.read([count, rescues]).set_index("step")
+        capacity = analysis.carrying_capacity(table[count], table[rescues])
+        yield f"capacity-{species}", analysis.plot_capacity(table[count], capacity)
+    for species, trait in world.sim.recorder.traits:
+        names = [f"{species}.population", f"{species}.deaths", *trait_columns(species, trait)]
+        yield f"price-{species}-{trait}", analysis.plot_price(run.read(names), trait, species)
+
+
+_KINDS = {"scenario": (".toml", _scenario), "data": (".csv", _data), "figures": (".zip", _figures)}

@@ -1,0 +1,3 @@
+// The scenario picker.
+
+const ScenariosPanel = { props: ["scenarios", "current"], template: templates.scenarios };

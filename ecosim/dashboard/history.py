@@ -1,0 +1,102 @@
+"""What the charts remember of a run, in a fixed amount of memory."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+MAX_BINS = 4096
+RECENT_ROWS = 1000
+
+
+class Bins(NamedTuple):
+    """Runs of neighbouring rows. Each array is indexed [column, bin]."""
+
+    total: np.ndarray
+    counted: np.ndarray  # values that are not NaN
+    low: np.ndarray
+    high: np.ndarray
+    last: np.ndarray
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> "Bins":
+        """A bin for each row."""
+        known = ~np.isnan(values)
+        return cls(np.where(known, values, 0), known, values, values, values)
+
+    def merged(self, width: int) -> "Bins":
+        """Bins that each cover `width` steps. Column 0 is the step, and step 0 stays alone."""
+        numbers = np.ceil(self.last[0] / width)
+        starts = np.flatnonzero(np.diff(numbers, prepend=-1))
+        return Bins(
+            np.add.reduceat(self.total, starts, axis=1),
+            np.add.reduceat(self.counted, starts, axis=1, dtype=float),
+            np.fmin.reduceat(self.low, starts, axis=1),
+            np.fmax.reduceat(self.high, starts, axis=1),
+            self.last[:, np.append(starts[1:], len(numbers)) - 1],
+        )
+
+    def then(self, later: "Bins") -> "Bins":
+        return Bins(*(np.hstack(pair) for pair in zip(self, later, strict=True)))
+
+
+class Series:
+    """Bins with their columns' names."""
+
+    def __init__(self, names: Sequence[str], bins: Bins) -> None:
+        self._row_of, self._bins = {name: k for k, name in enumerate(names)}, bins
+        self.steps = bins.last[0]
+        """The last step in each bin."""
+
+    def mean(self, name: str) -> np.ndarray:
+        counted = self._bins.counted[self._row_of[name]]
+        return self.total(name) / np.where(counted, counted, np.nan)
+
+    def total(self, name: str) -> np.ndarray:
+        return self._bins.total[self._row_of[name]]
+
+    def last(self, name: str) -> np.ndarray:
+        return self._bins.last[self._row_of[name]]
+
+    def extremes(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        return self._bins.low[self._row_of[name]], self._bins.high[self._row_of[name]]
+
+
+class History:
+    """The whole run in bins that widen as it goes on, and its latest rows as they are.
+
+    Arrays are replaced and never written to, so a shallow copy is an independent history.
+    """
+
+    def __init__(self, names: Sequence[str], every: int) -> None:
+        self._names, self._width = ["step", *names], every
+        self._recent = np.empty((len(self._names), 0))
+        self._bins = Bins.of(self._recent)
+
+    def add(self, columns: Any, start: int = 0, end: int | None = None) -> None:
+        """Take in some rows of a table, which follow the earlier ones."""
+        values = np.array([np.asarray(columns[name])[start:end] for name in self._names], float)
+        if not values.size:
+            return
+        self._recent = np.hstack([self._recent, values[:, -RECENT_ROWS:]])[:, -RECENT_ROWS:]
+        width = _widened(self._width, values[0, -1], MAX_BINS)
+        kept = 0 if width > self._width else max(len(self._bins.last[0]) - 1, 0)
+        closed = Bins(*(part[:, :kept] for part in self._bins))
+        rest = Bins(*(part[:, kept:] for part in self._bins)).then(Bins.of(values).merged(width))
+        self._bins, self._width = closed.then(rest.merged(width)), width
+
+    def whole(self, names: Sequence[str], most: int = MAX_BINS) -> Series:
+        """Some columns over the whole run, in no more than about `most` bins."""
+        rows = [0, *map(self._names.index, names)]
+        bins = Bins(*(part[rows] for part in self._bins))
+        width = _widened(self._width, bins.last[0, -1], most)
+        return Series(["step", *names], bins.merged(width) if width > self._width else bins)
+
+    def recent(self) -> Series:
+        return Series(self._names, Bins.of(self._recent))
+
+
+def _widened(width: int, last_step: float, most: int) -> int:
+    while last_step > width * most:
+        width *= 2
+    return width

@@ -1,0 +1,185 @@
+"""One visitor's worlds, and the thread that moves them. It knows nothing of any page."""
+
+import logging
+import math
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ecosim.dashboard.limits import MAX_ANIMALS
+from ecosim.dashboard.world import World
+from ecosim.engine.simulation import whole_number
+from ecosim.errors import EcosimError, InputError
+
+DEFAULT_SPEED = 30.0  # steps a second
+CHUNK_SECONDS = 0.012  # the longest that a visitor should wait for the lock
+UNWATCHED_SECONDS = 120.0  # a hidden tab may ask for a frame only once a minute
+_MAX_LAG_SECONDS = 0.25
+
+_log = logging.getLogger(__name__)
+
+
+class Session:
+    """One world, or two that keep in step. Hold `locked()` around anything but `close` and `wait`.
+
+    A thread exists only while the worlds are moving.
+    """
+
+    def __init__(self, world: World, patience: float = UNWATCHED_SECONDS) -> None:
+        self.worlds = [world]
+        self.speed = DEFAULT_SPEED
+        self.playing = False
+        self.skip: range | None = None
+        """The steps that are being skipped."""
+        self.problem = ""
+        """Why it stopped by itself, unless that was extinction."""
+        self._patience, self._seen = patience, time.monotonic()
+        self._lock, self._queue = threading.Lock(), threading.Lock()
+        self._wake = threading.Event()
+        self._thread: threading.Thread | None = None
+        self._chunk, self._due = 1, 0.0
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Stop the worlds between two steps. It counts as a sign that someone is watching."""
+        with self._turn():
+            self._seen = time.monotonic()
+            yield
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        with self._queue:  # or the thread would take the lock again before a waiter woke
+            self._lock.acquire()
+        try:
+            yield
+        finally:
+            self._lock.release()
+
+    @property
+    def step(self) -> int:
+        """The step of the world that is furthest behind, among those that can go on."""
+        steps = [world.sim.step for world in self.worlds if not world.sim.extinct]
+        return min(steps) if steps else max(world.sim.step for world in self.worlds)
+
+    @property
+    def extinct(self) -> bool:
+        return all(world.sim.extinct for world in self.worlds)
+
+    @property
+    def moving(self) -> bool:
+        return self.playing or self.skip is not None
+
+    def play(self) -> None:
+        self.playing = True
+        self._start()
+
+    def pause(self) -> None:
+        """Stop playing, and stop skipping where it has got to."""
+        self.playing, self.skip = False, None
+        self._wake.set()
+
+    def single_step(self) -> None:
+        self.pause()
+        self._advance(1)
+
+    def skip_ahead(self, steps: int) -> None:
+        """Take so many steps at full speed, and then play or pause as before."""
+        self.skip = range(self.step, self.step + whole_number(steps, "the steps to skip"))
+        self._start()
+
+    def set_speed(self, speed: float | None) -> None:
+        """Steps a second, or None for as many as the engine can."""
+        if speed is not None and not (isinstance(speed, int | float) and speed >= 1):
+            raise InputError(f"the speed should be at least 1 step a second, not {speed!r}")
+        self.speed, self._due = speed or math.inf, time.monotonic()
+        self._wake.set()
+
+    def replace(self, *worlds: World) -> None:
+        """Go on with other worlds."""
+        self.worlds, self.skip, self.problem = list(worlds), None, ""
+        self.expect_change()
+
+    def expect_change(self) -> None:
+        """Forget how long a step takes."""
+        self._chunk = 1
+
+    def reset(self) -> None:
+        """Back to step 0, with the same seed and the settings as they have been edited."""
+        self.replace(*(world.again() for world in self.worlds))
+        self.pause()
+
+    def fork(self) -> None:
+        if len(self.worlds) > 1:
+            raise InputError("there are two worlds already: keep one of them first")
+        self.replace(self.worlds[0], self.worlds[0].fork())
+
+    def wait(self) -> None:
+        """Return once the worlds have stopped."""
+        if thread := self._thread:
+            thread.join()
+
+    def close(self) -> None:
+        with self.locked():
+            self.pause()
+        self.wait()
+
+    def _start(self) -> None:
+        self.problem, self._due = "", time.monotonic()
+        self._wake.set()
+        if self._thread is None:
+            self._thread = threading.Thread(target=self._run, name="ecosim-session", daemon=True)
+            self._thread.start()
+
+    def _run(self) -> None:
+        while True:
+            with self._turn():
+                self._wake.clear()
+                rest = self._guarded_work() if self.moving else 0.0
+                if not self.moving:
+                    self._thread = None
+                    return
+            if rest > 0:
+                self._wake.wait(rest)
+
+    def _guarded_work(self) -> float:
+        try:
+            return self._work()
+        except Exception as error:
+            if not isinstance(error, EcosimError | OSError | MemoryError):
+                _log.exception("The simulation stopped")
+            self.problem = f"Paused: {error or 'out of memory'}"
+            self.pause()
+            return 0.0
+
+    def _work(self) -> float:
+        """Take the steps that are due, up to a chunk. Returns the seconds until the next is."""
+        now = time.monotonic()
+        if now - self._seen > self._patience:
+            raise EcosimError("the page was out of touch for a while.")
+        if self.skip is not None:
+            self._advance(min(self._chunk, self.skip.stop - self.step))
+            if self.skip is not None and self.step >= self.skip.stop:
+                self.skip, self._due = None, time.monotonic()
+            return 0.0
+        if math.isinf(self.speed):
+            self._advance(self._chunk)
+            return 0.0
+        self._due = max(self._due, now - _MAX_LAG_SECONDS)
+        owed = math.floor((now - self._due) * self.speed) + 1
+        if (steps := min(owed, self._chunk)) > 0:
+            self._advance(steps)
+            self._due += steps / self.speed
+        return 0.0 if owed > steps else max(self._due - time.monotonic(), CHUNK_SECONDS / 2)
+
+    def _advance(self, steps: int) -> None:
+        """Move every world, and size the next chunk by how long this one took."""
+        began, until = time.monotonic(), self.step + steps
+        for world in self.worlds:
+            world.advance(until)
+        fitting = steps * CHUNK_SECONDS / max(time.monotonic() - began, 1e-6)
+        self._chunk = max(1, int(min(fitting, max(2 * steps, self._chunk))))
+        if self.extinct:
+            self.pause()
+        if any(world.sim.population > MAX_ANIMALS for world in self.worlds):
+            raise EcosimError(f"there are more than {MAX_ANIMALS:,} animals.")

@@ -1,0 +1,72 @@
+"""The Solara component: one lasting widget, which the browser asks for frame after frame."""
+
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import ipyvue
+import solara
+import traitlets
+
+from ecosim.dashboard.desk import Desk
+from ecosim.dashboard.folders import DEFAULT_FOLDER
+from ecosim.dashboard.wire import encode
+from ecosim.dashboard.world import Source, World
+
+_PANELS = ("animal", "settings", "intervene", "files", "scenarios")
+_SCRIPTS = ("common", "map", "chart", "glimpse", *_PANELS, "page")
+
+
+@cache
+def _template() -> str:
+    """The files of `front` as one Vue component. A script finds the panels' HTML in `templates`."""
+
+    def read(name: str) -> str:
+        return (files(__package__) / "front" / name).read_text(encoding="utf-8")
+
+    panels = ",".join(f"{name}: {read(f'{name}.html')!r}" for name in _PANELS)
+    script = "\n".join(read(f"{name}.js") for name in _SCRIPTS)
+    return (
+        f"<template>{read('page.html')}</template>"
+        f"<script>const templates = {{{panels}}};\n{script}</script>"
+        f"<style id='ecosim'>{read('page.css')}{read('panels.css')}</style>"
+    )
+
+
+class Page(ipyvue.VueTemplate):
+    """It syncs no state. Each request from the browser is answered with a frame."""
+
+    fullscreen = traitlets.Bool(False).tag(sync=True)
+    desk = traitlets.Instance(Desk)
+
+    @traitlets.default("template")
+    def _default_template(self) -> str:
+        return _template()
+
+    def vue_request(self, request: Any) -> None:
+        frame, buffers = encode(self.desk.answer(request))
+        self.send({"method": "frame", "args": [frame]}, buffers)
+
+    def _handle_event(self, _: Any, content: Any, buffers: Any) -> None:
+        """ipyvue's own handler would also import and call whatever a message names."""
+        if content.get("event") == "request":
+            self.vue_request(content.get("data"))
+
+
+@solara.component
+def Dashboard(
+    source: Source = "meadow",
+    seed: int | None = None,
+    folder: str | Path = DEFAULT_FOLDER,
+    fullscreen: bool = False,
+) -> solara.Element:
+    """The dashboard on a scenario, a run folder, or a copy of a model.
+
+    Runs are saved in `folder` and opened from it, and nowhere else.
+    """
+    desk = solara.use_memo(
+        lambda: Desk(World.open(source, seed), Path(folder)), [source, seed, folder]
+    )
+    solara.use_effect(lambda: desk.close, [desk])
+    return Page.element(desk=desk, fullscreen=fullscreen)

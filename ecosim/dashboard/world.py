@@ -1,0 +1,161 @@
+"""A simulation with what the dashboard keeps beside it."""
+
+import copy
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from ecosim.dashboard import controls, limits
+from ecosim.dashboard.follower import Follower
+from ecosim.dashboard.history import History
+from ecosim.dashboard.spool import Spool
+from ecosim.engine import Simulation
+from ecosim.engine.rules.state import PRICE_TERMS
+from ecosim.errors import InputError, suggest
+from ecosim.runs import Run, load_run, records
+from ecosim.runs.reading import origin_of
+from ecosim.scenario import Event, Scenario, shipped_scenarios
+from ecosim.scenario.problems import validated
+
+Source = Any
+"""A scenario or its name or file, a run or its folder, an Ecosystem or a Simulation."""
+
+BEHAVIOURS = ("share_approach", "share_taken", "share_explore", "share_blocked")
+INTERVENTIONS = ("cull", "introduce", "freeze", "thaw", "paint")
+
+
+def is_run_folder(source: Source) -> bool:
+    """A shipped scenario's name wins over a folder of that name, as in `Scenario.load`."""
+    is_shipped = isinstance(source, str) and source.lower() in shipped_scenarios()
+    try:
+        return isinstance(source, str | Path) and not is_shipped and _folder(source).is_dir()
+    except OSError:  # such as a name too long for a file
+        return False
+
+
+def _folder(source: str | Path) -> Path:
+    return Path(source).expanduser()
+
+
+@dataclass(eq=False)
+class World:
+    """The rows of its run are in `origin`, then in `spool`, and then in the simulation."""
+
+    sim: Simulation
+    draft: Scenario
+    """What a reset starts from: the scenario with every edited setting, and no intervention."""
+    history: History
+    origin: Run | None = None
+    spool: Spool = field(default_factory=Spool)
+    follower: Follower | None = None
+    charted: int = 0
+    """How many of the simulation's rows the history has taken in."""
+
+    @classmethod
+    def open(cls, source: Source, seed: int | None = None) -> "World":
+        """A new world, or one that goes on from a run or from a copy of a model."""
+        source = load_run(source) if is_run_folder(source) else source
+        if isinstance(source, str | Path | Scenario):
+            scenario = Scenario.load(source)
+            limits.check_size(scenario)
+            return cls._around(Simulation(scenario, seed), None)
+        sim = getattr(source, "simulation", source)
+        if not isinstance(source, Run) and not isinstance(sim, Simulation):
+            raise InputError(
+                f"the dashboard shows a scenario, a run or a model, not {source!r:.60}"
+            )
+        if seed not in (None, source.seed):
+            raise InputError(f"this run has the seed {source.seed}, so it cannot take {seed}")
+        limits.check_size(source.scenario)
+        if source.manifest["scripted"] if isinstance(source, Run) else sim.state.any_scripted:
+            raise InputError("the dashboard cannot run a subclass of Animal; use Mesa's SolaraViz")
+        if isinstance(source, Run):
+            return cls._around(source.simulation(), source)
+        return cls._around(copy.deepcopy(sim), origin_of(sim))
+
+    @classmethod
+    def _around(cls, sim: Simulation, origin: Run | None) -> "World":
+        names, every = _charted_columns(sim), sim.state.every
+        history = History(names, every)
+        for chunk in origin.chunks(names) if origin else ():
+            history.add(chunk[chunk.step % every == 0])  # less any row between two intervals
+        world = cls(sim, sim.scenario, history, origin)
+        world.catch_up()
+        return world
+
+    def again(self) -> "World":
+        return self.open(self.draft, self.sim.seed)
+
+    def fork(self) -> "World":
+        """An exact copy, with its past, its random numbers and its followed animal."""
+        twin = replace(
+            self,
+            sim=copy.deepcopy(self.sim),
+            history=copy.copy(self.history),
+            spool=self.spool.copy(),
+        )
+        twin.follow(self.follower.id if self.follower and self.follower.alive else None)
+        return twin
+
+    def advance(self, until: int) -> None:
+        sim = self.sim
+        while (sim.step < until and not sim.extinct) or sim.state.in_step:
+            if records.is_full(sim):
+                self._spill()
+            records.advance(sim, until)
+        if self.follower:
+            self.follower.check()
+
+    def _spill(self) -> None:
+        """Rows that the disk refuses wait in the spool, so a full disk loses none."""
+        rows, lives = records.take(self.sim)
+        self.history.add(rows, start=self.charted)
+        self.charted = 0
+        self.spool.append([rows, lives])
+
+    def catch_up(self) -> None:
+        """Bring the history up to date."""
+        recorder = self.sim.recorder
+        if fresh := recorder.row_count - self.charted:
+            self.history.add(recorder.series(self.charted), end=fresh)
+            self.charted += fresh
+
+    def follow(self, animal_id: int | None) -> None:
+        self.follower = None if animal_id is None else Follower(self.sim, animal_id)
+
+    def change(self, key: str, typed: Any) -> None:
+        """Edit a setting for the next reset and, if it can change during a run, for this one."""
+        offered = controls.editable(self.draft)
+        if key not in offered:
+            raise InputError(f"{key!r:.60} cannot be set here. {suggest(str(key), offered)}")
+        value = controls.read_value(offered[key], typed)
+        draft = controls.with_value(self.draft, key, value)
+        now = controls.editable(self.sim.settings).get(key)
+        if now and now.live and _differs(self.sim.settings, key, value):
+            self.sim.intervene("set", key=key, value=value)
+        self.draft = draft
+
+    def intervene(self, action: str, **details: Any) -> Event:
+        if action not in INTERVENTIONS:
+            raise InputError(f"{action!r:.60} is no intervention. {suggest('', INTERVENTIONS)}")
+        if count := validated(Event, {**details, "action": action, "step": 0}).count:
+            limits.check_amount(self.sim.population + count, limits.MAX_ANIMALS, "animals")
+        return self.sim.intervene(action, **details)
+
+
+def _differs(settings: Scenario, key: str, value: Any) -> bool:
+    return controls.with_value(settings, key, value) != settings
+
+
+def _charted_columns(sim: Simulation) -> list[str]:
+    counts = ("population", "deaths", "rescues", *BEHAVIOURS)
+    return [
+        *(f"{name}.{column}" for name in sim.legend.species for column in counts),
+        *(f"{name}.food" for name in sim.legend.foods),
+        *(name for pair in sim.recorder.traits for name in trait_columns(*pair)),
+    ]
+
+
+def trait_columns(species: str, trait: str) -> list[str]:
+    """The column of a trait's mean, then those of its Price terms."""
+    return [f"{species}.{trait}", *(f"{species}.{trait}.{term}" for term in PRICE_TERMS)]
