@@ -34,7 +34,7 @@ def textbook(
     length: Annotated[
         int | None,
         typer.Option(
-            help="Length of a run. Default: 1000 steps, 200000 games, 500 episodes or 50 episodes."
+            help="Length of a run. Default: 1000 steps, 500000 games, 500 episodes or 50 episodes."
         ),
     ] = None,
     seed: Seed = None,
@@ -46,6 +46,7 @@ def textbook(
         ),
     ] = None,
     no_plot: Annotated[bool, typer.Option("--no-plot", help="Write no file.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
     play: Annotated[
         bool, typer.Option("--play", help="tictactoe: play the learned player yourself.")
     ] = False,
@@ -65,7 +66,7 @@ def textbook(
         return
     if plot and no_plot:
         raise InputError("give --plot or --no-plot, not both")
-    path = None if no_plot else _plot_path(plot, problem)
+    path = None if no_plot else _plot_path(plot, problem, force)
     unit = {Problem.bandit: "steps", Problem.tictactoe: "games"}.get(problem, "episodes")
     with progress_bar(problem) as progress:
         solve = getattr(problems, f"run_{problem}")
@@ -82,7 +83,7 @@ def _given(**options: int | None) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _plot_path(chosen: Path | None, problem: str) -> Path:
+def _plot_path(chosen: Path | None, problem: str, force: bool) -> Path:
     if chosen is None:
         names = (Path(f"{problem}-{k}.png" if k > 1 else f"{problem}.png") for k in count(1))
         return next(name for name in names if not name.exists())
@@ -90,6 +91,8 @@ def _plot_path(chosen: Path | None, problem: str) -> Path:
         raise InputError(f"--plot {chosen} should end in one of {', '.join(_PLOT_SUFFIXES)}")
     if chosen.is_dir() or not chosen.parent.is_dir():
         raise InputError(f"--plot {chosen} should be a file in a folder that exists")
+    if chosen.exists() and not force:
+        raise InputError(f"{chosen} exists. Add --force to replace it.")
     return chosen
 
 

@@ -17,7 +17,7 @@ from ecosim.textbook.experiment import (
 )
 from ecosim.textbook.player import MAX_GAMES, Player
 
-GAMES = 200_000
+GAMES = 500_000
 CHECKPOINTS, FIRST_CHECKPOINT = 12, 100
 SCHEDULES = {
     "average": SAMPLE_AVERAGE,

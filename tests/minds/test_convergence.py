@@ -49,7 +49,7 @@ def view_of(learner, state):
     return learner.view({offset: names.get(cell, "wall") for offset, cell in seen.items()})
 
 
-def learned_values(steps, symmetry=False, **learning):
+def learned_values(steps=500_000, symmetry=False, **learning):
     world = {"world": {"map": "\n".join(ROWS), "width": 4, "height": 3}, "record.every": steps}
     world |= {"food.grass.rate": 0.3, "food.grass.energy": 0}
     settings = scenario(
@@ -73,16 +73,16 @@ def learned_values(steps, symmetry=False, **learning):
         {"rule": "q"},
         {"rule": "q", "symmetry": True},
         {"rule": "q", "initial_value": 5},
-        {"rule": "q", "exploration": "softmax", "temperature": 3},
+        {"rule": "q", "exploration": "softmax", "temperature": 1, "steps": 2_000_000},
         {"rule": "dyna_q"},
     ],
 )
 def test_off_policy_rules_find_the_optimal_values(learning):
-    assert np.abs(learned_values(500_000, **learning) - value_iteration(0)).max() < 1e-9
+    assert np.abs(learned_values(**learning) - value_iteration(0)).max() < 1e-9
 
 
 def test_expected_sarsa_finds_the_values_of_its_own_exploring():
-    found = learned_values(500_000, rule="expected_sarsa")
+    found = learned_values(rule="expected_sarsa")
     assert np.abs(found - value_iteration(0.8)).max() < 1e-9
 
 

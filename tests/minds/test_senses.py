@@ -128,3 +128,10 @@ def test_without_symmetry_images_share_nothing():
     learner = alone().learner
     learner.set_q(learner.view({(0, 1): "grass"}), UP, 1)
     assert not learner.q(learner.view({(1, 0): "grass"})).any()
+
+
+def test_a_folded_table_shows_the_visits_behind_each_of_its_states():
+    model = Ecosystem("expert", rng=1)
+    model.run(40)
+    for animal in model.agents:
+        assert animal.learner.to_frame().filter(regex="^n_").sum(axis=1).min() > 0

@@ -37,7 +37,10 @@ def test_the_table_names_each_method_and_an_earlier_plot_is_kept():
     Path("cliff.png").write_text("mine")
     printed = invoke("Cliff", *QUICK).stdout
     assert all(word in printed for word in ("Q-learning", "SARSA", "±", "seed: 1", "cliff-2.png"))
+    assert invoke("cliff", *QUICK, "--plot", "cliff.png").exit_code == 2
     assert Path("cliff.png").read_text() == "mine"
+    assert invoke("cliff", *QUICK, "--plot", "cliff.png", "--force").exit_code == 0
+    assert Path("cliff.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_the_plot_can_be_named_or_left_out():

@@ -57,9 +57,9 @@ def chance(player, side, winner, opponent, combine=fmean):
 
 
 @pytest.mark.parametrize("seed", range(1, 6))
-@pytest.mark.parametrize(("side", "other"), ["XO", "OX"])
-def test_no_sequence_of_replies_beats_the_trained_player(seed, side, other):
-    assert chance(train_player(seed=seed), side, other, any_move, max) == 0
+def test_no_sequence_of_replies_beats_the_trained_player_on_either_side(seed):
+    player = train_player(seed=seed)
+    assert chance(player, "X", "O", any_move, max) == chance(player, "O", "X", any_move, max) == 0
 
 
 def test_its_record_is_exact():
