@@ -17,6 +17,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,7 +30,8 @@ RUN = "run meadow --seed 1 --steps 350000 --set record.every=7 --set record.pedi
 SWEEP = (
     "sweep meadow --seed 1 --steps 30000 --vary food.grass.rate=3,5,7 --replicates 4 --workers 2"
 )
-MOST_KILLS_PER_JOB = 3
+MOST_KILLS_PER_JOB = 6
+LATEST_KILL = 0.7  # of an undisturbed job's time; a resumed job is killed further on
 
 
 @dataclass
@@ -79,7 +81,8 @@ def kill(job: Job, out: Path, delay: float, whole_group: bool) -> int | None:
     return process.pid if process.wait() else None
 
 
-def measure(job: Job, kills: int, rng: random.Random) -> Counter[str]:
+def measure(job: Job, kills: int, seed: int) -> Counter[str]:
+    rng = random.Random(seed)
     with tempfile.TemporaryDirectory() as folder:
         seconds, expected = job.finish(Path(folder)), job.tables(Path(folder))
     tally: Counter[str] = Counter()
@@ -87,7 +90,8 @@ def measure(job: Job, kills: int, rng: random.Random) -> Counter[str]:
         with tempfile.TemporaryDirectory() as folder:
             out, groups = Path(folder) / "out", []
             for _ in range(min(MOST_KILLS_PER_JOB, kills - tally["kills"])):
-                if not (group := kill(job, out, rng.uniform(0, seconds), rng.random() < 0.5)):
+                delay = rng.uniform(0, LATEST_KILL * seconds)
+                if not (group := kill(job, out, delay, whole_group=rng.random() < 0.5)):
                     break
                 groups.append(group)
                 tally["kills"] += 1
@@ -110,12 +114,14 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    rng, half = random.Random(options.seed), options.kills // 2
+    ecosim.Ecosystem().run(1)  # so that no job's time includes compiling
     jobs = Job("run", RUN, True, run_tables), Job("sweep", SWEEP, False, sweep_tables)
-    tallies = {
-        job.name: measure(job, kills, rng)
-        for job, kills in zip(jobs, (options.kills - half, half), strict=True)
-    }
+    with ThreadPoolExecutor() as pool:
+        futures = {
+            job.name: pool.submit(measure, job, (options.kills + k) // 2, options.seed + k)
+            for k, job in enumerate(jobs)
+        }
+    tallies = {name: future.result() for name, future in futures.items()}
     print(pd.DataFrame(tallies).T.to_string())
     sys.exit(any(tally["different"] for tally in tallies.values()))
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ecosim.analysis.plots.animation import Animation
     from ecosim.runs import Run
 
-_FLOWS = ("births", "deaths")
+_STOCKS, _FLOWS = ("population", "mean_generation"), ("births", "deaths", "rescues")
 _EARLY_STEPS, _LATE_SHARE = 100, 0.1  # the stretches whose behaviour is compared
 
 
@@ -65,22 +65,19 @@ def summarise(run: "Run") -> dict[str, Any]:
 
 
 def _species_facts(run: "Run", name: str) -> dict[str, Any]:
-    """One column at a time, so that a very long run needs little memory."""
     from ecosim.analysis import carrying_capacity
 
     def column(key: str) -> "pd.Series":
         return run.read(f"{name}.{key}").set_index("step")[f"{name}.{key}"]
 
-    population, rescues = column("population"), column("rescues")
-    capacity = carrying_capacity(population, rescues if rescues.any() else None)
-    facts = {"population": population.iloc[-1], "rescues": rescues.sum()}
-    facts |= {"capacity": asdict(capacity), "ever_lived": population.any()}
-    del population, rescues
-    facts |= {key: column(key).sum() for key in _FLOWS}
-    facts["mean_generation"] = column("mean_generation").iloc[-1]
-    approach, early = column("share_approach"), max(_EARLY_STEPS, run.scenario.record.every)
+    facts = _totals(run, name)
+    population = column("population")
+    capacity = carrying_capacity(population, column("rescues") if facts["rescues"] else None)
+    facts |= {"ever_lived": population.any() or facts["deaths"] > 0, "capacity": asdict(capacity)}
+    early = max(_EARLY_STEPS, run.scenario.record.every)
     late = run.step - max(int(_LATE_SHARE * run.step), 1)
     if early <= late:
+        approach = column("share_approach")
         facts["share_approach"] = {
             "early": approach.loc[:early].mean(),
             "early_steps": early,
@@ -88,6 +85,15 @@ def _species_facts(run: "Run", name: str) -> dict[str, Any]:
             "late_steps": run.step - late,
         }
     return facts
+
+
+def _totals(run: "Run", name: str) -> dict[str, Any]:
+    """A species' last stocks and summed flows, read in chunks so as to need little memory."""
+    totals = dict.fromkeys((*_STOCKS, *_FLOWS), 0)
+    for chunk in run.chunks(f"{name}.{key}" for key in totals):
+        totals |= {key: chunk[f"{name}.{key}"].iloc[-1] for key in _STOCKS}
+        totals |= {key: totals[key] + chunk[f"{name}.{key}"].sum() for key in _FLOWS}
+    return totals
 
 
 def _in_words(facts: dict[str, Any]) -> Iterator[str]:
@@ -106,7 +112,7 @@ def _in_words(facts: dict[str, Any]) -> Iterator[str]:
 
 
 def _species_in_words(name: str, facts: dict[str, Any]) -> Iterator[str]:
-    if not (facts["ever_lived"] or facts["deaths"]):
+    if not facts["ever_lived"]:
         yield f"\n{name}: none has lived."
         return
     line = "{population:,} alive, after {births:,} births and {deaths:,} deaths".format(**facts)
