@@ -50,7 +50,7 @@ def sweep_recipe(design: Design) -> Recipe:
 def experiment_toml(design: Design) -> str:
     """An experiment file that needs no other, saved minds aside."""
     data = dict(design.experiment) | {"seed": design.seed, "replicates": design.replicates}
-    data[SCENARIO] = _written(data[SCENARIO])
+    data[SCENARIO] = _written(design.experiment.scenario)
     data["arms"] = {
         name: {key: _written(x) if key == SCENARIO else x for key, x in arm.items()}
         for name, arm in design.experiment.arms.items()

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -96,7 +96,7 @@ def _check_size(runs: int) -> None:
 
 def work_out(experiment: Experiment, seed: int, replicates: int) -> Design:
     """The design, or an InputError that names the first arm which cannot run."""
-    named: Mapping[Any, dict[str, Any]] = experiment.arms or {None: {}}
+    named = experiment.arms or {"": {}}
     count = len(named) * math.prod(map(len, experiment.vary.values())) * (experiment.samples or 1)
     if count > MAX_ARMS:
         raise InputError(f"{count:,} arms are more than the limit of {MAX_ARMS:,}")
@@ -112,7 +112,7 @@ def work_out(experiment: Experiment, seed: int, replicates: int) -> Design:
         points = _hypercube(experiment, bases[base], seed)
         for values, number in product(product(*experiment.vary.values()), range(len(points))):
             chosen = fixed | dict(zip(experiment.vary, values, strict=True)) | points[number]
-            design.arms.append(_arm(design, base, group, chosen, keys, number))
+            design.arms.append(_arm(design, base, group or None, chosen, keys, number))
     _check_names(design.arms)
     return design
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ecosim.errors import InputError
+from ecosim.series.fading import without_fading_transient
 from ecosim.series.longrun import Stretch
 from ecosim.series.observations import Observations, SeriesLike, observe, observe_counts
 from ecosim.series.settling import (
@@ -73,18 +74,22 @@ def carrying_capacity(series: SeriesLike, rescues: SeriesLike | None = None) -> 
             mean=float(seen.values[len(seen) // 2 :].mean()) if len(seen) else math.nan,
         )
     start = max(unaided_from, burn_in_length(seen.values))
-    capacity = _measure(seen, start)
+    values, drifting = seen.values[start:], is_drifting(seen.values)
+    if drifting and (settled := without_fading_transient(seen.values)) is not None:
+        start, values, drifting = len(seen) - len(settled), settled, False
+    capacity = _measure(seen, values, drifting)
     return replace(capacity, sentence=_describe(capacity, seen, start))
 
 
-def _measure(seen: Observations, start: int) -> Capacity:
-    second_half = seen.values[len(seen) // 2 :]
-    kept = Stretch(seen.values[start:])
+def _measure(seen: Observations, values: np.ndarray, drifting: bool) -> Capacity:
+    """`values` are those that follow the burn-in."""
+    second_half, start = seen.values[len(seen) // 2 :], len(seen) - len(values)
+    kept = Stretch(values)
     mean = kept.mean()
     estimate, margin, period = mean.value, mean.margin, None
-    if is_drifting(seen.values):
+    if drifting:
         verdict = Verdict.DRIFTING
-    elif period := cycle_period(seen.values[start:], seen.times[start:]):
+    elif period := cycle_period(values, seen.times[start:]):
         verdict = Verdict.CYCLING
     elif kept.effective_size() < FEWEST_INDEPENDENT:
         verdict = Verdict.TOO_SHORT

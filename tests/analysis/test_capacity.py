@@ -75,6 +75,20 @@ def test_a_trend_gets_a_verdict_and_no_number(rng, rise, word):
         assert word in result.sentence
 
 
+@pytest.mark.parametrize("time_constant", [2000, 3000])
+def test_a_slow_transient_that_has_faded_is_not_drift(rng, time_constant):
+    transient = 16 * np.exp(-np.arange(20_000) / time_constant)
+    results = [carrying_capacity(50 - transient + rng.normal(size=20_000)) for _ in range(200)]
+    assert 0.88 <= np.mean([x.low <= 50 <= x.high for x in results]) <= 0.99
+
+
+@pytest.mark.parametrize(("time_constant", "rise"), [(6000, 0), (1500, 1)])
+def test_a_transient_that_goes_on_or_hides_a_trend_is_drift(rng, time_constant, rise):
+    level = 50 - 16 * np.exp(-np.arange(20_000) / time_constant) + np.linspace(0, rise, 20_000)
+    verdicts = [carrying_capacity(level + rng.normal(size=20_000)).verdict for _ in range(50)]
+    assert verdicts.count("drifting") >= 48
+
+
 def test_exponential_growth_is_drifting():
     assert carrying_capacity(np.exp(np.linspace(0, 30, 500))).verdict == "drifting"
 

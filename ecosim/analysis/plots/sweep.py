@@ -1,6 +1,7 @@
 """Figures that compare the arms of a sweep."""
 
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,14 +40,15 @@ def plot_response(
     for number, (name, unsorted) in enumerate(lines):
         rows = unsorted.sort_values(setting)
         colour = style.PALETTE[number % len(style.PALETTE)]
-        look = {"color": colour, "marker": _MARKERS[number % len(_MARKERS)], "markersize": 4}
+        marker = _MARKERS[number % len(_MARKERS)]
+        look: dict[str, Any] = {"color": colour, "marker": marker, "markersize": 4}
         x, y = rows[setting], rows["capacity"]
         label = _label(name) if name != "" and len(lines) <= _MOST_IN_LEGEND else None
         ax.plot(x, y, linestyle="-" if joined else "", linewidth=1.2, label=label, **look)
         ax.vlines(x, rows["capacity_low"], rows["capacity_high"], color=colour, linewidth=1)
         ax.plot(x[y.isna()], rows["level"][y.isna()], linestyle="", mfc="white", **look)
         gone = x[rows["verdict"] == "extinct"]
-        ax.plot(gone, np.zeros(len(gone)), "x", color=colour, clip_on=False)
+        ax.plot(gone, np.zeros(len(gone)), "x", color=colour, clip_on=False, in_layout=False)
     ceilings = table.groupby(setting)["ceiling"]
     if ceiling and joined and table["ceiling"].notna().all() and (ceilings.nunique() == 1).all():
         ax.plot(ceilings.first(), "--", color=style.GREY, label="Energy ceiling")
