@@ -9,7 +9,7 @@ from typing import Any
 from mesa.examples.advanced.wolf_sheep import model as example
 
 STEPS = 1000
-ANIMALS_PER_CELL = 0.2  # about what it sustains at its default settings
+ANIMALS_PER_CELL = 0.1  # about what it sustains at its default settings
 
 
 def build(animals: int) -> Any:

@@ -1,5 +1,6 @@
 """The Mesa agent. Its attributes read and write the engine's state, and it holds none itself."""
 
+from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -7,13 +8,14 @@ import mesa
 
 from ecosim.engine import Simulation, terrain
 from ecosim.engine.rules import calls
-from ecosim.engine.rules.constants import NOBODY, NOWHERE
+from ecosim.engine.rules.constants import NO_VIEW, NOBODY, NOWHERE
 from ecosim.errors import EcosimError
 from ecosim.learner import Learner, checked_amount
 
 if TYPE_CHECKING:
     from ecosim.model import Ecosystem
 
+OTHER_PARTS = ("observe", "imitate", "act", "reward", "learn", "live")  # of a turn, beside choose
 _OUTCOMES = ("nothing", "blocked")
 
 
@@ -34,11 +36,11 @@ class Animal(mesa.Agent):
 
     model: "Ecosystem"
     _slot = NOBODY
-    _has_own_aftermath = False
+    _only_chooses = True
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
-        cls._has_own_aftermath = overrides(cls, "observe", "act", "reward", "learn", "live")
+        cls._only_chooses = not overrides(cls, *OTHER_PARTS)
 
     def __init__(
         self,
@@ -58,21 +60,28 @@ class Animal(mesa.Agent):
 
     def step(self) -> None:
         """Observe, choose, act, learn, and then starve or split."""
-        if calls.cell_of.direct(self.model.simulation.state, self._slot) == NOWHERE:
-            return
-        state = self.observe()
-        self.imitate(state)
-        action = self.choose(state)
-        if self._has_own_aftermath:
+        if self._only_chooses:
+            self._step_around_choose()
+        elif self.pos is not None:
+            state = self.observe()
+            self.imitate(state)
+            action = self.choose(state)
             reward = self.reward(self.act(action))
             self.learn(state, action, reward, self.observe())
             self.live()
-        else:  # the same rules in one call, which takes half the time
-            sim = self._ready()
-            words = sim.vocabularies[self._kind]
-            calls.finish_turn.direct(
-                sim.state, self._slot, words.number(state), words.action(action)
-            )
+
+    def _step_around_choose(self) -> None:
+        """The same rules in two calls to the engine, which takes a third of the time."""
+        sim = self.model.simulation
+        number = calls.begin_turn.direct(sim.state, self._slot)
+        if number == NO_VIEW:
+            if self.pos is None:
+                return
+            number = calls.begin_turn(self._ready().state, self._slot)
+        words = sim.vocabularies[self._kind]
+        state = words.state(number)
+        action = words.action(self.choose(state))
+        if calls.finish_turn.direct(self._ready().state, self._slot, words.number(state), action):
             self.model.herd.catch_up()
 
     def observe(self) -> Any:
@@ -192,10 +201,13 @@ class Animal(mesa.Agent):
             {k: genes.item(self._record["gene_row"], x) for k, x in columns.items()}
         )
 
-    @property
+    @cached_property
     def learner(self) -> Learner:
         """Its Q table and its policy."""
         return Learner(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "learner"}
 
     def __str__(self) -> str:
         return repr(self)

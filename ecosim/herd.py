@@ -7,9 +7,7 @@ engine hands control back to Python, so that a set of agents held by a user is n
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from ecosim.animal import Animal, overrides
+from ecosim.animal import OTHER_PARTS, Animal, overrides
 from ecosim.engine import terrain
 from ecosim.engine.recorder import living_slots
 from ecosim.engine.rules import calls
@@ -21,17 +19,7 @@ if TYPE_CHECKING:
     from ecosim.model import Ecosystem
 
 # A species whose class overrides one of these takes its turns in Python.
-_METHODS: tuple[str, ...] = (
-    "step",
-    "observe",
-    "imitate",
-    "choose",
-    "act",
-    "reward",
-    "learn",
-    "live",
-)
-_METHODS += ("__init__", "remove")
+_METHODS = ("__init__", "remove", "step", "choose", *OTHER_PARTS)
 
 
 class Herd:
@@ -64,7 +52,8 @@ class Herd:
             self._sim.state.any_scripted, self._sim.python_turn = True, self._take_turn
 
     def _take_turn(self, slot: int) -> None:
-        self.catch_up()
+        if self._sim.state.changes != self._changes:
+            self.catch_up()
         self.by_slot[slot].step()
 
     def catch_up(self) -> None:
@@ -73,12 +62,11 @@ class Herd:
         if s.changes == self._changes or not self._watched:
             return
         if s.changes - self._changes <= JOURNAL:
-            slots = np.unique(s.journal[np.arange(self._changes, s.changes) % JOURNAL])
+            slots = {s.journal.item(k % JOURNAL) for k in range(self._changes, s.changes)}
         else:
-            slots = np.union1d(np.fromiter(self.by_slot, np.int32), living_slots(s))
-        self._changes = s.changes
-        ids = s.animals["id"][slots] * s.animals["alive"][slots]
-        present = sorted(zip(ids.tolist(), slots.tolist(), strict=True))
+            slots = {*self.by_slot, *living_slots(s).tolist()}
+        self._changes, ids, alive = s.changes, s.animals["id"], s.animals["alive"]
+        present = sorted((ids.item(slot) * alive.item(slot), slot) for slot in slots)
         dead = [self.by_slot.pop(k) for id_, k in present if self._holds_other(k, id_)]
         for animal in dead:
             animal._slot = NOBODY

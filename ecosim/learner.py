@@ -62,7 +62,8 @@ class Learner:
 
     def q(self, state: Any) -> np.ndarray:
         """Q(s, ·): the value of each action."""
-        return self._look_up(state)[_Q]
+        values = calls.q_values.direct(self._sim.state, self._slot(), self._words.number(state))
+        return np.array(values[: self._words.action_count])
 
     def n(self, state: Any) -> np.ndarray:
         """N(s, ·): how often each action has been taken, by it or by its ancestors."""
@@ -129,8 +130,11 @@ class Learner:
         return f"<Learner of {self._animal!r}>"
 
     def _slot(self) -> int:
-        self._sim.make_room()
-        return self._animal._slot if self._animal.alive else self._animal._record["slot"]
+        """Its slot, with room made for the views to be asked about."""
+        if not calls.can_act.direct(self._sim.state, self._animal._slot):
+            self._sim.make_room()
+            return self._animal._record["slot"]
+        return self._animal._slot
 
     def _look_up(self, state: Any) -> np.ndarray:
         rows = np.empty((3, ACTION_COUNT))

@@ -17,7 +17,7 @@ from ecosim.collector import Collector
 from ecosim.engine import Simulation
 from ecosim.engine.minds import Minds
 from ecosim.engine.simulation import whole_number
-from ecosim.errors import EcosimError
+from ecosim.errors import EcosimError, InputError
 from ecosim.grid import Grid
 from ecosim.herd import Herd
 from ecosim.scenario import Event, Scenario
@@ -52,6 +52,8 @@ class Ecosystem(mesa.Model):
         if not isinstance(scenario, Simulation):
             seed = _seed_from(settings.pop("seed", None) if rng is None else rng)
             scenario = Simulation(Scenario.load(scenario, settings), seed, minds)
+        elif rng is not None or minds or settings:
+            raise InputError("a Simulation has its seed, its minds and its settings already")
         self.simulation = scenario
         """The engine's side of this model."""
         super().__init__(rng=self.seed)

@@ -26,6 +26,7 @@ from ecosim.engine.vocabulary import Vocabulary
 from ecosim.errors import EcosimError, InputError
 from ecosim.scenario import Event, Scenario
 from ecosim.scenario.fields import MAX_STEPS
+from ecosim.scenario.keys import merge
 from ecosim.scenario.problems import validated
 
 CHUNK = 1_000_000  # turns in one bounded piece of work: about a tenth of a second
@@ -187,7 +188,7 @@ class Simulation:
         """Make an event happen now, and add it to `scenario`. See `scenario.Event`."""
         if self.state.in_step:
             raise EcosimError("an intervention comes between steps, and a step is under way")
-        event = validated(Event, {**details, "action": action, "step": self.step})
+        event = validated(Event, merge({}, {**details, "action": action, "step": self.step}))
         if event.every is not None:
             raise InputError("an intervention happens once; schedule a repeat in the scenario")
         self._carry_out_due_events()

@@ -152,7 +152,7 @@ class Vocabulary:
         except (KeyError, TypeError):
             state = state if isinstance(state, View) else plain_state(state)
             number = calls.recognise(self._s, *self._key(state))
-            self._keep(state, number)
+            self.state(number)  # which keeps it for next time
             return number
 
     def _keep(self, state: Hashable, number: int) -> Hashable:

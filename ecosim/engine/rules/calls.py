@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from ecosim.engine.native import Column, entry
+from ecosim.engine.native import Column, entry, rule
 from ecosim.engine.rules import (
     acting,
     census,
@@ -38,6 +38,7 @@ from ecosim.engine.rules.tables import (
     own_leaf,
     share,
     start_walk,
+    values_in,
     walk,
 )
 
@@ -50,9 +51,14 @@ def cell_of(s: State, slot: int) -> int:
     return NOWHERE if slot == NOBODY else s.animals[slot].cell
 
 
+@rule
+def _can_act(s: State, slot: int) -> bool:
+    return slot != NOBODY and s.animals[slot].cell != NOWHERE and loop.has_room(s)
+
+
 @entry
 def can_act(s: State, slot: int) -> bool:
-    return slot != NOBODY and s.animals[slot].cell != NOWHERE and loop.has_room(s)
+    return _can_act(s, slot)
 
 
 @entry
@@ -114,10 +120,18 @@ def live(s: State, slot: int) -> None:
 
 
 @entry
-def finish_turn(s: State, slot: int, view: int, action: int) -> None:
-    a = s.animals[slot]
-    loop.finish_turn(s, a, view, action)
+def begin_turn(s: State, slot: int) -> int:
+    """The view in which to choose, or NO_VIEW if the animal cannot act now."""
+    return loop.begin_turn(s, s.animals[slot]) if _can_act(s, slot) else NO_VIEW
+
+
+@entry
+def finish_turn(s: State, slot: int, view: int, action: int) -> bool:
+    """True if any animal was born or died."""
+    changes = s.changes
+    loop.finish_turn(s, s.animals[slot], view, action)
     lessons.finish_lessons(s)
+    return s.changes != changes
 
 
 @entry
@@ -184,6 +198,12 @@ def look_up(s: State, slot: int, number: int, out: Matrix) -> None:
     for action in range(ACTION_COUNT):
         out[0, action], out[1, action] = leaf.q[view.column[action]], leaf.n[view.column[action]]
         out[2, action] = s.chances[action]
+
+
+@entry
+def q_values(s: State, slot: int, number: int) -> tuple[float, float, float, float, float]:
+    a, view = s.animals[slot], s.views[number]
+    return values_in(leaf_at(s, find(s, a.table, view.state, s.species[a.species].blank)), view)
 
 
 @entry

@@ -35,18 +35,18 @@ SPARE = 8 * BATCH  # slots, views and graves that a batch of turns is sure not t
 
 
 @rule
+def begin_turn(s: State, a: Animal) -> int:
+    """A turn is this, `choose`, and `finish_turn`. `Animal.step` makes the same calls."""
+    view = observe(s, a)
+    imitate(s, a, view)
+    return view
+
+
+@rule
 def finish_turn(s: State, a: Animal, view: int, action: int) -> None:
     act(s, a, view, action)
     queue_lesson(s, a)
     live(s, a)
-
-
-@rule
-def take_turn(s: State, a: Animal) -> None:
-    """One animal's turn. `Animal.step` makes the same calls from Python."""
-    view = observe(s, a)
-    imitate(s, a, view)
-    finish_turn(s, a, view, choose(s, a, view))
 
 
 @rule
@@ -113,7 +113,8 @@ def _take_batch(s: State) -> bool:
         if a.cell != NOWHERE:  # as it is for the dead
             scripted = s.species[a.species].scripted
             if not scripted:
-                take_turn(s, a)
+                view = begin_turn(s, a)
+                finish_turn(s, a, view, choose(s, a, view))
     finish_lessons(s)
     return scripted
 
