@@ -61,7 +61,7 @@ def _draw_cell(ax: Axes, dx: int, dy: int, views: pd.DataFrame) -> None:
     ax.bar(dx, 1, 1, dy - 0.5, color="#F4F4F4", edgecolor="white", linewidth=2)
     for action, move in zip(ACTIONS, MOVES, strict=True):
         if action in views:
-            kinds = (k for k in ("good", "bad") if all(action in named for named in views[k]))
+            kinds = (k for k in ("good", "bad") if any(action in named for named in views[k]))
             chance, colour = views[action].mean(), _COLOURS[next(kinds, "other")]
             if move.any():
                 shape = {"width": 0.07, "head_width": 0.16, "head_length": _REACH * chance / 3}
