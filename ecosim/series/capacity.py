@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ecosim.errors import InputError
-from ecosim.series.fading import without_fading_transient
+from ecosim.series.fading import Settled, without_fading_transient
 from ecosim.series.longrun import Stretch
 from ecosim.series.observations import Observations, SeriesLike, observe, observe_counts
 from ecosim.series.settling import (
@@ -74,19 +74,19 @@ def carrying_capacity(series: SeriesLike, rescues: SeriesLike | None = None) -> 
             mean=float(seen.values[len(seen) // 2 :].mean()) if len(seen) else math.nan,
         )
     start = max(unaided_from, burn_in_length(seen.values))
-    values, drifting = seen.values[start:], is_drifting(seen.values)
-    if drifting and (settled := without_fading_transient(seen.values)) is not None:
-        start, values, drifting = len(seen) - len(settled), settled, False
-    capacity = _measure(seen, values, drifting)
+    settled, drifting = Settled(seen.values[start:]), is_drifting(seen.values)
+    if drifting and (faded := without_fading_transient(seen.values)):
+        start, settled, drifting = len(seen) - len(faded.values), faded, False
+    capacity = _measure(seen, settled, drifting)
     return replace(capacity, sentence=_describe(capacity, seen, start))
 
 
-def _measure(seen: Observations, values: np.ndarray, drifting: bool) -> Capacity:
-    """`values` are those that follow the burn-in."""
+def _measure(seen: Observations, settled: Settled, drifting: bool) -> Capacity:
+    values = settled.values
     second_half, start = seen.values[len(seen) // 2 :], len(seen) - len(values)
     kept = Stretch(values)
     mean = kept.mean()
-    estimate, margin, period = mean.value, mean.margin, None
+    estimate, margin, period = mean.value, math.hypot(mean.margin, settled.doubt), None
     if drifting:
         verdict = Verdict.DRIFTING
     elif period := cycle_period(values, seen.times[start:]):
