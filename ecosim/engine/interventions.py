@@ -9,10 +9,13 @@ from ecosim.engine.configure import configure
 from ecosim.engine.recorder import living_slots
 from ecosim.engine.rules import calls
 from ecosim.engine.rules.constants import NO_VIEW
-from ecosim.scenario import Event
+from ecosim.scenario import Event, Scenario
 
 if TYPE_CHECKING:
     from ecosim.engine.simulation import Simulation
+
+_REMEMBERED = 32
+_outcomes: dict[str, Scenario] = {}
 
 
 def carry_out(sim: "Simulation", event: Event) -> None:
@@ -28,10 +31,19 @@ def carry_out(sim: "Simulation", event: Event) -> None:
         cells = np.array(terrain.cell_index(s, x, y), np.int32)
         calls.paint(s, cells, sim.legend.code(str(event.paint)))
     else:
-        sim.settings = sim.settings.after(event)
+        sim.settings = _after(sim.settings, event)
         configure(s, sim.settings, sim.legend)
         s.animals["plan_view"] = NO_VIEW  # those actions were drawn under the old settings
     sim.events_done += 1
+
+
+def _after(settings: Scenario, event: Event) -> Scenario:
+    """`settings.after(event)`, remembered, as repeating events return to the same settings."""
+    key = settings.model_dump_json() + event.model_dump_json()
+    outcome = _outcomes.get(key) or settings.after(event)
+    if len(_outcomes) >= _REMEMBERED:
+        _outcomes.clear()
+    return _outcomes.setdefault(key, outcome)
 
 
 def _cull(sim: "Simulation", event: Event, rng: np.random.Generator) -> None:

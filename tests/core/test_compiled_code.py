@@ -30,10 +30,10 @@ def install(tmp_path):
     return tmp_path / "site"
 
 
-def start(install, cache):
+def start(install, cache, call=CALL):
     environment = {**os.environ, "NUMBA_CACHE_DIR": str(cache)}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen(CALL, cwd=install, env=environment, text=True, **pipes)
+    return subprocess.Popen(call, cwd=install, env=environment, text=True, **pipes)
 
 
 def test_code_compiles_once_and_again_after_an_edit_to_a_callee(install, tmp_path):
@@ -47,6 +47,17 @@ def test_code_compiles_once_and_again_after_an_edit_to_a_callee(install, tmp_pat
     rule.write_text(
         rule.read_text().replace("return value + step_size", "return value - step_size")
     )
+    assert start(install, tmp_path / "cache").communicate()[0] == "-0.5\n"
+
+
+def test_an_edit_after_import_does_not_cache_old_code_as_new(install, tmp_path):
+    edit = (
+        "import pathlib; from kernels.probe import probe; "
+        "rule = pathlib.Path('ecosim/engine/rules/learning.py'); "
+        "rule.write_text(rule.read_text().replace('value + step_size', 'value - step_size')); "
+        "print(probe())"
+    )
+    assert start(install, tmp_path / "cache", [*CALL[:-1], edit]).communicate()[0] == "0.5\n"
     assert start(install, tmp_path / "cache").communicate()[0] == "-0.5\n"
 
 

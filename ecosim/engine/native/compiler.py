@@ -80,6 +80,7 @@ class entry(Generic[P, R]):
 
     def __init__(self, function: Callable[P, R]) -> None:
         self._function, self._home = function, Path(function.__code__.co_filename).parent
+        self._digest = _digest(self._home)  # now: the files may be edited before it is first called
         update_wrapper(self, function)
         _ENTRIES.append(self)
 
@@ -89,7 +90,7 @@ class entry(Generic[P, R]):
     @cached_property
     def direct(self) -> Callable[P, R]:
         """The machine code itself, for callers to whom a tenth of a microsecond matters."""
-        folder = cache_folder(self._home)
+        folder = _cache_folder(f"{self._home.name}-{self._digest}")
         with FileLock(folder / "lock") if folder else nullcontext():
             notice = _Notice()
             with event.install_listener("numba:compile", notice):
@@ -126,20 +127,25 @@ class _Notice(event.Listener):
     def on_start(self, _: Any) -> None:
         if not self.given:
             self.given = True
-            _log.warning("Compiling the engine. This happens once, and takes about half a minute.")
+            _log.warning("Compiling. This happens once, and takes up to half a minute.")
 
     def on_end(self, _: Any) -> None:
         pass
 
 
 @cache
-def cache_folder(package: Path) -> Path | None:
-    """Where a package's compiled code is kept, or None if that place cannot be written."""
+def _digest(package: Path) -> str:
     digest = hashlib.sha256(f"{sys.version}{numba.__version__}{numba.config.BOUNDSCHECK}".encode())
     for source in sorted(path for part in {*_SOURCES, package} for path in part.glob("*.py")):
         digest.update(source.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+@cache
+def _cache_folder(name: str) -> Path | None:
+    """Where compiled code is kept, or None if that place cannot be written."""
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("ecosim"))
-    folder = root / f"{package.name}-{digest.hexdigest()[:16]}"
+    folder = root / name
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()

@@ -147,8 +147,7 @@ def _fold(s: State, kind: Species, view: View) -> None:
 
 
 @routine
-def describe(s: State, number: int) -> None:
-    """Work out what follows from a view's key."""
+def _work_out(s: State, number: int) -> None:
     view = s.views[number]
     kind = s.species[view.key[0] >> SPECIES_SHIFT & CODE_MASK]
     view.state = number
@@ -159,6 +158,14 @@ def describe(s: State, number: int) -> None:
         _fold(s, kind, view)
     if not kind.moves >> STAY:  # so that a maximum over all five columns is right
         view.column[STAY] = view.column[0]
+
+
+@routine
+def describe(s: State, number: int) -> None:
+    """Work out what follows from a view's key, and from that of the image that stands for it."""
+    _work_out(s, number)
+    if s.views[s.views[number].state].state == NO_VIEW:
+        _work_out(s, s.views[number].state)
 
 
 @rule
