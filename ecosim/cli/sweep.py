@@ -15,8 +15,13 @@ from ecosim.cli.common import (
     progress_bar,
     say,
 )
+from ecosim.cli.outcome import interruptible
 from ecosim.errors import InputError
 
+Workers = Annotated[int | None, typer.Option(min=1, help="Default: all cores.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+]
 _MOST_ARMS_SHOWN = 40
 _MOST_ERRORS_SHOWN = 5
 
@@ -48,10 +53,8 @@ def sweep(
         str | None,
         typer.Option(metavar="basic|all|none", help="Columns of each time series to store."),
     ] = None,
-    workers: Annotated[int | None, typer.Option(min=1, help="Default: all cores.")] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-    ] = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Default: a new folder under ./runs.")
     ] = None,
@@ -73,7 +76,7 @@ def sweep(
     }
     numbers = {"samples": samples, "replicates": replicates, "steps": steps, "seed": seed}
     entries: dict[str, Any] = {key: table or None for key, table in tables.items()} | numbers
-    with progress_bar("Runs") as progress:
+    with interruptible(), progress_bar("Runs") as progress:
         entries |= {"series": series, "workers": workers, "scheduler": scheduler}
         result = experiments.sweep(source, out=out, progress=progress, **entries)
     _show(result, as_json)

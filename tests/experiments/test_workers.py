@@ -53,7 +53,7 @@ def test_ctrl_c_stops_long_runs_quietly(tmp_path):
         os.killpg(run.pid, signal.SIGINT)
         message = run.communicate(timeout=60)[1]
     assert run.returncode == 130
-    assert "Traceback" not in message
+    assert "Traceback" not in message and "To go on: ecosim sweep" in message
     assert ecosim.load(tmp_path).runs["steps"].tolist() == [1]
 
 

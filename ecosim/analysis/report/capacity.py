@@ -28,6 +28,7 @@ def capacity_section(sweep: Sweep, findings: list[Finding], table: pd.DataFrame)
     paragraphs, tables = list(_headlines(findings)), [findings_table(findings)]
     if sweep.design.experiment.samples:
         paragraphs += _correlations(table, settings)
+        tables = [tables[0].join(table[settings].reset_index(drop=True))]
     elif len(table) <= _MOST_ARMS_DRAWN:
         paragraphs += _trends(sweep, table, settings[0]) if settings else []
         column = "level" if species == ALL_ANIMALS else f"{species}.level"

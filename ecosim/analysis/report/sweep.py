@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ecosim.analysis.findings import ALL_ANIMALS, Finding, capacity_findings, capacity_table
@@ -73,12 +74,6 @@ def _extinction(findings: list[Finding]) -> Iterator[Section]:
     named = [x for x in named if x[1].species != ALL_ANIMALS] or named
     if not named:
         return
-    shown = sorted(named, key=lambda x: -x[1].extinct.sum())[: len(style.PALETTE)]
-    ax = style.new_axes()
-    for label, finding in shown:
-        plot_survival(finding.lasted, finding.extinct, label, ax=ax)
-    ax.set_xlabel("Step")
-    ax.legend(fontsize="small", frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
     rows = [
         {"arm": label, "died out": f"{x.extinct.sum()} of {len(x.extinct)}"}
         | {"median step of extinction": x.median_extinction_step}
@@ -88,9 +83,23 @@ def _extinction(findings: list[Finding]) -> Iterator[Section]:
         f"Populations died out in {len({x.arm for _, x in named}):,} of "
         f"{len({x.arm for x in findings}):,} arms. There, K describes the survivors alone."
     )
+    replicated = [x for x in named if len(x[1].lasted) > 1]
+    figures = [_survival_figure(replicated)] if replicated else []
+    yield Section("Extinction", [text], figures, [pd.DataFrame(rows)])
+
+
+def _survival_figure(named: list[tuple[str, Finding]]) -> tuple[Axes, str]:
+    shown = sorted(named, key=lambda x: -x[1].extinct.sum())[: len(style.PALETTE)]
+    ax = style.new_axes()
+    for label, finding in shown:
+        plot_survival(finding.lasted, finding.extinct, label, ax=ax)
+    ax.set_xlabel("Step")
+    ax.legend(fontsize="small", frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
     which = "" if len(shown) == len(named) else f" in the {len(shown)} arms with most extinctions"
-    caption = f"Kaplan-Meier survival{which}. A tick marks runs that were alive at their last step."
-    yield Section("Extinction", [text], [(ax, caption)], [pd.DataFrame(rows)])
+    return (
+        ax,
+        f"Kaplan-Meier survival{which}. A tick marks runs that were alive at their last step.",
+    )
 
 
 def _trajectories(sweep: Sweep) -> Iterator[Section]:
