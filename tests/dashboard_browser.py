@@ -32,7 +32,8 @@ def serving(*arguments, cwd, environment=None, python=("-m", "ecosim"), stderr=N
     with subprocess.Popen(command, stdout=subprocess.PIPE, **options) as process:
         try:
             line = process.stdout.readline()
-            assert (found := re.search(r"http://\S+", line)), f"the server said {line!r}"
+            found = re.search(r"http://\S+", line)
+            assert found, f"the server said {line!r}"
             yield Server(found[0], process)
         finally:
             process.send_signal(signal.SIGINT)

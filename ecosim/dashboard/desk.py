@@ -50,6 +50,7 @@ class Desk:
         self._own = None if world.origin else world.draft
         self._charts: WeakKeyDictionary[World, Charts] = WeakKeyDictionary()
         self._chosen = self._edits = 0
+        self._loaded: Scenario | None = self._own
 
     def close(self) -> None:
         self.session.close()
@@ -61,7 +62,8 @@ class Desk:
             self._chosen = request.world
             frame = {"ticket": request.ticket, "error": self._obey(request)}
             frame |= self._errands.news() | self._status()
-            if request.setup != (stamp := self._stamp(request.panel)):
+            frame["stamp"] = stamp = self._stamp(request.panel)
+            if request.setup != stamp:
                 frame["setup"] = {"stamp": stamp, **self._setup(request.panel)}
             frame["worlds"] = [self._view(world, request) for world in session.worlds]
             charts = [self._charts[world] for world in session.worlds]
@@ -129,6 +131,7 @@ class Desk:
         if name not in (offered := self._scenarios()):
             raise InputError(f"no scenario is named {name!r:.60}. {suggest(str(name), offered)}")
         self._begin(World.open(offered[name], self.world.sim.seed))
+        self._loaded = offered[name]
 
     def do_fork(self) -> None:
         self.session.fork()
@@ -155,7 +158,7 @@ class Desk:
 
     def do_open(self, name: str) -> None:
         self._errands.start(
-            "Opening the run", lambda: folders.open_run(self._folder, name), self._begin
+            "Opening the run", lambda: folders.open_run(self._folder, name), self._opened
         )
 
     def do_download(self, what: str) -> None:
@@ -171,6 +174,10 @@ class Desk:
         self.session.pause()
         self.session.replace(*worlds)
         self._edits += 1
+
+    def _opened(self, world: World) -> None:
+        self._begin(world)
+        self._loaded = None
 
     def _saved(self, path: Path, step: int) -> str:
         self._edits += 1
@@ -207,10 +214,9 @@ class Desk:
         if panel == "settings":
             setup["groups"] = controls.describe(self.world.draft, self.world.sim.settings)
         if panel == "scenarios":
-            setup["scenarios"] = [
-                {"name": name, "description": scenario.description}
-                for name, scenario in self._scenarios().items()
-            ]
+            offered = self._scenarios().items()
+            setup["scenarios"] = [{"name": k, "description": x.description} for k, x in offered]
+            setup["loaded"] = next((name for name, x in offered if x == self._loaded), None)
         if panel == "files":
             setup |= {"runs": folders.saved_runs(self._folder), "folder": self._folder.name}
         return setup

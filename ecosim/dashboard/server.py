@@ -21,7 +21,7 @@ from ecosim.errors import EcosimError, InputError
 LOOPBACK = "127.0.0.1"
 FIRST_PORT, PORTS_TRIED = 8765, 20
 MAX_TABS = 100
-_MAX_MESSAGE_BYTES = 2**22
+_MAX_MESSAGE_BYTES = 2**24
 _ASSETS = Path("share", "solara", "cdn")
 _SOLARA_SETTINGS = {
     "SOLARA_APP": "ecosim.dashboard.app",

@@ -19,7 +19,7 @@ function markedSteps({ step, every, until }, first, last) {
   return count > MOST_REPEATS ? [] : Array.from({ length: Math.max(count, 0) }, (_, k) => start + k * every);
 }
 
-// A pane is { steps, lines: [{ label, colour, y, low, high, faint }], marks, now, band, ceiling }.
+// A pane is { steps, lines: [{ label, colour, y, low, high, thick }], marks, now, band, ceiling }.
 const LineChart = {
   mixins: [OnCanvas],
   props: ["panes", "theme", "kind", "labelled", "empty"],
@@ -27,9 +27,9 @@ const LineChart = {
   template: `
     <section class="eco-chart">
       <header><slot/>
-        <ul class="eco-key" :class="{ 'is-long': key.length > 2 }">
-          <li v-for="entry in key" :key="entry.label" :title="entry.help">
-            <i :style="{ background: entry.colour }"/>{{ entry.label }} <b>{{ entry.value }}</b>
+        <ul class="eco-key" :class="{ 'is-long': key.length + levels.length > (panes.length > 1 ? 2 : 3) }">
+          <li v-for="entry in [...key, ...levels]" :key="entry.label" :title="entry.help">
+            <i :class="entry.look" :style="{ background: entry.colour }"/>{{ entry.label }} <b>{{ entry.value }}</b>
           </li>
         </ul>
       </header>
@@ -57,6 +57,13 @@ const LineChart = {
           return format(place < 0 ? line.now ?? line.y.findLast(known) : line.y[place]);
         }).join(" | "),
       }));
+    },
+    levels() {
+      const entry = (label, look, help, values) => values.some(known) ? [{ label, look, help, value: values.map(x => amount(x)).join(" | ") }] : [];
+      return [
+        ...entry("capacity K", "is-band", "The carrying capacity, with its 95% interval", this.panes.map(pane => pane.band?.estimate)),
+        ...entry("energy ceiling", "is-dashed", "The most that the food could keep alive", this.panes.map(pane => pane.ceiling)),
+      ];
     },
   },
   watch: { panes() { this.draw(); }, hover() { this.draw(); } },
@@ -98,7 +105,7 @@ const LineChart = {
         this.drawAxes(g, area, k === 0);
         pane.lines.forEach(line => this.drawLine(g, area, pane.steps, line));
         this.drawLevels(g, area, pane);
-        if (this.panes.length > 1) this.tag(g, "AB"[k], area.left + 4, area.top + this.em() / 2, "left", this.theme.ink);
+        if (this.panes.length > 1 && this.labelled) this.tag(g, "AB"[k], area.left + 4, area.top + this.em() / 2, "left", this.theme.ink);
         this.drawMarks(g, area, pane);
       });
     },
@@ -144,21 +151,15 @@ const LineChart = {
       if (steps.length === 1 && known(y[0])) g.fillRect(area.x(steps[0]) - 2, area.y(y[0]) - 2, 4, 4);
     },
     drawLevels(g, area, { band, ceiling, now }) {
-      const { ink, soft } = this.theme, em = this.em();
+      const { ink, soft } = this.theme;
       if (band && known(band.estimate)) {
         const left = Math.max(area.x(band.from), area.left), right = area.x(now), y = area.y(band.estimate);
         const top = Math.max(Math.min(area.y(band.high), y - 2), area.top);
         g.fillStyle = `${ink}38`;
         g.fillRect(left, top, right - left, Math.min(Math.max(area.y(band.low), y + 2), area.bottom) - top);
         this.rule(g, [left, y], [right, y], ink);
-        this.tag(g, `K = ${amount(band.estimate)}`, right, y + em * (y > area.bottom - 2.2 * em ? -1.3 : 1.5), "right", ink);
       }
-      if (known(ceiling)) {
-        const above = ceiling > area.high, y = area.y(ceiling);
-        if (!above) this.rule(g, [area.left, y], [area.right, y], soft, [5, 4]);
-        const text = `energy ceiling ${amount(ceiling)}${above ? " ↑" : ""}`;
-        this.tag(g, text, area.right, Math.max(y - 0.8 * em, em / 2), "right", soft);
-      }
+      if (ceiling <= area.high) this.rule(g, [area.left, area.y(ceiling)], [area.right, area.y(ceiling)], soft, [5, 4]);
     },
     // A line for each event, with words for the one under the pointer or else for the latest.
     drawMarks(g, area, { marks, now }) {

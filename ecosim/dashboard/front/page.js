@@ -127,9 +127,10 @@ module.exports = {
       if (this.brush && !this.palette.names.includes(this.brush.paint)) this.brush = null;
     },
     pollAgain() {
-      const { moving, errand, skip, download, speed } = this.frame;
+      const { moving, errand, skip, download, speed, stamp } = this.frame;
       if (this.awaited.size) return;
       clearTimeout(this.timer);
+      if (stamp !== this.setup.stamp) return this.pollIn(0);
       if (!moving && !errand) return;
       const playing = Math.max(FRAME_GAP, speed ? 250 / speed : 0);
       const gap = download ? 0 : document.hidden ? HIDDEN_GAP : skip ? SKIPPING_GAP : moving ? playing : ERRAND_GAP;
@@ -179,6 +180,16 @@ module.exports = {
       if (id === null) { this.side = side; return; }
       this.panel = "animal";
       this.on(side, "follow", { id });
+    },
+    // What has been done to one of two worlds and not to the other.
+    difference(side) {
+      const [own, other] = [side, 1 - side].map(k => this.frame.worlds[k].charts.marks);
+      const only = own.filter(mark => !other.some(({ step, text }) => step === mark.step && text === mark.text));
+      return [...new Set(only.map(mark => mark.text))].join("; ") || "as it was";
+    },
+    verdict({ verdict, estimate, low, high, sentence }) {
+      if (!this.forked || !known(estimate)) return sentence;
+      return `${verdict === "cycling" ? "Mean over its cycles" : "Capacity"} ${amount(estimate)} (95% interval ${amount(low)} to ${amount(high)})`;
     },
     zoom(factor) { this.$refs.maps[0].look(this.camera.zoom * factor); },
     // Two maps go side by side or one above the other, whichever makes them larger.

@@ -1,0 +1,251 @@
+"""The commands that a page can send, and the frames that it gets."""
+
+import io
+import json
+import re
+import subprocess
+import sys
+import time
+import zipfile
+
+import pandas as pd
+import pytest
+
+import ecosim
+from ecosim import runs
+from ecosim.dashboard import controls, errands
+from ecosim.dashboard.desk import Desk
+from ecosim.dashboard.wire import encode
+from ecosim.dashboard.world import World
+from ecosim.engine import Simulation
+from ecosim.scenario import shipped_scenarios
+
+
+class Visitor:
+    def __init__(self, folder, changes=None, scenario="meadow"):
+        self.desk = Desk(World.open(ecosim.Scenario.load(scenario, changes), 1), folder)
+
+    @property
+    def sim(self):
+        return self.desk.world.sim
+
+    def ask(self, command=None, view=None, **arguments):
+        """The frame once the command has run its course, with any download put together."""
+        frames = [self.desk.answer({"command": command, "arguments": arguments, **(view or {})})]
+        while frames[-1]["errand"] or frames[-1]["skip"]:
+            time.sleep(0.01)
+            frames.append(self.desk.answer(view or {}))
+        json.dumps(encode(frames[-1])[0], allow_nan=False)
+        pieces = [frame["download"]["piece"].tobytes() for frame in frames if "download" in frame]
+        error = frames[0]["error"] or frames[-1].get("failure")
+        return frames[-1] | {"error": error, "file": b"".join(pieces)}
+
+    def do(self, command=None, view=None, **arguments):
+        frame = self.ask(command, view, **arguments)
+        assert not frame["error"]
+        assert not frame["problem"]
+        return frame
+
+    def animal(self, command=None, **arguments):
+        return self.do(command, **arguments)["worlds"][0]["animal"]
+
+
+def replayed(scenario, seed):
+    sim = Simulation(scenario, seed)
+    sim.run(scenario.steps)
+    return sim
+
+
+def meddle(visitor):
+    visitor.do("skip", steps="1,000")
+    visitor.do("set", key="food.grass.rate", value="7.5")
+    visitor.do("intervene", action="paint", paint="wall", cells=[[3, y] for y in range(15)])
+    visitor.do("skip", steps=503)
+    visitor.do("intervene", action="cull", fraction=0.3)
+    visitor.do("intervene", action="introduce", species="grazer", count="9")
+    visitor.do("intervene", action="freeze")
+    visitor.do("step")
+
+
+@pytest.mark.parametrize("name", shipped_scenarios())
+def test_every_scenario_can_be_picked_run_and_inspected(name, tmp_path):
+    visitor = Visitor(tmp_path)
+    visitor.do("load", name=name)
+    frame = visitor.do("skip", {"panel": "settings"}, steps=50)
+    for colouring in frame["setup"]["worlds"][0]["colourings"]:
+        picture = visitor.do(view={"colouring": colouring})["worlds"][0]["picture"]
+        assert len(picture["values"]) == visitor.sim.population
+    assert visitor.animal("follow", id=int(picture["ids"][0]))["turn"]
+    shown = [control for group in frame["setup"]["groups"] for control in group["controls"]]
+    assert all(control["help"] and not control["waiting"] for control in shown)
+
+
+def test_sending_back_what_a_control_shows_changes_nothing(tmp_path):
+    visitor = Visitor(tmp_path, {"species.grazer.genes.epsilon": {"founder_sd": 0.1}})
+    before = visitor.sim.scenario
+    for group in controls.describe(before, before):
+        for control in group["controls"]:
+            visitor.desk.world.change(control["key"], control["value"])
+    after = visitor.desk.world.draft.to_dict()
+    assert after["species"]["grazer"]["rewards"].pop("eat") == {"grass": 1}
+    assert ecosim.Scenario.from_dict(after) == before
+    # That reward had been following rewards.food, and now has a value of its own.
+    assert [x.key for x in visitor.sim.scenario.events] == ["species.grazer.rewards.eat.grass"]
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"species.grazer": False},
+        {"food.grass": False},
+        {"species.grazer.founders": 0},
+        {"record.traits": []},
+        {"record.every": 1000},
+    ],
+)
+def test_a_world_that_lacks_something_still_gives_frames_and_figures(changes, tmp_path):
+    visitor = Visitor(tmp_path, changes)
+    frame = visitor.do("skip", steps=200)
+    assert frame["extinct"] or frame["step"] == 200
+    assert visitor.do(view={"recent": True})["worlds"][0]["charts"]["steps"][0] == 0
+    assert visitor.do("download", what="data")["file"].startswith(b"step,population")
+
+
+def test_a_heritable_setting_waits_for_a_reset(tmp_path):
+    visitor, key = Visitor(tmp_path), "species.grazer.learning.epsilon"
+    visitor.do("set", key="species.grazer.genes", value="epsilon")
+    visitor.do("reset")
+    groups = visitor.do("set", {"panel": "settings"}, key=key, value="0.4")["setup"]["groups"]
+    (control,) = [c for group in groups for c in group["controls"] if c["key"] == key]
+    assert (control["live"], control["waiting"]) == (False, True)
+    visitor.do("reset")
+    assert visitor.animal("follow", id=1)["genes"] == {"epsilon": 0.4}
+
+
+@pytest.mark.parametrize(
+    ("command", "arguments", "words"),
+    [
+        ("set", {"key": "food.grass.rate", "value": "-1"}, "greater than or equal to 0"),
+        ("set", {"key": "food.grass.rate", "value": "lots"}, "should be a number"),
+        ("set", {"key": "food.grass.rate", "value": "nan"}, "finite"),
+        ("set", {"key": "food.grass.rate", "value": "99999999"}, "takes up to"),
+        ("set", {"key": "species.grazer.founders", "value": "999999999"}, "founders"),
+        ("set", {"key": "species.grazer.minds", "value": "secret.npz"}, "cannot be set"),
+        ("set", {"key": "species.grazer.MINDS", "value": "secret.npz"}, "cannot be set"),
+        ("set", {"key": "world.map_file", "value": "secret.txt"}, "cannot be set"),
+        ("set", {"key": "world", "value": "{map_file='secret.txt'}"}, "cannot be set"),
+        ("set", {"key": "extends", "value": "secret.toml"}, "cannot be set"),
+        ("set", {"key": "world.width", "value": {"map_file": "secret.txt"}}, "one short value"),
+        ("set", {"key": "world.width", "value": "{map_file='secret.txt'}"}, "whole number"),
+        ("intervene", {"action": "set", "key": "world.map_file", "value": "x"}, "no intervention"),
+        ("intervene", {"action": "introduce", "species": "grazer", "count": 10**8}, "up to"),
+        ("intervene", {"action": "paint", "paint": "wall", "cells": [[-1, 900]]}, "900"),
+        ("load", {"name": "secret.toml"}, "no scenario is named"),
+        ("open", {"name": "../elsewhere"}, "no saved run"),
+        ("open", {"name": "link"}, "no saved run"),
+        ("download", {"what": "../secret.toml"}, "is no download"),
+        ("save", {"name": "../x"}, "unexpected"),
+        ("skip", {"steps": "many"}, "whole number"),
+        ("seed", {"seed": "-4"}, "whole number"),
+        ("speed", {"speed": 0}, "at least 1"),
+        ("close", {}, "is no command"),
+    ],
+)
+def test_a_bad_command_is_explained_and_changes_nothing(command, arguments, words, tmp_path):
+    visitor = Visitor(tmp_path / "runs")
+    if command == "open":
+        runs.save(visitor.sim, tmp_path / "elsewhere")
+        (tmp_path / "runs").mkdir()
+        (tmp_path / "runs" / "link").symlink_to(tmp_path / "elsewhere")
+    world, before = visitor.desk.world, visitor.sim.scenario
+    assert words in visitor.ask(command, **arguments)["error"]
+    assert visitor.desk.world is world
+    assert world.draft == world.sim.scenario == before
+
+
+def test_the_followed_animal_is_the_one_that_the_model_has_and_looking_changes_nothing(tmp_path):
+    visitor, model = Visitor(tmp_path), ecosim.Ecosystem("meadow", rng=1)
+    assert visitor.animal("follow", id=1)["turn"] is None
+    visitor.do("skip", steps=2000)
+    model.run(2000)
+    animal = max(model.agents, key=lambda animal: animal.age)
+    shown, turn = visitor.animal("follow", id=animal.unique_id), animal.learner.last_turn
+    assert (shown["pos"], shown["energy"], shown["age"]) == (animal.pos, animal.energy, animal.age)
+    assert shown["q"] == animal.learner.q(turn.state).tolist()
+    assert shown["n"] == animal.learner.n(turn.state).tolist()
+    u = shown["turn"]["update"]
+    target = shown["turn"]["reward"] + u["discount"] * u["future"]
+    assert u["new"] == pytest.approx(u["old"] + u["step_size"] * (target - u["old"]))
+    assert shown["q"][shown["actions"].index(turn.action)] == u["new"]
+    visitor.do("skip", steps=500)
+    model.run(500)
+    pd.testing.assert_frame_equal(visitor.sim.timeseries(), model.simulation.timeseries())
+
+
+def test_a_death_is_told_as_the_pedigree_has_it_and_a_relative_is_offered(tmp_path):
+    visitor = Visitor(tmp_path, {"record.pedigree": True})
+    visitor.do("skip", steps=300)
+    census = visitor.sim.census()
+    chosen = int(census["id"][census["energy"].argmin()])
+    shown = visitor.animal("follow", id=chosen)
+    while shown["alive"]:
+        shown = visitor.animal("step")
+    lives = visitor.sim.pedigree().set_index("id")
+    assert shown["fate"] == f"It starved at step {lives.died[chosen]:,}."
+    for relative in shown["relatives"]:
+        other = lives.loc[relative["id"]]
+        assert other.cause == "alive"
+        assert (other.lineage == lives.lineage[chosen]) == (relative["kin"] != "neighbour")
+    assert visitor.animal("follow", id=shown["relatives"][0]["id"])["alive"]
+    assert not visitor.animal("skip", steps=20_000)["alive"]
+
+
+def test_the_downloaded_scenario_replays_to_the_downloaded_data(tmp_path, monkeypatch):
+    monkeypatch.setattr(errands, "PIECE_BYTES", 100_000)
+    visitor = Visitor(tmp_path)
+    meddle(visitor)
+    frame = visitor.do("download", what="scenario")
+    (tmp_path / frame["download"]["name"]).write_bytes(frame["file"])
+    command = re.search(r"ecosim (.*)", frame["file"].decode())[1].split()
+    subprocess.run(
+        [sys.executable, "-m", "ecosim", *command, "--out", "again"], cwd=tmp_path, check=True
+    )
+    data = io.BytesIO(visitor.do("download", what="data")["file"])
+    pd.testing.assert_frame_equal(pd.read_csv(data), ecosim.load(tmp_path / "again").timeseries)
+
+
+@pytest.mark.parametrize("every", [1, 7])
+def test_a_run_saved_opened_forked_and_saved_again_has_every_row_and_life(every, tmp_path):
+    visitor = Visitor(tmp_path, {"record.every": every, "record.pedigree": True}, "classic")
+    visitor.do("skip", steps=30_000)
+    meddle(visitor)
+    assert "classic-001" in visitor.do("save")["notice"]
+    visitor.do("reset")
+    assert visitor.do("open", name="classic-001")["step"] == 31_504
+    visitor.do("skip", steps=30_000)
+    visitor.do("fork")
+    visitor.do("intervene", {"world": 1}, action="thaw")
+    visitor.do("skip", steps=100)
+    listed = visitor.do("save", {"world": 1, "panel": "files"})["setup"]["runs"]
+    assert [run["name"] for run in listed] == ["classic-002", "classic-001"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["classic-001", "classic-002"]
+    saved = runs.resume(tmp_path / "classic-002", 62_000)
+    again = replayed(saved.scenario, saved.seed)
+    pd.testing.assert_frame_equal(saved.timeseries, again.timeseries())
+    pd.testing.assert_frame_equal(saved.pedigree, again.pedigree())
+
+
+def test_the_figures_of_an_extinct_world(tmp_path):
+    visitor = Visitor(tmp_path, {"food.grass.rate": 0})
+    assert visitor.do("skip", steps=10_000)["extinct"]
+    with zipfile.ZipFile(io.BytesIO(visitor.do("download", what="figures")["file"])) as archive:
+        names = ("overview", "world", "capacity-grazer", "price-grazer-food_seeking")
+        assert all(archive.read(f"{name}.png").startswith(b"\x89PNG") for name in names)
+        assert all(b"<svg" in archive.read(f"{name}.svg") for name in names)
+
+
+def test_a_folder_that_cannot_be_written_is_reported_and_the_world_goes_on(tmp_path):
+    (tmp_path / "runs").touch()
+    visitor = Visitor(tmp_path / "runs")
+    assert "it is a file" in visitor.ask("save")["error"]
+    assert visitor.do("step")["step"] == 1
