@@ -56,6 +56,8 @@ def nest(key: str, value: Any, data: Mapping[str, Any]) -> dict[str, Any]:
     """
     parts = [part.strip() for part in key.split(".")]
     section = parts[0].lower()
+    if section == "events" and len(parts) == 3:
+        return {"events": _with_event_changed(data.get("events"), parts[1], {parts[2]: value})}
     if section in NAMED_TABLES and len(parts) > 2:
         names = data.get(section)
         names = list(names) if isinstance(names, Mapping) else []
@@ -67,3 +69,11 @@ def nest(key: str, value: Any, data: Mapping[str, Any]) -> dict[str, Any]:
     for part in reversed(parts):
         value = {part: value}
     return value
+
+
+def _with_event_changed(events: Any, number: str, change: dict[str, Any]) -> list[Any]:
+    events = events if isinstance(events, list | tuple) else []
+    numbers = [str(k) for k, event in enumerate(events, 1) if isinstance(event, Mapping)]
+    if number not in numbers:
+        raise InputError(f"events.{number}: there is no such event. {suggest(number, numbers)}")
+    return [merge(e, change) if k == int(number) else e for k, e in enumerate(events, 1)]

@@ -32,7 +32,9 @@ class Scenario(Table):
     food: dict[Name, Food] = setting({}, "The foods, each as [food.NAME].")
     species: dict[Name, Species] = setting({}, "The species, each as [species.NAME].")
     record: Record = Record()
-    events: tuple[Event, ...] = setting((), "Scheduled changes, each as [[events]].")
+    events: tuple[Event, ...] = setting(
+        (), "Scheduled changes, each as [[events]]. An override reaches the first as events.1."
+    )
 
     @classmethod
     def load(

@@ -27,6 +27,13 @@ def test_a_file_is_laid_over_what_it_extends(tmp_path):
     assert (scenario.name, scenario.steps, grass.rate, grass.energy) == ("mine", 100, 2.5, 4)
 
 
+def test_an_override_reaches_into_an_event():
+    events = Scenario.load("reversal", {"events.1.every": 500}).events
+    assert [event.every for event in events[:2]] == [500, 4000]
+    with pytest.raises(InputError, match=r"events\.6: there is no such event"):
+        Scenario.load("reversal", {"events.6.every": 500})
+
+
 def test_an_inherited_table_can_be_dropped(tmp_path):
     scenario = load(tmp_path, 'extends = "meadow"\nfood.grass = false\n[food.Moss]')
     assert scenario.diet("grazer") == ("Moss",)

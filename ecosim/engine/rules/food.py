@@ -109,13 +109,20 @@ def _decay(s: State, food: Food) -> None:
         item -= 1 + failures(s.streams, _stream(food), food.decay)
 
 
+@rule
+def _weather(s: State, food: Food) -> float:
+    """What the season multiplies growth by, averaged over the steps that one pulse saves up."""
+    steps, half_step = food.pulse_every, math.pi / food.season_length
+    year = (s.step - (steps - 1) / 2) / food.season_length + food.season_phase
+    averaging = math.sin(steps * half_step) / (steps * math.sin(half_step))
+    return 1.0 + food.season_strength * math.sin(2.0 * math.pi * year) * averaging
+
+
 @routine
 def grow(s: State, food: Food) -> int:
     """One step of a food's growth. Returns a rough measure of the work done."""
-    weather, work = 1.0, 1 + (food.count if food.listed else 0)
-    if food.season_strength:
-        year = s.step / food.season_length + food.season_phase
-        weather += food.season_strength * math.sin(2.0 * math.pi * year)
+    weather = _weather(s, food) if food.season_strength else 1.0
+    work = 1 + (food.count if food.listed else 0)
     if food.decay:
         _decay(s, food)
     if food.growth == REGROW:
