@@ -13,7 +13,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from ecosim.errors import InputError
+from ecosim.errors import InputError, OutOfMemoryError
 
 
 @contextmanager
@@ -51,6 +51,8 @@ class Archive:
             header = dict(json.loads(arrays.pop("header").tobytes()))
         except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from None
+        except MemoryError:
+            raise OutOfMemoryError(f"not enough memory to read {path}") from None
         except _DAMAGE as error:
             raise InputError(f"{path} is damaged, or is not a {kind} file: {error}") from None
         if header.get("kind") != kind:
@@ -77,7 +79,7 @@ class Archive:
 
 
 _DAMAGE = (
-    *(OSError, EOFError, ValueError, TypeError, KeyError, MemoryError, RuntimeError, SyntaxError),
+    *(OSError, EOFError, ValueError, TypeError, KeyError, RuntimeError, SyntaxError),
     *(zipfile.BadZipFile, zlib.error, TokenError),
 )
 

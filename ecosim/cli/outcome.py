@@ -59,7 +59,7 @@ def summarise(run: "Run") -> dict[str, Any]:
         "steps": run.step,
         "stop_reason": run.stop_reason,
         **{key: sum(facts[key] for facts in species.values()) for key in ("population", *_FLOWS)},
-        "food": run.read("food")["food"].iloc[-1],
+        "food": run.coarse("food").iloc[-1].astype(int),
         "species": species,
     }
 
@@ -68,7 +68,7 @@ def _species_facts(run: "Run", name: str) -> dict[str, Any]:
     from ecosim.analysis import carrying_capacity
 
     def column(key: str) -> "pd.Series":
-        return run.read(f"{name}.{key}").set_index("step")[f"{name}.{key}"]
+        return run.coarse(f"{name}.{key}")
 
     facts = _totals(run, name)
     population = column("population")

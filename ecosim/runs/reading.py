@@ -86,6 +86,24 @@ class Run:
         """The same rows as `read`, a few megabytes at a time."""
         return map(pd.DataFrame, self._chunks(columns))
 
+    def coarse(self, column: str, most: int = 250_000) -> pd.Series:
+        """One column by step, in flat memory: if it has over `most` rows, as means of blocks.
+
+        Each block stands at its last step, and the last row stands alone.
+        """
+        if self._length <= most:
+            return self.read(column).set_index("step")[column]
+        width = -(-self.step // most)
+        sums, counts, ends = np.zeros((3, most + 2))
+        for chunk in self._chunks(column):
+            steps, known = chunk["step"], ~np.isnan(chunk[column])
+            blocks = np.where(steps == self.step, most + 1, steps // width)
+            np.add.at(sums, blocks[known], chunk[column][known])
+            np.add.at(counts, blocks[known], 1)
+            np.maximum.at(ends, blocks, steps)
+        index = pd.Index(ends[counts > 0].astype(int), name="step")
+        return pd.Series(sums[counts > 0] / counts[counts > 0], index, name=column)
+
     def _chunks(self, columns: str | Iterable[str] | None) -> Iterator[dict[str, np.ndarray]]:
         wanted = [columns] if isinstance(columns, str) else columns
         names = self.columns if wanted is None else list(dict.fromkeys(["step", *wanted]))

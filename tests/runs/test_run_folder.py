@@ -196,3 +196,11 @@ def test_checkpoints_take_a_small_share_of_the_time_at_any_cost(cost):
             schedule.do(checkpoint)
     assert count * cost < 0.05 * now
     assert 8 <= count < 200
+
+
+def test_a_coarse_column_is_the_means_of_blocks(tmp_path):
+    run = ecosim.runs.run(ecosim.Scenario.load("meadow", {"steps": 1000}), 1, tmp_path / "run")
+    food, coarse = run.timeseries.food.to_numpy(), run.coarse("food", most=10)
+    assert coarse.index.tolist() == [*range(99, 1000, 100), 1000]
+    assert coarse.tolist() == pytest.approx([*food[:-1].reshape(10, 100).mean(axis=1), food[-1]])
+    assert run.coarse("food").tolist() == food.tolist()
