@@ -33,6 +33,7 @@ def probe_sets(scenario: Scenario, name: str) -> dict[str, list[Probe]]:
     fears = dict.fromkeys(appearance(scenario, other) for other in predators(scenario, name))
     sets = {
         "food_seeking": _food_seeking(eats, offsets),
+        "food_seeking_in_company": _in_company(eats, offsets, appearance(scenario, name)),
         "wall_avoidance": _wall_avoidance(offsets),
         "predator_avoidance": _predator_avoidance([x for x in fears if x not in eats], offsets),
         "food_preference": _food_preference(eats),
@@ -53,6 +54,14 @@ def _food_seeking(foods: list[str], offsets: list[tuple[int, int]]) -> Iterator[
     """One item in sight: does it move closer?"""
     for food, offset in product(foods, offsets):
         yield Probe({offset: food}, 0, _toward(offset), frozenset(_ALL) - _toward(offset))
+
+
+def _in_company(foods: list[str], offsets: list[tuple[int, int]], own: str) -> Iterator[Probe]:
+    """The same with one of its kind alongside. Only such views can change by imitation."""
+    for probe in _food_seeking(foods, offsets) if own not in foods else ():
+        for side in _MOVES[:DIRECTIONS]:
+            if side not in probe.contents and probe.good != _toward(side):
+                yield probe._replace(contents={**probe.contents, side: own})
 
 
 def _wall_avoidance(offsets: list[tuple[int, int]]) -> Iterator[Probe]:

@@ -217,7 +217,7 @@ def _check_animals(s: State, animals: np.ndarray) -> None:
         "outcome": s.first_animal + len(s.species) - 1,
         "plan": c.STAY,
         "plan_view": len(s.views) - 1,
-        "remembered": MAX_STEPS,
+        "remembered": 2 * s.memories.shape[1],
         "id": s.next_id - 1,
     }
     for field, most in limits.items():

@@ -8,6 +8,13 @@ from ecosim.scenario.fields import LARGE, MAX_COUNT, Table, setting
 from ecosim.scenario.maps import tidy_map
 
 MAX_SIDE = 40_000  # keeps a cell's index within 31 bits
+PolicyTrait = Literal[
+    "food_seeking",
+    "food_seeking_in_company",
+    "wall_avoidance",
+    "predator_avoidance",
+    "food_preference",
+]
 
 
 class World(Table):
@@ -80,9 +87,7 @@ class Record(Table):
 
     every: int = setting(1, "Steps between rows of the time series.", ge=1, le=MAX_COUNT)
     pedigree: bool = setting(False, "Keep a record of each animal's life.")
-    traits: tuple[
-        Literal["food_seeking", "wall_avoidance", "predator_avoidance", "food_preference"], ...
-    ] = setting(
+    traits: tuple[PolicyTrait, ...] = setting(
         ("food_seeking",),
         "Policy traits whose change is split into selection, learning and transmission. "
         "Heritable genes always are.",

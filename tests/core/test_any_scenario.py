@@ -2,6 +2,7 @@
 
 import copy
 import random
+from typing import get_args
 
 import pandas as pd
 from dutiful import Chooser, Dutiful
@@ -16,11 +17,12 @@ from invariants import (
 
 import ecosim
 from ecosim.scenario import list_settings
+from ecosim.scenario.world import PolicyTrait
 
 # Settings that would only make the test slow if they were large.
 CAPS = {"rate": 8, "seeding": 3, "patches": 4, "planning_steps": 6, "memory": 9, "every": 9}
 STRUCTURAL = {"format", "steps", "width", "height", "founders", "min", "max"}
-TRAITS = ["food_seeking", "wall_avoidance", "predator_avoidance", "food_preference"]
+TRAITS = get_args(PolicyTrait)
 
 
 def any_value(item, rng):

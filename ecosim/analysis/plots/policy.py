@@ -16,6 +16,7 @@ _COLOURS = {"good": style.BLUE, "bad": style.VERMILION, "other": style.GREY}
 _MEANINGS = {
     "food_seeking": ("closer", "not closer"),
     "wall_avoidance": ("clear of it", "into it"),
+    "food_seeking_in_company": ("toward", "not toward"),
     "predator_avoidance": ("away", "not away"),
     "food_preference": ("takes it", "takes the other"),
 }

@@ -4,6 +4,7 @@ const FUTURES = { q: "max Q(s′)", dyna_q: "max Q(s′)", sarsa: "Q(s′,a′)"
 const PROBE_CAPTIONS = {
   food_seeking: "One item in sight: does it move closer?",
   wall_avoidance: "A wall alongside: does it keep off?",
+  food_seeking_in_company: "Food in sight, and company: does it move closer?",
   predator_avoidance: "A predator in sight: does it move away?",
   food_preference: "Two foods beside it: does it take the first in its diet?",
 };

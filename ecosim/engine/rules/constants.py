@@ -45,7 +45,7 @@ CAUSES = ("starved", "eaten", "aged", "removed")
 # Columns of the genes array. The reward for an outcome is in column REWARD + outcome.
 EPSILON, STEP_SIZE, DISCOUNT, RESTRAINT, DANGER, REWARD = range(6)
 GENE_COUNT = REWARD + CODES
-POLICY_TRAITS = 4
+POLICY_TRAITS = 5
 FULL_SCORE = 120  # of one probe view; halves and ties of up to five actions divide it exactly
 
 # Separate random streams, so that a change in one process leaves the others' draws alone.

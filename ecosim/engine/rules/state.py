@@ -43,19 +43,19 @@ ANIMAL = record(
     known=i4,  # states in its table
     generation=i4,
     scores=(i4, POLICY_TRAITS),  # on the probe views of each policy trait
+    below=i4,  # the next animal in a shared cell
     step_size=f8,  # these three are the terms of its last update; 0 if its last turn made none
     old_value=f8,
     future=f8,
-    below=i4,  # the next animal in a shared cell
-    remembered=i4,  # Dyna-Q: transitions stored, less whole rounds of a full memory
+    remembered=i2,  # Dyna-Q: transitions stored, less whole rounds of a full memory
+    cause=i1,
+    offspring=i4,
     innate=i4,  # the table that it was born with
     innate_known=i4,
     id=i8,
     parent=i8,  # 0 for a founder
     lineage=i8,  # the id of its founder
     died=i8,
-    offspring=i4,
-    cause=i1,
 )
 
 # One state of a Q table. Leaves and the tables' nodes share a pool of 64-byte blocks.
