@@ -2,6 +2,7 @@
 
 import gc
 import math
+import sys
 import weakref
 from collections.abc import Mapping
 from numbers import Number
@@ -23,6 +24,7 @@ from ecosim.herd import Herd
 from ecosim.scenario import Event, Scenario
 
 _HAS_EVENTS = hasattr(mesa.Model, "schedule_event")  # Mesa 3.5 has a clock and scheduled calls
+_SOLARA_VIZ = "mesa.visualization.solara_viz"
 _SWEEP_EVERY = 8
 _recent: "weakref.WeakSet[Ecosystem]" = weakref.WeakSet()
 
@@ -46,13 +48,13 @@ class Ecosystem(mesa.Model):
         agent_reporters: Mapping[str, Any] | None = None,
         agenttype_reporters: Mapping[type, Mapping[str, Any]] | None = None,
         tables: Mapping[str, list[str]] | None = None,
-        **settings: Any,
+        **kwargs: Any,  # SolaraViz in Mesa 3.3 takes any other name for a required argument
     ) -> None:
         _free_finished_models(self)
         if not isinstance(scenario, Simulation):
-            seed = _seed_from(settings.pop("seed", None) if rng is None else rng)
-            scenario = Simulation(Scenario.load(scenario, settings), seed, minds)
-        elif rng is not None or minds or settings:
+            seed = _seed_from(kwargs.pop("seed", None) if rng is None else rng)
+            scenario = Simulation(Scenario.load(scenario, kwargs), seed, minds)
+        elif rng is not None or minds or kwargs:
             raise InputError("a Simulation has its seed, its minds and its settings already")
         self.simulation = scenario
         """The engine's side of this model."""
@@ -148,6 +150,8 @@ class Ecosystem(mesa.Model):
     @property
     def scenario(self) -> Scenario:
         """The scenario as it began, with the interventions so far as events."""
+        if sys._getframe(1).f_globals.get("__name__") == _SOLARA_VIZ:
+            raise AttributeError("SolaraViz in Mesa 3.5 refuses a scenario that is not Mesa's kind")
         return self.simulation.scenario
 
     @scenario.setter
