@@ -13,8 +13,10 @@ from ecosim.dashboard.world import BEHAVIOURS, World, trait_columns
 from ecosim.scenario import Event
 
 DRAWN_BINS = 300
+SHARE_BINS = 100  # a share of a few moves is mostly noise
 MAX_MARKS = 200
 _PRICE_LINES = ("selection", "learning", "transmission", "arrival")
+_NONE_LEFT = {"verdict": "extinct", "sentence": "No carrying capacity: there are none left."}
 _REST_PER_ESTIMATE = 30  # while it moves, a capacity takes one part in so many of the time
 
 
@@ -31,7 +33,7 @@ class Charts:
         sim = world.sim
         self._history: History = copy.copy(world.history)
         self._legend, self._traits, self._step = sim.legend, sim.recorder.traits, sim.step
-        self._scenario = sim.scenario
+        self._scenario, self._counts = sim.scenario, sim.state.species["population"].tolist()
         self._events = [event for event in sim.scenario.events if event.step <= sim.events_through]
 
     def draw(self, species: str, trait: str, recent: bool, moving: bool) -> dict[str, Any]:
@@ -39,21 +41,26 @@ class Charts:
         legend = self._legend
         species = species if species in legend.species else next(iter(legend.species), "")
         traits = [name for owner, name in self._traits if owner == species]
+        listed = self._scenario.record.traits  # a scenario lists first the one that it is about
+        traits.sort(key=lambda name: listed.index(name) if name in listed else -1)
         trait = trait if trait in traits else next(iter(traits), "")
         counts = {name: f"{name}.population" for name in legend.species}
         foods = {name: f"{name}.food" for name in legend.foods}
         shares = {name: f"{species}.{name}" for name in BEHAVIOURS if species}
-        names = [*counts.values(), *foods.values(), *shares.values()]
+        names = [*counts.values(), *foods.values()]
         names += [f"{species}.deaths", *trait_columns(species, trait)] if trait else []
         series = self._history.recent() if recent else self._history.whole(names, DRAWN_BINS)
+        history, columns = self._history, list(shares.values())
+        smooth = history.recent(SHARE_BINS) if recent else history.whole(columns, SHARE_BINS)
         return {
             "steps": series.steps,
+            "behaviour_steps": smooth.steps,
             "species": species,
             "trait": trait,
             "traits": traits,
             "population": [_line(series, name, column) for name, column in counts.items()],
             "food": [_line(series, name, column) for name, column in foods.items()],
-            "behaviour": [{"name": name, "y": series.mean(x)} for name, x in shares.items()],
+            "behaviour": [{"name": name, "y": smooth.mean(x)} for name, x in shares.items()],
             "split": _split(series, species, trait) if trait else [],
             "capacity": self._estimate(species, moving) if species else None,
             "ceiling": self._energy_ceiling(species) if species else None,
@@ -69,6 +76,8 @@ class Charts:
 
     def _estimate(self, species: str, moving: bool) -> dict[str, Any]:
         """The capacity since the last one-off event, before which it was another world."""
+        if not self._counts[self._legend.species.index(species)]:
+            return _NONE_LEFT
         since = max((event.step + 1 for event in self._events if not event.every), default=0)
         subject, known = (species, since, self._step), self._capacity[0]
         if known == subject or (
@@ -98,19 +107,15 @@ def _mark(event: Event) -> dict[str, Any]:
 def _capacity(history: History, species: str, since: int) -> dict[str, Any]:
     count, rescues = f"{species}.population", f"{species}.rescues"
     series = history.whole([count, rescues])
-    # Only bins that begin after the event. A bin that ends with no animal counts as none.
-    kept = np.append(0, series.steps[:-1] + 1) >= since
+    kept = np.append(0, series.steps[:-1] + 1) >= since  # bins that begin after the event
     index = pd.Index(series.steps[kept].astype(int), name="step")
-    levels = np.where(series.last(count) > 0, series.mean(count), 0)[kept]
+    levels = series.mean(count)[kept]
     capacity = analysis.carrying_capacity(
         pd.Series(levels, index), pd.Series(series.total(rescues)[kept], index)
     )
-    sentence = capacity.sentence
-    if len(levels) and not levels[-1] and (np.diff(series.steps) > 1).any():
-        sentence = "No carrying capacity: there are none left."  # a bin does not know the step
     return {
         "verdict": capacity.verdict.value,
-        "sentence": sentence,
+        "sentence": capacity.sentence,
         "estimate": capacity.estimate,
         "low": capacity.low,
         "high": capacity.high,

@@ -6,7 +6,7 @@ from typing import Any, cast
 import numpy as np
 
 from ecosim.engine import Simulation, terrain
-from ecosim.engine.probes import probe_sets
+from ecosim.engine.probes import Probe, probe_sets
 from ecosim.engine.recorder import living_slots
 from ecosim.engine.rules import calls
 from ecosim.engine.rules.constants import CAUSES, NOBODY
@@ -28,6 +28,7 @@ class Follower:
         self._record = animals[self._slot].copy() if len(found) else None
         """As last seen."""
         self._seen = sim.step
+        self._probes: dict[str, list[Probe]] = {}
         self._fate = "" if len(found) else f"It was gone by step {sim.step:,}."
 
     @property
@@ -124,7 +125,8 @@ class Follower:
                 "next_state": self._picture(turn.next_state),
                 "update": turn.update and turn.update._asdict(),
             }
-        for trait, probes in probe_sets(sim.settings, species).items():
+        self._probes = self._probes or probe_sets(sim.settings, species)
+        for trait, probes in self._probes.items():
             shown = [probe for probe in probes if probe.hunger == (view.hunger or 0)][:MAX_PROBES]
             views = [learner.view(probe.contents, probe.hunger) for probe in shown]
             mind["probes"][trait] = [

@@ -70,6 +70,7 @@ class History:
 
     def __init__(self, names: Sequence[str], every: int) -> None:
         self._names, self._width = ["step", *names], every
+        self._every = every
         self._recent = np.empty((len(self._names), 0))
         self._bins = Bins.of(self._recent)
 
@@ -92,8 +93,11 @@ class History:
         width = _widened(self._width, bins.last[0, -1], most)
         return Series(["step", *names], bins.merged(width) if width > self._width else bins)
 
-    def recent(self) -> Series:
-        return Series(self._names, Bins.of(self._recent))
+    def recent(self, most: int = RECENT_ROWS) -> Series:
+        """The latest rows, in no more than about `most` bins."""
+        bins, steps = Bins.of(self._recent), self._recent[0]
+        width = _widened(self._every, steps[-1] - steps[0], most)
+        return Series(self._names, bins.merged(width) if width > self._every else bins)
 
 
 def _widened(width: int, last_step: float, most: int) -> int:

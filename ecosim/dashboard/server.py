@@ -62,7 +62,7 @@ def serve(
     """
     rehearse(World.open(source, seed))
     with _listen(host, port) as listener:
-        app = Guard(_solara_app(source, seed, Path(folder).absolute()), _names(host))
+        app = Guard(_solara_app(source, seed, Path(folder)), _names(host))
         config = uvicorn.Config(
             app,
             log_level="warning",

@@ -1,11 +1,12 @@
 """The Solara component: one lasting widget, which the browser asks for frame after frame."""
 
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import ipyvue
+import reacton.core
 import solara
 import traitlets
 
@@ -55,18 +56,33 @@ class Page(ipyvue.VueTemplate):
 
 
 @solara.component
+def _Dashboard(source: Source, seed: int | None, folder: Path, fullscreen: bool) -> solara.Element:
+    desk = solara.use_memo(lambda: Desk(World.open(source, seed), folder), [source, seed, folder])
+    solara.use_effect(lambda: desk.close, [desk])
+    return Page.element(desk=desk, fullscreen=fullscreen)
+
+
 def Dashboard(
     source: Source = "meadow",
     seed: int | None = None,
     folder: str | Path = DEFAULT_FOLDER,
+    *,
     fullscreen: bool = False,
 ) -> solara.Element:
-    """The dashboard on a scenario, a run folder, or a copy of a model.
+    """The dashboard on a scenario, a run or a copy of a model, for a notebook or a Solara page.
 
     Runs are saved in `folder` and opened from it, and nowhere else.
     """
-    desk = solara.use_memo(
-        lambda: Desk(World.open(source, seed), Path(folder)), [source, seed, folder]
-    )
-    solara.use_effect(lambda: desk.close, [desk])
-    return Page.element(desk=desk, fullscreen=fullscreen)
+    element = _Dashboard(source, seed, Path(folder).expanduser().absolute(), fullscreen)
+    element._ipython_display_ = partial(_display_bare, element)
+    return element
+
+
+def _display_bare(element: solara.Element) -> None:
+    """Solara would wrap it in a layout that reports the notebook's use to two outside servers."""
+    wrappers = reacton.core.jupyter_decorator_components
+    usual, wrappers[:] = wrappers[:], []
+    try:
+        reacton.core.display(element)
+    finally:
+        wrappers[:] = usual

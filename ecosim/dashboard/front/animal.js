@@ -8,13 +8,14 @@ const PROBE_CAPTIONS = {
   predator_avoidance: "A predator in sight: does it move away?",
   food_preference: "Two foods beside it: does it take the first in its diet?",
 };
+const FEW_PROBES = 24;  // a larger set starts folded
 const KIN = { child: "a child", parent: "its parent", sibling: "a sibling", cousin: "a cousin", neighbour: "a stranger" };
 
 const AnimalPanel = {
   components: { Glimpse, Swatch },
   props: ["animal", "palette", "sight", "anyone", "heir"],
   template: templates.animal,
-  data: () => ({ ARROWS, FUTURES, PROBE_CAPTIONS, KIN }),
+  data: () => ({ ARROWS, FUTURES, PROBE_CAPTIONS, KIN, opened: {} }),
   computed: {
     code() { return this.palette.names.indexOf(this.animal.species, this.palette.firstAnimal); },
     turn() { return this.animal.turn; },
@@ -32,6 +33,7 @@ const AnimalPanel = {
   },
   methods: {
     ...FORMATS,
+    isOpen(trait) { return this.opened[trait] ?? this.animal.probes[trait].length <= FEW_PROBES; },
     term(x) { return x < 0 ? `(${digits(x, 4)})` : digits(x, 4); },
   },
 };

@@ -60,9 +60,11 @@ const LineChart = {
     },
     levels() {
       const entry = (label, look, help, values) => values.some(known) ? [{ label, look, help, value: values.map(x => amount(x)).join(" | ") }] : [];
+      const cycling = this.panes.some(pane => pane.band?.verdict === "cycling"), top = this.extent()[1];
+      const offScale = this.panes.every(pane => pane.ceiling > top);
       return [
-        ...entry("capacity K", "is-band", "The carrying capacity, with its 95% interval", this.panes.map(pane => pane.band?.estimate)),
-        ...entry("energy ceiling", "is-dashed", "The most that the food could keep alive", this.panes.map(pane => pane.ceiling)),
+        ...entry(cycling ? "long-run mean" : "capacity K", "is-band", "With its 95% interval", this.panes.map(pane => pane.band?.estimate)),
+        ...entry(`${offScale ? "↑ " : ""}energy ceiling`, offScale ? "is-absent" : "is-dashed", "The most that the food could keep alive in the long run", this.panes.map(pane => pane.ceiling)),
       ];
     },
   },
@@ -103,7 +105,8 @@ const LineChart = {
           y: value => box.top + (high - value) / (high - low) * box.height,
         };
         this.drawAxes(g, area, k === 0);
-        pane.lines.forEach(line => this.drawLine(g, area, pane.steps, line));
+        // The first lines matter most, so they lie on top.
+        [...pane.lines].reverse().forEach(line => this.drawLine(g, area, pane.steps, line));
         this.drawLevels(g, area, pane);
         if (this.panes.length > 1 && this.labelled) this.tag(g, "AB"[k], area.left + 4, area.top + this.em() / 2, "left", this.theme.ink);
         this.drawMarks(g, area, pane);
@@ -155,7 +158,7 @@ const LineChart = {
       if (band && known(band.estimate)) {
         const left = Math.max(area.x(band.from), area.left), right = area.x(now), y = area.y(band.estimate);
         const top = Math.max(Math.min(area.y(band.high), y - 2), area.top);
-        g.fillStyle = `${ink}38`;
+        g.fillStyle = `${ink}28`;
         g.fillRect(left, top, right - left, Math.min(Math.max(area.y(band.low), y + 2), area.bottom) - top);
         this.rule(g, [left, y], [right, y], ink);
       }
@@ -210,6 +213,7 @@ function panesOf(chart, worlds, palettes, theme) {
     });
     const levels = chart === "population" && charts.capacity
       ? { band: charts.capacity, ceiling: charts.ceiling.level ?? NaN } : {};
-    return Object.freeze({ steps: charts.steps, now: step, marks: charts.marks, lines, ...levels });
+    const steps = chart === "behaviour" ? charts.behaviour_steps : charts.steps;
+    return Object.freeze({ steps, now: step, marks: charts.marks, lines, ...levels });
   });
 }

@@ -58,7 +58,7 @@ const short = x => minus(SHORT.format(x).replace("K", "k"));
 const digits = (x, n = 3) => known(x) ? minus(String(Number(x.toPrecision(n)))) : "–";
 const amount = x => Math.abs(x) >= 100 ? whole(x) : digits(x);
 const fixed = (x, n = 3) => known(x) ? minus((Number(x.toFixed(n)) || 0).toFixed(n)) : "–";
-const signed = x => (x >= 0.0005 ? "+" : "") + fixed(x);
+const signed = x => (x >= 0.0005 ? "+" : "") + (Math.abs(x) < 0.0005 ? "0" : fixed(x, Math.abs(x) < 0.1 ? 3 : 2));
 const percent = x => known(x) ? `${Math.round(100 * x)}%` : "–";
 const words = name => name.replace(/_/g, " ");
 const clamp = (x, low, high) => Math.min(Math.max(x, low), high);
@@ -95,8 +95,8 @@ function paletteOf(world, theme) {
   const ground = [17, 23, 21];
   const cells = given.map((colour, code) => {
     if (!theme.dark) return colour;
-    if (code < FIRST_FOOD) return code === EMPTY ? ground : [92, 102, 97];
-    return code < firstAnimal ? mix(colour, ground, 0.48) : brightened(colour);
+    if (code < FIRST_FOOD) return code === EMPTY ? ground : [128, 132, 146];
+    return code < firstAnimal ? mix(colour, ground, 0.4) : brightened(colour);
   });
   const lines = cells.map((colour, code) =>
     code >= firstAnimal ? colour : theme.dark ? given[code] : mix(colour, [0, 0, 0], 0.28));

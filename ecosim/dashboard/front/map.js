@@ -87,6 +87,8 @@ const WorldMap = {
       const at = this.layout(), { width, height } = this.picture, shapes = at.cell >= SHAPES_FROM;
       g.imageSmoothingEnabled = at.cell * window.devicePixelRatio < 1;
       g.drawImage(this.raster(shapes), at.left, at.top, width * at.cell, height * at.cell);
+      Object.assign(g, { strokeStyle: `${this.theme.soft}55`, lineWidth: 1 });
+      g.strokeRect(at.left + 0.5, at.top + 0.5, width * at.cell - 1, height * at.cell - 1);
       if (shapes) {
         this.drawFood(g, at);
         this.drawAnimals(g, at);
