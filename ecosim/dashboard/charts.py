@@ -71,7 +71,9 @@ class Charts:
         if self._ceiling[0] != (subject := (species, len(self._events))):
             so_far = {"events": tuple(self._events), "steps": self._step + 1}
             ceiling = analysis.energy_ceiling(self._scenario.model_copy(update=so_far), species)
-            self._ceiling = subject, {"level": ceiling.population, "sentence": ceiling.sentence}
+            changes = [x.step for x in self._events if (x.key or x.foods) and not x.every]
+            drawn = {"level": ceiling.population, "from": max(changes, default=0)}
+            self._ceiling = subject, {**drawn, "sentence": ceiling.sentence}
         return self._ceiling[1]
 
     def _estimate(self, species: str, moving: bool) -> dict[str, Any]:

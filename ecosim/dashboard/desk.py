@@ -60,7 +60,7 @@ class Desk:
         request, session = validated(Request, message), self.session
         with session.locked():
             self._chosen = request.world
-            frame = {"ticket": request.ticket, "error": self._obey(request)}
+            frame: dict[str, Any] = {"ticket": request.ticket, "error": self._obey(request)}
             frame |= self._errands.news() | self._status()
             frame["stamp"] = stamp = self._stamp(request.panel)
             if request.setup != stamp:

@@ -81,7 +81,7 @@ def _listen(host: str, port: int | None) -> socket.socket:
         try:
             listener = socket.create_server((host, number), family=family)
         except OSError as error:
-            reason = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+            reason = os.strerror(code) if (code := error.errno or 0) > 0 else "no such address"
         else:
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             return listener

@@ -59,7 +59,7 @@ class World:
             scenario = Scenario.load(source)
             limits.check_size(scenario)
             return cls._around(Simulation(scenario, seed), None)
-        sim = getattr(source, "simulation", source)
+        sim: Any = getattr(source, "simulation", source)
         if not isinstance(source, Run) and not isinstance(sim, Simulation):
             raise InputError(
                 f"the dashboard shows a scenario, a run or a model, not {source!r:.60}"

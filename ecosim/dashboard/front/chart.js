@@ -19,7 +19,7 @@ function markedSteps({ step, every, until }, first, last) {
   return count > MOST_REPEATS ? [] : Array.from({ length: Math.max(count, 0) }, (_, k) => start + k * every);
 }
 
-// A pane is { steps, lines: [{ label, colour, y, low, high, thick }], marks, now, band, ceiling }.
+// A pane is { steps, lines: [{ label, colour, y, low, high, thick }], marks, now, band, ceiling, ceilingFrom }.
 const LineChart = {
   mixins: [OnCanvas],
   props: ["panes", "theme", "kind", "labelled", "empty"],
@@ -153,7 +153,7 @@ const LineChart = {
       g.stroke();
       if (steps.length === 1 && known(y[0])) g.fillRect(area.x(steps[0]) - 2, area.y(y[0]) - 2, 4, 4);
     },
-    drawLevels(g, area, { band, ceiling, now }) {
+    drawLevels(g, area, { band, ceiling, ceilingFrom, now }) {
       const { ink, soft } = this.theme;
       if (band && known(band.estimate)) {
         const left = Math.max(area.x(band.from), area.left), right = area.x(now), y = area.y(band.estimate);
@@ -162,7 +162,8 @@ const LineChart = {
         g.fillRect(left, top, right - left, Math.min(Math.max(area.y(band.low), y + 2), area.bottom) - top);
         this.rule(g, [left, y], [right, y], ink);
       }
-      if (ceiling <= area.high) this.rule(g, [area.left, area.y(ceiling)], [area.right, area.y(ceiling)], soft, [5, 4]);
+      const start = Math.max(area.x(ceilingFrom), area.left);
+      if (ceiling <= area.high) this.rule(g, [start, area.y(ceiling)], [area.right, area.y(ceiling)], soft, [5, 4]);
     },
     // A line for each event, with words for the one under the pointer or else for the latest.
     drawMarks(g, area, { marks, now }) {
@@ -212,7 +213,7 @@ function panesOf(chart, worlds, palettes, theme) {
       return { ...line, label: line.name, colour: palettes[k].lines[code], now: counts[code - FIRST_FOOD] };
     });
     const levels = chart === "population" && charts.capacity
-      ? { band: charts.capacity, ceiling: charts.ceiling.level ?? NaN } : {};
+      ? { band: charts.capacity, ceiling: charts.ceiling.level ?? NaN, ceilingFrom: charts.ceiling.from } : {};
     const steps = chart === "behaviour" ? charts.behaviour_steps : charts.steps;
     return Object.freeze({ steps, now: step, marks: charts.marks, lines, ...levels });
   });
