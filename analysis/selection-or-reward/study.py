@@ -89,6 +89,8 @@ def check_wording(r: Results) -> None:
     assert sign(r.effect("meadow", "selection")) == 1
     assert sign(r.effect("meadow", "learning minus selection")) == 1
     assert sign(r.effect(small_meadow, "learning minus selection")) == -1
+    selected, learned = (r.level(small_meadow, arm)[0] for arm in ARMS[1:3])
+    assert selected > 0.99 and r.mean("unmutated", "food_seeking")[1] > (selected + learned) / 2
     assert r.effect("meadow", "passing learning on")[1] > r.effect("meadow", "learning")[2]
     assert sign(r.effect("meadow", "selection, learning passed on", "standing food")) == 1
     contrasts = ("selection", "learning", "both together")
@@ -98,10 +100,10 @@ def check_wording(r: Results) -> None:
     assert sign(r.level(small_loophole, "both innate"), 0.75) == 1
     assert sign(r.effect(small_loophole, "learning", "population")) == -1
     assert min(r.level(world, "both learned")[1] for world in ("loophole", small_loophole)) > 0.95
-    assert sign(r.mean("unlearned closed", "wall_avoidance"), 0.75) == 1
-    assert r.mean("unlearned meadow", "food_seeking")[2] < 0.7
-    assert sign(r.mean("unlearned sweet-trap", "food_preference"), 0.5) == -1
-    assert sign(r.mean("unlearned loophole", "wall_avoidance"), 0.75) >= 0
+    assert sign(r.mean("unlearned, closed", "wall_avoidance"), 0.75) == 1
+    assert r.mean("mutable meadow", "food_seeking")[2] < 0.7
+    assert sign(r.mean("mutable sweet-trap", "food_preference"), 0.5) == -1
+    assert sign(r.mean("mutable loophole", "wall_avoidance"), 0.75) >= 0
 
     assert sign(r.gap("meadow, genes", "meadow, genes, neutral", "reward_grass")) == 0
     assert sign(r.mean("sweet-trap, genes", "reward_root.selection")) == 1
@@ -109,6 +111,8 @@ def check_wording(r: Results) -> None:
     assert r.mean("sweet-trap, genes", "reward_root")[2] < 1
     assert sign(r.mean("sweet-trap, genes", "food_preference"), 0.5) == -1
     assert sign(r.gap("sweet-trap, genes", "sweet-trap", "population")) == 1
+    assert sign(r.mean("loophole, genes, closed", "reward_blocked.selection")) == -1
+    assert sign(r.mean("loophole, genes", "reward_blocked.selection")) == 0
     assert sign(r.gap("loophole, genes", "loophole", "wall_avoidance")) == -1
     assert sign(r.gap("loophole, genes", "loophole, genes, neutral", "wall_avoidance")) == 0
     assert sign(r.gap("loophole, genes", "loophole, genes, closed", "reward_blocked")) == 1
@@ -116,7 +120,7 @@ def check_wording(r: Results) -> None:
 
 def main() -> None:
     study = Study(__file__)
-    sweep, unlearned = study.sweep(), study.sweep("unlearned.toml").runs
+    sweep, controls = study.sweep(), study.sweep("controls.toml")
     design, comparisons = sweep.design, {}
     for name, changes in WORLDS.items():
         scenario = Scenario.load(name.split(",")[0], changes)
@@ -124,8 +128,7 @@ def main() -> None:
         comparisons[name] = analysis.compare(
             scenario, replicates=design.replicates, seed=design.seed, out=out
         )
-    unlearned = unlearned.assign(arm="unlearned " + unlearned.arm.astype(str))
-    results = Results(pd.concat([sweep.runs, unlearned]), comparisons)
+    results = Results(pd.concat([sweep.runs, controls.runs]), comparisons)
     check_wording(results)
 
     study.save(figures.price_figure(sweep), "price.png")
