@@ -42,13 +42,13 @@ COUNT_FRAMES = """seconds => new Promise(resolve => {
     taken < seconds ? requestAnimationFrame(look) : resolve(frames / taken);
   });
 })"""
-# Seconds from a click to the painted frame in which a test holds. Only the server can make it hold.
-TIME_CLICK = """(button, test) => new Promise(resolve => {
-  const before = button.textContent, holds = new Function("button", "before", "return " + test);
+# Seconds from a click to the painted frame in which the server has changed an expression's value.
+TIME_CLICK = """(button, expression) => new Promise(resolve => {
+  const value = new Function("button", "return " + expression), before = value(button);
   const began = performance.now();
   button.click();
   requestAnimationFrame(function look() {
-    if (holds(button, before)) setTimeout(() => resolve((performance.now() - began) / 1000));
+    if (value(button) !== before) setTimeout(() => resolve((performance.now() - began) / 1000));
     else requestAnimationFrame(look);
   });
 })"""
@@ -76,15 +76,20 @@ def frame_rate(tab: Tab, seconds: float, full: bool = False) -> float:
 
 
 def slowest_answer(tab: Tab) -> float:
-    """Of 20 clicks on Freeze and Thaw and 10 on Pause, all at full speed, in milliseconds."""
+    """Of ten clicks each on Introduce and Pause, at full speed, in milliseconds."""
     set_speed(tab, full=True)
     tab.press("Intervene")
+    tab.page.get_by_label("How many to introduce").fill("1")
+    signs = {
+        "Introduce": "document.querySelectorAll('.eco-log li').length",
+        "Pause": "button.textContent",
+    }
     times = []
     for _ in range(10):
         tab.press("Play")
-        for name in ("Freeze", "Thaw", "Pause"):
+        for name, sign in signs.items():
             tab.page.wait_for_timeout(100)
-            times.append(tab.button(name).evaluate(TIME_CLICK, "button.textContent !== before"))
+            times.append(tab.button(name).evaluate(TIME_CLICK, sign))
     tab.press("Close the panel")
     return 1000 * max(times)
 

@@ -13,7 +13,7 @@ from ecosim.engine.simulation import whole_number
 from ecosim.errors import EcosimError, InputError
 
 DEFAULT_SPEED = 30.0  # steps a second
-CHUNK_SECONDS = 0.012  # the longest that a visitor should wait for the lock
+CHUNK_SECONDS, SKIPPING_CHUNK_SECONDS = 0.005, 0.02  # how long a visitor waits for the lock
 UNWATCHED_SECONDS = 120.0  # a hidden tab may ask for a frame only once a minute
 _MAX_LAG_SECONDS = 0.25
 
@@ -170,14 +170,15 @@ class Session:
         if (steps := min(owed, self._chunk)) > 0:
             self._advance(steps)
             self._due += steps / self.speed
-        return 0.0 if owed > steps else max(self._due - time.monotonic(), CHUNK_SECONDS / 2)
+        return 0.0 if owed > steps else max(self._due - time.monotonic(), CHUNK_SECONDS)
 
     def _advance(self, steps: int) -> None:
         """Move every world, and size the next chunk by how long this one took."""
         began, until = time.monotonic(), self.step + steps
         for world in self.worlds:
             world.advance(until)
-        fitting = steps * CHUNK_SECONDS / max(time.monotonic() - began, 1e-6)
+        allowed = CHUNK_SECONDS if self.skip is None else SKIPPING_CHUNK_SECONDS
+        fitting = steps * allowed / max(time.monotonic() - began, 1e-6)
         self._chunk = max(1, int(min(fitting, max(2 * steps, self._chunk))))
         if self.extinct:
             self.pause()

@@ -215,3 +215,12 @@ def test_a_full_disk_pauses_it_and_loses_no_row(monkeypatch):
 def test_a_world_too_large_to_watch_is_refused():
     with pytest.raises(ecosim.InputError, match=f"up to {limits.MAX_CELLS:,}"):
         World.open(ecosim.Scenario.load("meadow", {"world.width": 5000, "world.height": 5000}))
+
+
+def test_a_run_folder_is_opened_by_its_path_with_its_past(tmp_path):
+    ecosim.runs.save(headless(120), tmp_path / "run")
+    world = World.open(str(tmp_path / "run"))
+    world.advance(200)
+    assert charts_of(world)["food"][0]["y"].tolist() == [*headless(200).timeseries().food]
+    with pytest.raises(ecosim.InputError, match="has the seed 1"):
+        World.open(tmp_path / "run", seed=2)
