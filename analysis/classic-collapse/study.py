@@ -23,7 +23,7 @@ SETTLED = 500  # steps before which headings are not counted
 BEFORE_THE_END = (600, 300, 150, 50)
 FEATURES = ["agreement", "persistence", "advance", "near_wall", "grazer.food_seeking"]
 FEATURES += ["share_blocked", "share_reverse", "food"]
-# Each is an arm, and the control than which it should survive more often.
+# The first arm of each pair should survive more often than the second.
 PAIRS = {
     "removed": ("apart 100", CLASSIC),
     "unshared": ("apart 100", "together 100"),
@@ -36,10 +36,10 @@ PANELS = {
     "Removing the shared heading\n(classic rule)": {
         CLASSIC: "untouched",
         "apart 100": "each turned on its own",
-        "together 100": "all turned together",
+        "together 100": "all turned together (sham)",
     },
-    "Planting it\n(default rule)": {"learners, shared": "one for all", "learners, own": "own"},
-    "Planting it\n(random walkers)": {"walkers, shared": "one for all", "walkers, own": "own"},
+    "Planting it\n(default rule)": {"learners, shared": "shared", "learners, own": "sham"},
+    "Planting it\n(random walkers)": {"walkers, shared": "shared", "walkers, own": "sham"},
 }
 
 
@@ -61,13 +61,14 @@ def last_steps_figure(runs: pd.DataFrame) -> Figure:
 
 
 def survival_figure(runs: pd.DataFrame) -> Figure:
-    figure = Figure(figsize=(12, 4.2), layout="constrained")
+    figure = Figure(figsize=(12, 4.8), layout="constrained")
     for ax, (title, arms) in zip(figure.subplots(1, 3, sharey=True), PANELS.items(), strict=True):
         style_axes(ax)
         for arm, label in arms.items():
             own = runs[runs.arm == arm]
             analysis.plot_survival(own.lasted, ~own.survival, label, ax=ax)
         ax.set(title=title, xlabel="Step", xticks=range(0, trials.STEPS + 1, 5000))
+        ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), frameon=False)
         ax.label_outer()
     return figure
 
@@ -87,6 +88,8 @@ def check_wording(died: pd.Series, effects: pd.DataFrame, usual: dict, crash: di
     safe += ["apart 100", "frozen, level"]
     assert all(died[arm].low > 0.5 for arm in lethal), "an arm called lethal is not"
     assert all(died[arm].high < 0.2 for arm in safe), "an arm called safe is not"
+    planted = max(died["learners, shared"].extinct, died["walkers, shared"].extinct)
+    assert planted < died[CLASSIC].extinct, "planting kills as many as the classic rule"
     assert (effects.finding == "higher").all(), "an intervention no longer beats its control"
     for feature in ("agreement", "persistence"):
         assert usual[feature, CLASSIC][1] > usual[feature, DEFAULT][2], feature
