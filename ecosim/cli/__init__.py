@@ -32,10 +32,7 @@ def build_app() -> typer.Typer:
     )
     app.callback()(lambda: None)
     for name in COMMANDS:
-        try:
-            module = import_module(f"{__name__}.{name}")
-        except ModuleNotFoundError:  # TEMPORARY
-            continue
+        module = import_module(f"{__name__}.{name}")
         app.command(name)(guarded(getattr(module, name)))
     return app
 

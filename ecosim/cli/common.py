@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -27,6 +28,13 @@ Seed = Annotated[int | None, typer.Option(min=0, help="Default: draw one, and re
 Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Override a setting. May be repeated."),
+]
+Workers = Annotated[int | None, typer.Option(min=1, help="Default: all cores.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+]
+SweepFolder = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Default: a new folder under ./runs.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
@@ -89,8 +97,8 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
     def run(*args: Any, **keywords: Any) -> None:
         try:
             command(*args, **keywords)
-        except KeyboardInterrupt:
-            say("Interrupted.", aside=True)
+        except KeyboardInterrupt as interrupt:  # its notes say how to go on
+            say(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", ())]), aside=True)
             raise typer.Exit(INTERRUPTED) from None
         except BrokenPipeError:
             raise

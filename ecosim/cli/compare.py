@@ -1,7 +1,6 @@
 """ecosim compare"""
 
 import shlex
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -11,8 +10,11 @@ from ecosim.cli.common import (
     AsJson,
     Assignments,
     ScenarioArgument,
+    Scheduler,
     Seed,
     Steps,
+    SweepFolder,
+    Workers,
     load_scenario,
     print_json,
     progress_bar,
@@ -46,13 +48,9 @@ def compare(
     assignments: Assignments = None,
     steps: Steps = None,
     seed: Seed = None,
-    workers: Annotated[int | None, typer.Option(min=1, help="Default: all cores.")] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-    ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Default: a new folder under ./runs.")
-    ] = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    out: SweepFolder = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure whether selection or learning shapes behaviour.

@@ -2,13 +2,10 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-import typer
-
-from ecosim.cli.common import INTERRUPTED, print_json, say
+from ecosim.cli.common import print_json, say
 from ecosim.errors import EcosimError
 
 if TYPE_CHECKING:
@@ -19,16 +16,6 @@ if TYPE_CHECKING:
 
 _STOCKS, _FLOWS = ("population", "mean_generation"), ("births", "deaths", "rescues")
 _EARLY_STEPS, _LATE_SHARE = 100, 0.1  # the stretches whose behaviour is compared
-
-
-@contextmanager
-def interruptible() -> Iterator[None]:
-    """On Ctrl-C, pass on what the run says about how to go on."""
-    try:
-        yield
-    except KeyboardInterrupt as interrupt:
-        say(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", ())]), aside=True)
-        raise typer.Exit(INTERRUPTED) from None
 
 
 def conclude(run: "Run", began: float, as_json: bool, animation: "Animation | None" = None) -> None:

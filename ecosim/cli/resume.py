@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ecosim.cli.common import AsJson, progress_bar, say
-from ecosim.cli.outcome import conclude, interruptible
+from ecosim.cli.outcome import conclude
 from ecosim.cli.sweep import sweep
 from ecosim.errors import InputError
 
@@ -39,7 +39,7 @@ def resume(
         with progress_bar("repairing") as progress:
             files = runs.repair(folder, progress)
         say("\n".join(f"Made again: {x}" for x in files) or "Nothing is damaged.", aside=True)
-    with interruptible(), progress_bar(folder.name) as progress:
+    with progress_bar(folder.name) as progress:
         result = runs.resume(folder, steps, progress)
     conclude(result, began, as_json)
 

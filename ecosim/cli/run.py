@@ -15,7 +15,7 @@ from ecosim.cli.common import (
     load_scenario,
     progress_bar,
 )
-from ecosim.cli.outcome import conclude, interruptible
+from ecosim.cli.outcome import conclude
 
 Out = Annotated[
     Path | None,
@@ -49,6 +49,6 @@ def run(
         from ecosim.analysis.plots.animation import Animation
 
         animation = Animation(animate)
-    with interruptible(), progress_bar(settings.name) as progress:
+    with progress_bar(settings.name) as progress:
         result = runs.run(settings, seed, out, progress, observer=animation)
     conclude(result, began, as_json, animation)

@@ -1,6 +1,5 @@
 """ecosim sweep"""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -9,19 +8,17 @@ from ecosim.cli.common import (
     FAILED,
     AsJson,
     Assignments,
+    Scheduler,
     Seed,
     Steps,
+    SweepFolder,
+    Workers,
     print_json,
     progress_bar,
     say,
 )
-from ecosim.cli.outcome import interruptible
 from ecosim.errors import InputError
 
-Workers = Annotated[int | None, typer.Option(min=1, help="Default: all cores.")]
-Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-]
 _MOST_ARMS_SHOWN = 40
 _MOST_ERRORS_SHOWN = 5
 
@@ -55,9 +52,7 @@ def sweep(
     ] = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Default: a new folder under ./runs.")
-    ] = None,
+    out: SweepFolder = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a scenario over many settings and seeds.
@@ -76,7 +71,7 @@ def sweep(
     }
     numbers = {"samples": samples, "replicates": replicates, "steps": steps, "seed": seed}
     entries: dict[str, Any] = {key: table or None for key, table in tables.items()} | numbers
-    with interruptible(), progress_bar("Runs") as progress:
+    with progress_bar("Runs") as progress:
         entries |= {"series": series, "workers": workers, "scheduler": scheduler}
         result = experiments.sweep(source, out=out, progress=progress, **entries)
     _show(result, as_json)

@@ -35,10 +35,10 @@ def sweep_sections(sweep: Sweep) -> list[Section]:
     one_run = "To make one run alone, give its settings and seed to ecosim run."
     return [
         _design(sweep),
+        *evolution.sweep_sections(sweep),
         *parts,
         *_extinction(findings),
         *_trajectories(sweep),
-        *evolution.sweep_sections(sweep),
         METHODS,
         reproduction(sweep.recipe(), sweep.versions, one_run),
     ]
