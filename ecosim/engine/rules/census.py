@@ -42,9 +42,9 @@ def take_census(s: State) -> None:
     s.sheet[0] = s.step
     for k in range(len(s.foods)):
         s.food_tally[k].standing = s.foods[k].count
-    for start in range(0, s.enrolled, 2 * BATCH):
-        end = min(start + 2 * BATCH, s.enrolled)
-        for k in range(end, min(end + 2 * BATCH, s.enrolled)):
+    for start in range(0, s.enrolled, BATCH):
+        end = min(start + BATCH, s.enrolled)
+        for k in range(end, min(end + BATCH, s.enrolled)):
             prefetch(s.animals, s.roster[k], 0)
             prefetch(s.animals, s.roster[k], LINE)
         for species in range(len(s.species)):

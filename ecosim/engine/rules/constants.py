@@ -57,7 +57,7 @@ FOOD_STREAMS = len(STREAMS)
 # Why the compiled loop returned.
 REACHED, PAUSED, EXTINCT, NEEDS_ROOM, PYTHON_TURN = range(5)
 
-BATCH = 32  # turns between two checks for room
+BATCH = 64  # turns between two checks for room
 JOURNAL = 256  # births and deaths that Python can catch up on without a full comparison
 SCOUTED = 200  # with more animals than this, few views change within a batch, so scouting pays
 UNCACHED_BLOCKS = 2**20  # with more blocks of tables than this, so does fetching ahead

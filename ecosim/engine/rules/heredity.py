@@ -96,7 +96,6 @@ def _take_genes(s: State, a: Animal, row: int, stock: int) -> None:
 @rule
 def _settle(s: State, a: Animal, row: int, stock: int) -> None:
     a.innate, a.innate_known = share(a), a.known
-    rescore(s, a)
     if s.species[a.species].heritable:
         _take_genes(s, a, row, stock)
 
@@ -109,6 +108,7 @@ def endow(s: State, founder: Animal) -> None:
         stock = kind.first_stock + kind.founded % (kind.end_stock - kind.first_stock)
         founder.table, founder.known = s.stock[stock].table, s.stock[stock].known
     kind.founded += 1
+    rescore(s, founder)
     _settle(s, founder, founder.species, stock)
 
 
@@ -124,6 +124,11 @@ def inherit(s: State, child: Animal, source: Animal) -> None:
         child.table, child.known = source.innate, source.innate_known
     if kind.mutations:
         _mutate_table(s, child)
+    if child.table == source.table:
+        for k in range(POLICY_TRAITS):
+            child.scores[k] = source.scores[k]
+    else:
+        rescore(s, child)
     _settle(s, child, source.gene_row, -1)
 
 

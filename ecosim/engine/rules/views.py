@@ -204,7 +204,6 @@ def look(s: State, a: Animal) -> None:
         a.sighted = _observe_far(s, kind, a.cell, near)
     else:
         a.sighted_key = near
-        prefetch(s.view_index, _hashed(s, near, 0, 0, 0), 0)
 
 
 @rule
