@@ -150,8 +150,9 @@ class Ecosystem(mesa.Model):
     @property
     def scenario(self) -> Scenario:
         """The scenario as it began, with the interventions so far as events."""
+        # In Mesa 3.5, SolaraViz refuses any `scenario` but its own kind, and accepts having none.
         if sys._getframe(1).f_globals.get("__name__") == _SOLARA_VIZ:
-            raise AttributeError("SolaraViz in Mesa 3.5 refuses a scenario that is not Mesa's kind")
+            raise AttributeError("scenario")
         return self.simulation.scenario
 
     @scenario.setter
