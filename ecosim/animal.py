@@ -50,11 +50,13 @@ class Animal(mesa.Agent):
         energy: float | None = None,
         pos: tuple[int, int] | None = None,
     ) -> None:
+        model.herd.watch(model)
         slot = model.herd.slot_for(self, species, energy, pos)
         record = model.simulation.state.animals[slot]
         self._id, self._kind = int(record["id"]), int(record["species"])
         super().__init__(model)
         self._slot = slot
+        model.herd.prepare_to_run(model)
 
     # One turn. Override any of these; each calls the rule that the compiled loop calls.
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import mesa
 import pandas as pd
 
+from ecosim.engine import Simulation
 from ecosim.engine.columns import Columns
 from ecosim.errors import InputError
 
@@ -13,17 +14,32 @@ if TYPE_CHECKING:
     from ecosim.model import Ecosystem
 
 
+class _Series:
+    """The engine's columns, worked out once for each moment at which they are asked for."""
+
+    def __init__(self, sim: Simulation) -> None:
+        self._sim = sim
+        self._cached: tuple[Any, Columns] = (None, {})
+
+    def columns(self) -> Columns:
+        sim = self._sim
+        now = (sim.step, sim.state.changes, sim.recorder.row_count)
+        if self._cached[0] != now:
+            self._cached = now, sim.recorder.series()
+        return self._cached[1]
+
+
 class _Column(Sequence[Any]):
     """One of the engine's columns, where Mesa expects a list."""
 
-    def __init__(self, collector: "Collector", name: str) -> None:
-        self._collector, self._name = collector, name
+    def __init__(self, series: _Series, name: str) -> None:
+        self._series, self._name = series, name
 
     def __len__(self) -> int:
-        return len(self._collector.engine_columns()[self._name])
+        return len(self._series.columns()[self._name])
 
     def __getitem__(self, index: Any) -> Any:
-        return self._collector.engine_columns()[self._name][index].tolist()
+        return self._series.columns()[self._name][index].tolist()
 
     def append(self, _: Any) -> None:
         """The engine has recorded it already."""
@@ -33,12 +49,11 @@ class Collector(mesa.DataCollector):
     """The model calls the reporters at each step that has a row, so there is no need to collect."""
 
     def __init__(self, model: "Ecosystem", **reporters: Any) -> None:
-        self._model = model
+        self._sim, series = model.simulation, _Series(model.simulation)
         self._steps: list[int] = []  # at which the reporters were called
-        self._cached: tuple[Any, Columns] = (None, {})
         super().__init__(tables=reporters.pop("tables"))
-        self.model_vars.update({name: _Column(self, name) for name in self.engine_columns()})
-        self._collection_steps = _Column(self, "step")
+        self.model_vars.update({name: _Column(series, name) for name in series.columns()})
+        self._collection_steps = _Column(series, "step")
         for name, reporter in (reporters["model_reporters"] or {}).items():
             self._new_model_reporter(name, reporter)
         for name, reporter in (reporters["agent_reporters"] or {}).items():
@@ -46,6 +61,7 @@ class Collector(mesa.DataCollector):
         for kind, named in (reporters["agenttype_reporters"] or {}).items():
             for name, reporter in named.items():
                 self._new_agenttype_reporter(kind, name, reporter)
+        self._model = model if self.has_reporters else None  # a cycle only where one is needed
 
     def _new_model_reporter(self, name: str, reporter: Any) -> None:
         if isinstance(self.model_vars.get(name), _Column):
@@ -57,18 +73,11 @@ class Collector(mesa.DataCollector):
     def has_reporters(self) -> bool:
         return bool(self.model_reporters or self.agent_reporters or self.agenttype_reporters)
 
-    def engine_columns(self) -> Columns:
-        sim = self._model.simulation
-        now = (sim.step, sim.state.changes, sim.recorder.row_count)
-        if self._cached[0] != now:
-            self._cached = now, sim.recorder.series()
-        return self._cached[1]
-
     def collect(self, model: mesa.Model) -> None:
         """Call the reporters. This replaces their last record, unless that is of an earlier row."""
         if not self.has_reporters:
             return
-        every = self._model.scenario.record.every
+        self._model, every = model, self._sim.state.every
         if self._steps and (self._steps[-1] == model.steps or self._steps[-1] % every):
             step = self._steps.pop()
             self._agent_records.pop(step, None)
@@ -78,21 +87,21 @@ class Collector(mesa.DataCollector):
         super().collect(model)
         self._steps.append(model.steps)
 
-    def collect_once(self) -> None:
+    def collect_once(self, model: mesa.Model | None) -> None:
         """Call the reporters, unless that has been done at this step."""
-        if self._steps[-1:] != [self._model.steps]:
-            self.collect(self._model)
+        if model is not None and self._steps[-1:] != [model.steps]:
+            self.collect(model)
 
     def get_model_vars_dataframe(self) -> pd.DataFrame:
-        self.collect_once()
-        frame = self._model.simulation.timeseries()
+        self.collect_once(self._model)
+        frame = self._sim.timeseries()
         own = {name: self.model_vars[name] for name in self.model_reporters}
         return frame.join(pd.DataFrame(own, index=self._steps), on="step") if own else frame
 
     def get_agent_vars_dataframe(self) -> pd.DataFrame:
-        self.collect_once()
+        self.collect_once(self._model)
         return super().get_agent_vars_dataframe()
 
     def get_agenttype_vars_dataframe(self, agent_type: type) -> pd.DataFrame:
-        self.collect_once()
+        self.collect_once(self._model)
         return super().get_agenttype_vars_dataframe(agent_type)

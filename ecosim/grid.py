@@ -56,7 +56,7 @@ class Grid(MultiGrid):
         agents, cell = list(self._guests.get((x, y), ())), terrain.cell_index(s, x, y)
         slot = s.occupant.item(cell) if s.cells.item(cell) & CODE_MASK >= s.first_animal else NOBODY
         while slot != NOBODY:
-            herd.watch()
+            herd.watch(self._model)
             agents.append(herd.by_slot[slot])
             slot = s.animals["below"].item(slot)
         return agents

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from ecosim.animal import OTHER_PARTS, Animal, overrides
-from ecosim.engine import terrain
+from ecosim.engine import Simulation, terrain
 from ecosim.engine.recorder import living_slots
 from ecosim.engine.rules import calls
 from ecosim.engine.rules.constants import JOURNAL, NOBODY
@@ -23,8 +23,9 @@ _METHODS = ("__init__", "remove", "step", "choose", *OTHER_PARTS)
 
 
 class Herd:
-    def __init__(self, model: "Ecosystem", animal_types: Mapping[str, type[Animal]]) -> None:
-        self._model, self._sim = model, model.simulation
+    def __init__(self, sim: Simulation, animal_types: Mapping[str, type[Animal]]) -> None:
+        self._sim = sim
+        self._model: Ecosystem | None = None  # until it is watched
         self._types = [Animal] * len(self._sim.legend.species)
         for name, kind in animal_types.items():
             if not (isinstance(kind, type) and issubclass(kind, Animal)):
@@ -33,21 +34,22 @@ class Herd:
         self._lineage_types: dict[int, type[Animal]] = {}  # of founders made by hand
         self._scripted = {k for k, kind in enumerate(self._types) if overrides(kind, *_METHODS)}
         self.by_slot: dict[int, Animal] = {}
-        self._watched, self._changes, self._adopting = False, 0, NOBODY
+        self._changes, self._adopting = 0, NOBODY
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_changes": 0}  # as in a restored simulation
 
-    def watch(self) -> None:
+    def watch(self, model: "Ecosystem") -> None:
         """Make the objects, and keep them up to date from now on."""
-        if not self._watched:
-            self._watched, self._changes = True, -JOURNAL - 1
-        self.catch_up()
+        if self._model is None:
+            self._model, self._changes = model, -JOURNAL - 1
+        if self._adopting == NOBODY:
+            self.catch_up()
 
-    def prepare_to_run(self) -> None:
+    def prepare_to_run(self, model: "Ecosystem") -> None:
         """Tell the engine which species take their turns in Python."""
         if self._scripted and self._sim.python_turn is None:
-            self.watch()
+            self.watch(model)
             self._sim.state.species["scripted"][list(self._scripted)] = True
             self._sim.state.any_scripted, self._sim.python_turn = True, self._take_turn
 
@@ -59,7 +61,7 @@ class Herd:
     def catch_up(self) -> None:
         """Retire the objects of the dead, and make objects for the newborn in order of birth."""
         s = self._sim.state
-        if s.changes == self._changes or not self._watched:
+        if s.changes == self._changes or self._model is None:
             return
         if s.changes - self._changes <= JOURNAL:
             slots = {s.journal.item(k % JOURNAL) for k in range(self._changes, s.changes)}
@@ -75,7 +77,7 @@ class Herd:
                 animal.remove()
             for id_, slot in present:
                 if id_ and slot not in self.by_slot and s.animals["alive"][slot]:
-                    self._adopt(slot)
+                    self._adopt(self._model, slot)
         except BaseException:  # from a subclass, or Ctrl-C: compare everything next time
             self._changes -= JOURNAL + 1
             raise
@@ -83,12 +85,12 @@ class Herd:
     def _holds_other(self, slot: int, id_: int) -> bool:
         return slot in self.by_slot and self.by_slot[slot]._id != id_
 
-    def _adopt(self, slot: int) -> None:
+    def _adopt(self, model: "Ecosystem", slot: int) -> None:
         record = self._sim.state.animals[slot]
         kind = self._lineage_types.get(record["lineage"].item(), self._types[record["species"]])
         self._adopting = slot
         try:
-            kind(self._model)
+            kind(model)
         finally:
             self._adopting = NOBODY
 
@@ -104,7 +106,6 @@ class Herd:
         self, kind: type[Animal], species: str | None, energy: float | None, pos: Any
     ) -> int:
         sim, s = self._sim, self._sim.state
-        self.watch()
         if species is None and self._types.count(kind) == 1:
             species = sim.legend.species[self._types.index(kind)]
         index = sim.legend.species_index(species)
@@ -116,7 +117,6 @@ class Herd:
         if overrides(kind, *_METHODS) and index not in self._scripted:
             self._scripted.add(index)
             sim.python_turn = None
-            self.prepare_to_run()
         slot = calls.arrive(s, index, cell, energy)
         self._changes = s.changes
         return slot

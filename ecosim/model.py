@@ -5,6 +5,7 @@ import math
 import sys
 import weakref
 from collections.abc import Mapping
+from functools import cached_property
 from numbers import Number
 from pathlib import Path
 from typing import Any
@@ -67,8 +68,7 @@ class Ecosystem(mesa.Model):
             del self._default_schedule
             self.time = float(self.steps)
         self._last_guest = 0
-        self.herd = Herd(self, animal_types or {})
-        self.grid = Grid(self)
+        self.herd = Herd(self.simulation, animal_types or {})
         self.datacollector = self._collector = Collector(
             self,
             model_reporters=model_reporters,
@@ -76,6 +76,10 @@ class Ecosystem(mesa.Model):
             agenttype_reporters=agenttype_reporters,
             tables=tables,
         )
+
+    @cached_property
+    def grid(self) -> Grid:
+        return Grid(self)
 
     def step(self) -> None:
         """One step: food grows, each animal takes a turn, and a row is recorded."""
@@ -94,7 +98,7 @@ class Ecosystem(mesa.Model):
                     raise EcosimError("a subclass's step() must call super().step()")
             else:
                 self._advance(min(until, self._next_pause(before)), past_extinction=False)
-        self._collector.collect_once()
+        self._collector.collect_once(self)
 
     def _next_pause(self, step: int) -> float:
         """The next step after which Python has something to do."""
@@ -105,9 +109,9 @@ class Ecosystem(mesa.Model):
 
     def _advance(self, until: Any, past_extinction: bool) -> None:
         sim, reports = self.simulation, self._collector.has_reporters
-        self.herd.prepare_to_run()
+        self.herd.prepare_to_run(self)
         if reports and sim.step % sim.state.every == 0 and not sim.state.in_step:
-            self._collector.collect_once()
+            self._collector.collect_once(self)
         if _HAS_EVENTS and len(self._event_list):
             self._advance_time(math.nextafter(sim.step + 1 - sim.state.in_step, 0))
         try:
@@ -118,7 +122,7 @@ class Ecosystem(mesa.Model):
         if _HAS_EVENTS:
             self._advance_time(max(sim.step, self.time))
         if reports and sim.step % sim.state.every == 0:
-            self._collector.collect_once()
+            self._collector.collect_once(self)
 
     def run_model(self) -> None:
         self.run()
@@ -189,7 +193,7 @@ class Ecosystem(mesa.Model):
 
     @property
     def agents(self) -> Any:
-        self.herd.watch()
+        self.herd.watch(self)
         if len(self._all_agents) < len(self.herd.by_slot):  # as after select(inplace=True)
             for animal in self.herd.by_slot.values():
                 self._all_agents.add(animal)
@@ -197,7 +201,7 @@ class Ecosystem(mesa.Model):
 
     @property
     def agents_by_type(self) -> Any:
-        self.herd.watch()
+        self.herd.watch(self)
         return self._agents_by_type
 
     @property
@@ -221,7 +225,7 @@ class Ecosystem(mesa.Model):
         super().deregister_agent(agent)
 
     def remove_all_agents(self) -> None:
-        self.herd.watch()
+        self.herd.watch(self)
         super().remove_all_agents()
 
 
@@ -233,7 +237,10 @@ def _seed_from(rng: Any) -> Any:
 
 
 def _free_finished_models(new: Ecosystem) -> None:
-    """A model and its agents refer to each other, and Python's collector cannot see their size."""
+    """A model is freed when it is dropped, unless its agents, grid or reporters were used.
+
+    Those refer back to it, and Python's collector cannot see how large it is.
+    """
     if len(_recent) >= _SWEEP_EVERY:
         _recent.clear()
         gc.collect()

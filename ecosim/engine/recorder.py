@@ -13,7 +13,7 @@ from ecosim.engine.rules.loop import SPARE
 from ecosim.engine.rules.state import State
 from ecosim.scenario import Scenario
 
-_PAGE_BYTES = 2**23
+_PAGE_BYTES = 2**21  # below the size at which NumPy asks for huge pages, which are slow to come
 
 
 class Recorder:

@@ -226,7 +226,12 @@ def test_finished_models_do_not_pile_up():
     try:
         alive = weakref.WeakSet()
         for seed in range(40):
-            alive.add(ecosim.Ecosystem("meadow", seed).simulation)
+            alive.add(ecosim.Ecosystem("meadow", seed).agents[0].model.simulation)
             assert len(alive) <= 10
+        unwatched = ecosim.Ecosystem("meadow", 1)
+        unwatched.run(10)
+        collector, reference = unwatched.datacollector, weakref.ref(unwatched)
+        del unwatched
+        assert reference() is None and len(collector.get_model_vars_dataframe()) == 11
     finally:
         gc.enable()
