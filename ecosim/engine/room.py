@@ -11,11 +11,12 @@ from ecosim.engine.rules.loop import SPARE
 from ecosim.engine.rules.state import LINE, State
 from ecosim.errors import OutOfMemoryError
 
-FIRST_BLOCKS = 2**16
+FIRST_BLOCKS = 2**17
 MAX_BLOCKS = 2**29 - FIRST_BLOCKS  # a reference has 29 bits for the index
 MAX_SLOTS, MAX_VIEWS = 2**30, 2**29
 # Free blocks to leave, as a share of those in use up to a limit. Small pools can be lavish.
-_SLACK = ((3, 2**17), (2, 2**22), (0.5, 2**24), (0.15, MAX_BLOCKS))
+_SLACK = ((3, 2**18), (2, 2**22), (0.5, 2**24), (0.15, MAX_BLOCKS))
+_FIRST_VIEWS = 2**15
 _FEW_VIEWS = 2**18  # fewer are not worth collecting
 
 
@@ -71,7 +72,7 @@ class Room:
         s = self._s
         if len(s.views) >= max(_FEW_VIEWS, s.top // 4):
             self.collect_views()
-        used, count = len(s.views) - s.spare_view_count, max(len(s.views), 1)
+        used, count = len(s.views) - s.spare_view_count, max(len(s.views), _FIRST_VIEWS)
         while count < 2 * (used + spare):
             count *= 2
         if count > len(s.views):

@@ -124,7 +124,9 @@ def choose(s: State, a: Animal, number: int) -> int:
     if a.plan_view == number:
         action, a.exploring = a.plan, a.plan_explores
     else:
-        leaf = leaf_at(s, recall(s, a, view.state))
+        # The same either way, but without symmetry the lookup need not wait for the view to load.
+        state = view.state if s.species[a.species].symmetry else number
+        leaf = leaf_at(s, recall(s, a, state))
         action, a.exploring = sample(s, a, view, leaf, CHOICE_STREAM)
     a.plan_view = NO_VIEW
     return action

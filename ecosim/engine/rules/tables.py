@@ -46,9 +46,11 @@ def _descend(s: State, reference: int, digits: int) -> int:
 
 @rule
 def _find_below(s: State, reference: int, depth: int, state: int, blank: int) -> int:
+    digits, owned = state >> depth * DIGIT_BITS, reference
     while reference & NODE:
-        reference = _descend(s, reference, state >> depth * DIGIT_BITS)
-        depth += 1
+        reference = s.nodes[reference >> FLAG_BITS, digits & DIGIT_MASK]
+        digits, owned = digits >> DIGIT_BITS, owned & reference
+    reference &= owned | ~OWNED
     return blank ^ (blank ^ reference) & -int(leaf_at(s, reference).state == state)
 
 
