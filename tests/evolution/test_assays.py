@@ -1,10 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
 from evolution_worlds import FOX, NO_RAIN, small
 from scipy import stats
 
 import ecosim
 from ecosim.analysis import Contender, common_garden, invasibility, invasion, sample_minds
+from ecosim.analysis.evolution.invading import judge
 from ecosim.analysis.evolution.pairwise import Invasibility
 
 QUICK = {"settle": 100, "steps": 200, "workers": 1}
@@ -68,6 +70,42 @@ def test_an_invasion_where_all_starve_says_so():
     result = invasion(small(food=NO_RAIN), {"a": {}, "b": {"restraint": 0.1}}, **options)
     assert result.table.lost.tolist() == [2, 2]
     assert "died out" in result.sentence
+
+
+def test_a_few_surviving_trials_give_no_verdict():
+    types = {"learners": {}, "forager": {"policy": "forager"}}
+    result = invasion("classic", types, seed=1, workers=1)
+    row = result.table.iloc[0]
+    assert 2 <= row.seeds < 10
+    assert row.low < 1 < row.high
+    assert row.finding == "cannot tell"
+    assert f"could not be judged: the species died out in {row.lost} of 60" in result.sentence
+    assert "replaces" not in result.sentence
+    grid = Invasibility("grazer", "restraint", result.table.assign(resident=[0, 1], invader=[1, 0]))
+    assert f"died out in {result.table.lost.sum()} of 120 trials" in grid.sentence
+    marks = ecosim.analysis.plot_invasibility(grid).texts
+    assert (marks[0].get_position(), marks[0].get_text()) == ((0, 1), "?")
+
+
+@pytest.mark.parametrize("fatal", [0.0, 1.0])
+def test_extinction_that_hangs_on_the_winner_does_not_bias_an_invasion(fatal):
+    """A neutral type takes over as often as its share. Most trials with one ending are lost."""
+    rng, wrong = np.random.default_rng(0), 0
+    for _ in range(100):
+        trials = pd.DataFrame({"start": 0.3, "end": 1.0 * (rng.random(60) < 0.3), "drift": 1.0})
+        trials[(trials.end == fatal) & (rng.random(60) < 0.9)] = np.nan
+        wrong += judge(trials, 0.05)[-1] != "cannot tell"
+    assert wrong <= 5
+
+
+@pytest.mark.parametrize(("end", "finding"), [(1.0, "invades"), (0.0, "is repelled")])
+def test_a_few_lost_trials_widen_the_interval_and_leave_a_clear_verdict(end, finding):
+    trials = pd.DataFrame({"start": [0.3] * 60, "end": end, "drift": 1.0})
+    trials.iloc[:3] = np.nan
+    growth, low, high, *rest = judge(trials, 0.05)
+    assert rest == [57, 3, finding]
+    worst, best = (stats.binomtest(int(57 * end) + x, 60).proportion_ci() for x in (0, 3))
+    assert 0.3 * np.array([growth, low, high]) == pytest.approx([end, worst.low, best.high], 0.02)
 
 
 def test_invasibility_runs_downhill_in_restraint_and_survives_saving(tmp_path):

@@ -40,7 +40,8 @@ class Invasion:
     """`growth` is the rare type's mean final share over its starting share: 1 if it is neutral."""
 
     table: pd.DataFrame
-    """A row for each resident and invader. All its intervals hold at once, at 95%."""
+    """A row for each resident and invader. All its intervals hold at once, at 95%, whatever would
+    have happened in the trials `lost` to extinction. `growth` is that of the other `seeds`."""
     trials: pd.DataFrame
     """A row for each of those and each seed, with the rare type's share at `start` and `end`."""
 
@@ -57,12 +58,15 @@ class Invasion:
 
 def _describe(row: Any) -> str:
     subject = f"Rare among {row.resident}, {row.invader}"
-    if not row.seeds:
-        return f"{subject} could not be judged: the species died out in nearly every trial."
+    died = f"species died out in {row.lost} of {row.lost + row.seeds} trials"
+    if row.finding == effects.UNDECIDED and row.lost:
+        bounds = f" Its growth lies between {row.low:.2f} and {row.high:.2f}."
+        known = "" if math.isnan(row.growth) else bounds
+        return f"{subject} could not be judged: the {died}.{known}"
     size = f"its share is multiplied by {row.growth:.2f} ({row.low:.2f} to {row.high:.2f})"
-    lost = f" The species died out in {row.lost} more trials." if row.lost else ""
     if row.finding == effects.UNDECIDED:
-        return f"{subject} may be neutral: {size}, so we cannot tell with this many seeds.{lost}"
+        return f"{subject} may be neutral: {size}, so we cannot tell with this many seeds."
+    lost = f" The {died}, which the interval allows for." if row.lost else ""
     return f"{subject} {row.finding}: {size}.{lost}"
 
 
@@ -110,20 +114,32 @@ class Protocol:
 def judge(trials: pd.DataFrame, alpha: float) -> tuple[Any, ...]:
     """The growth of the rare type's share, its interval, the seeds used and lost, and a finding.
 
-    A rare type is mostly lost and now and then does well, which defeats a t interval. So its mean
-    share is taken as a binomial one, of a size that matches the larger of two variances: the one
-    seen between seeds, and the one that drift among the founders' lines implies.
+    The estimate rests on the trials that the species survived. Survival may hang on which type did
+    well, so the interval covers the worst cases: that the rare type vanished in every lost trial,
+    or took over in every one.
     """
     kept = trials.dropna()
     counts = (len(kept), len(trials) - len(kept))
     if len(kept) < effects.FEWEST_SEEDS:
-        return (math.nan, math.nan, math.nan, 0, len(trials), effects.UNDECIDED)
-    start, end = kept.start.mean(), kept.end.mean()
-    seen = (kept.end - kept.start).var() / (end * (1 - end)) if 0 < end < 1 else 0.0
-    spread = max(seen, kept.drift.mean())
-    low, high = effects.share_interval(end, len(kept) / spread, alpha) if spread > 0 else (end, end)
+        return (math.nan, math.nan, math.nan, *counts, effects.UNDECIDED)
+    start, end, drift = kept[list(Outcome._fields)].mean()
+    worst, best = (trials.fillna({"start": start, "end": x, "drift": drift}) for x in (0.0, 1.0))
+    low, high = _final_share(worst, alpha)[0], _final_share(best, alpha)[1]
     sign = effects.finding(low - start, high - start)
     return (end / start, low / start, high / start, *counts, _FINDINGS.get(sign, sign))
+
+
+def _final_share(trials: pd.DataFrame, alpha: float) -> tuple[float, float]:
+    """The interval of the rare type's mean final share.
+
+    A rare type mostly vanishes and now and then does well, which defeats a t interval. So its mean
+    share is taken as a binomial one, of a size that matches the larger of two variances: the one
+    seen between seeds, and the one that drift among the founders' lines implies.
+    """
+    end = trials.end.mean()
+    seen = (trials.end - trials.start).var() / (end * (1 - end)) if 0 < end < 1 else 0.0
+    spread = max(seen, trials.drift.mean())
+    return effects.share_interval(end, len(trials) / spread, alpha) if spread > 0 else (end, end)
 
 
 def invasion(

@@ -36,9 +36,12 @@ class Invasibility:
     @property
     def sentence(self) -> str:
         """The finding in words."""
-        table = self.table
+        table, lost = self.table, self.table.lost.sum()
+        died = f"The species died out in {lost} of {lost + table.seeds.sum()} trials"
         if (table.finding == effects.UNDECIDED).all():
-            return f"Which {self.gene} invades which? We cannot tell with this many seeds."
+            why = f". {died}." if lost else " with this many seeds."
+            return f"Which {self.gene} invades which? We cannot tell{why}"
+        caveat = f" {died}, which can hide an invasion." if lost else ""
         safe = table.groupby("resident").filter(
             lambda rows: (rows.finding != INVADES).all() and (rows.finding == REPELLED).any()
         )
@@ -47,7 +50,7 @@ class Invasibility:
             f"Of {len(table)} pairs of values of {self.gene}, the rare one invades in "
             f"{(table.finding == INVADES).sum()} and is repelled in "
             f"{(table.finding == REPELLED).sum()}. Values that repel some and are not seen to be "
-            f"invaded: {values or 'none'}."
+            f"invaded: {values or 'none'}.{caveat}"
         )
 
     def __str__(self) -> str:

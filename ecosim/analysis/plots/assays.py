@@ -58,8 +58,14 @@ def _draw_intervals(ax: Axes, rows: pd.DataFrame, middle: str, colours: list[str
 
 
 def plot_invasibility(result: Invasibility, *, ax: Axes | None = None) -> Axes:
-    """The pairwise invasibility plot. A sign marks a cell whose interval excludes neutrality."""
+    """The pairwise invasibility plot. A sign marks a cell whose interval excludes neutrality.
+
+    An undecided cell that lost trials to extinction has no shade, as its survivors may mislead.
+    """
     ax, table = style.new_axes(ax, (5.6, 4.6)), result.table
+    unjudged = (table.finding == UNDECIDED) & (table.lost > 0)
+    marks = table.finding.map(_MARKS).fillna("").mask(unjudged, "?")
+    table = table.assign(growth=table.growth.mask(unjudged), mark=marks)
     values = sorted(table.resident.unique())
     growth = table.pivot(index="invader", columns="resident", values="growth").loc[values, values]
     image = ax.imshow(
@@ -72,7 +78,7 @@ def plot_invasibility(result: Invasibility, *, ax: Axes | None = None) -> Axes:
     )
     for row in table.itertuples():
         place = (values.index(row.resident), values.index(row.invader))
-        ax.text(*place, _MARKS.get(row.finding, ""), ha="center", va="center", fontsize="x-large")
+        ax.text(*place, row.mark, ha="center", va="center", fontsize="x-large")
     labels, gene = [f"{value:g}" for value in values], style.literal(result.gene)
     ax.set_xticks(range(len(values)), labels)
     ax.set_yticks(range(len(values)), labels)
