@@ -29,7 +29,7 @@ def check_size(scenario: Scenario) -> None:
         per_cell += _REGROW_BYTES * (food.growth == "regrow") + _ITEM_BYTES * _is_listed(food)
     founders = sum(species.founders for species in scenario.species.values())
     per_founder = _FOUNDER_BYTES + 2 * _memory_length(scenario) * layout.TRANSITION.itemsize
-    size = per_cell * world.width * world.height + founders * per_founder
+    size = per_cell * world.padded_cells + founders * per_founder
     try:
         memory.claim(size, f"a {world.width} x {world.height} world with {founders:,} founders")
     except OutOfMemoryError as error:

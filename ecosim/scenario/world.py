@@ -1,13 +1,15 @@
 """Settings of the space and of what grows in it."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import field_validator
+from pydantic import field_validator, model_validator
 
 from ecosim.scenario.fields import LARGE, MAX_COUNT, Table, setting
 from ecosim.scenario.maps import tidy_map
 
-MAX_SIDE = 40_000  # keeps a cell's index within 31 bits
+MAX_CELLS = 2 * 10**9  # the margin included; it keeps a cell's index within 31 bits
+MARGIN = 4  # cells of padding on each side: the widest sight
+MAX_RAIN = 1e8  # items in one step, which take about a second
 PolicyTrait = Literal[
     "food_seeking",
     "food_seeking_in_company",
@@ -20,8 +22,8 @@ PolicyTrait = Literal[
 class World(Table):
     """The grid."""
 
-    width: int = setting(60, "Cells from left to right. A map sets it.", ge=1, le=MAX_SIDE)
-    height: int = setting(40, "Cells from bottom to top. A map sets it.", ge=1, le=MAX_SIDE)
+    width: int = setting(60, "Cells from left to right. A map sets it.", ge=1)
+    height: int = setting(40, "Cells from bottom to top. A map sets it.", ge=1)
     torus: bool = setting(False, "Join opposite edges, in place of walls around the world.")
     shared_cells: bool = setting(False, "Let several animals stand in one cell.")
     map: str | None = setting(
@@ -34,6 +36,19 @@ class World(Table):
     @classmethod
     def _tidy(cls, text: str | None) -> str | None:
         return None if text is None else tidy_map(text)
+
+    @property
+    def padded_cells(self) -> int:
+        return (self.width + 2 * MARGIN) * (self.height + 2 * MARGIN)
+
+    @model_validator(mode="after")
+    def _check_size(self) -> Self:
+        if self.padded_cells > MAX_CELLS:
+            raise ValueError(
+                f"{self.width} x {self.height} is too large to hold in memory: the limit is "
+                f"{MAX_CELLS:,} cells, counting a margin of {MARGIN} on each side"
+            )
+        return self
 
 
 class Food(Table):
@@ -49,7 +64,7 @@ class Food(Table):
     )
     initial_cover: float = setting(0.3, "Share of its ground that holds it at step 0.", ge=0, le=1)
     rate: float = setting(
-        5.0, "rain: mean number of items that fall in a step.", live=True, ge=0, le=1e8
+        5.0, "rain: mean number of items that fall in a step.", live=True, ge=0, le=MAX_RAIN
     )
     pulse_every: int = setting(
         1, "rain: save the supply up and drop it every so many steps.", live=True, ge=1, le=10**6
@@ -61,7 +76,7 @@ class Food(Table):
         0.02, "spread: chance that an item seeds a neighbour in a step.", live=True, ge=0, le=1
     )
     seeding: float = setting(
-        0.01, "spread: mean number of stray seeds in a step.", live=True, ge=0, le=1e8
+        0.01, "spread: mean number of stray seeds in a step.", live=True, ge=0, le=MAX_RAIN
     )
     decay: float = setting(0.0, "Chance that an item rots away in a step.", ge=0, le=1)
     patches: int = setting(
@@ -80,6 +95,15 @@ class Food(Table):
         le=1,
     )
     season_phase: float = setting(0.0, "Head start, as a share of a year.", live=True, ge=0, le=1)
+
+    @model_validator(mode="after")
+    def _check_pulse(self) -> Self:
+        if self.growth == "rain" and self.rate * self.pulse_every > MAX_RAIN:
+            raise ValueError(
+                f"rate × pulse_every is {self.rate * self.pulse_every:g} items in one step, "
+                f"and the limit is {MAX_RAIN:g}"
+            )
+        return self
 
 
 class Record(Table):

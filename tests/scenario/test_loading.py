@@ -73,6 +73,8 @@ def test_every_setting_has_help():
         ("food.grass.rate", float("nan"), "food.grass.rate: should be a finite number"),
         ("food.grass.rate", -1, "food.grass.rate: should be greater than or equal to 0, not -1"),
         ("food.grass.rate", True, "true is not a possible value"),
+        ("world", {"width": 10**5, "height": 10**5}, "too large to hold in memory"),
+        ("food.grass", {"rate": 1e6, "pulse_every": 1000}, "items in one step"),
         ("steps", 1.5, "steps: should be a whole number"),
         ("species.grazer.founders", 2401, "2,401 founders are more than the 2,400 cells"),
         ("species.grazer.learning.rule", "sarsaa", "'sarsa'.*not 'sarsaa'"),
