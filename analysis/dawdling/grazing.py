@@ -25,7 +25,10 @@ MINDS = {
     "learners": {},
     "forager": {"policy": "forager"},
     "modest": {"restraint": MODEST},
+    "neutral": {"inheritance": {"neutral": True}},
 }
+GENE = {"founder_sd": 0.1, "mutation_sd": 0.02}
+GENE_START, GENE_STEPS = 0.2, 12_000
 
 
 def small_islands() -> str:
@@ -91,7 +94,7 @@ def rear(seed: int) -> list[dict]:
     """One seed of every arm, with the assays on the learners' final minds."""
     arms = [*product(WORLDS, ("learners", "forager"))]
     arms += [*product(("commons", "rain"), ["modest"])]
-    arms += [*product(("islands", "islands, no walls"), ("learners", "forager"))]
+    arms += [("meadow", "neutral"), ("islands", "learners"), ("islands, no walls", "learners")]
     rows, minds = {}, {}
     for world, mind in arms:
         sim, series = history((WORLDS | PASTURES)[world], MINDS[mind], seed)
@@ -117,12 +120,30 @@ def rearing() -> pd.DataFrame:
 
 
 def forager_invasions() -> dict:
-    """The scripted forager among learners that are still dawdling, and the reverse."""
+    """The scripted forager among learners that are still dawdling, and the reverse.
+
+    `classic` is left out: a contest allows no rescue, and nearly all its herds then die out.
+    """
     types = {"learners": {}, "forager": MINDS["forager"]}
     return {
         world: analysis.invasion(WORLDS[world], types, seed=SEEDS[0])
-        for world in ("classic", "meadow", "commons")
+        for world in ("meadow", "commons")
     }
+
+
+def evolve(job: tuple[str, str, int]) -> dict:
+    """Learners whose restraint is a gene. `late` is NaN if they died out."""
+    world, mind, seed = job
+    grazer = MINDS[mind] | {"restraint": GENE_START, "genes": {"restraint": GENE}}
+    sim, series = history(PASTURES[world].changed({"steps": GENE_STEPS}), grazer, seed)
+    curve, alive = series["grazer.restraint"].to_numpy(), sim.population > 0
+    late = curve[ROWS // 2 :].mean() if alive else np.nan
+    row = {"world": world, "mind": mind, "replicate": seed}
+    return row | {"curve": curve, "late": late, "alive": alive}
+
+
+def gene_histories() -> pd.DataFrame:
+    return pd.DataFrame(parallel_map(evolve, product(PASTURES, ("learners", "neutral"), SEEDS)))
 
 
 def restraint_invasions() -> dict:

@@ -16,7 +16,6 @@ STILL = math.inf
 PERIODS = (50, 100, 200, 500, 1000, 3000, STILL)
 MODES = ("learned", "innate")
 MUTATION = {"mutations": 1.0, "mutation_sd": 0.5}  # the size of one lesson: step size x reward
-VARIATION = {"mutation": MUTATION}
 
 ASSAYS = (500, 1500, 4000, STEPS)
 SORRELS = {"mild": -3.0, "harsh": -20.0}
@@ -38,15 +37,13 @@ def reversal(period: float, grazer: dict) -> Scenario:
     return base.changed({"events": events, "species.grazer": grazer})
 
 
-def live_apart(job: tuple[float, str, str, int]) -> dict:
-    period, variation, mode, seed = job
-    sim = Simulation(
-        reversal(period, {"inheritance": {"mode": mode, **VARIATION[variation]}}), seed
-    )
+def live_apart(job: tuple[float, str, int]) -> dict:
+    period, mode, seed = job
+    sim = Simulation(reversal(period, {"inheritance": {"mode": mode, **MUTATION}}), seed)
     sim.run(STEPS)
     series = sim.timeseries()
     return {
-        **dict(zip(("period", "variation", "mode", "replicate"), job, strict=True)),
+        **dict(zip(("period", "mode", "replicate"), job, strict=True)),
         "herd": series.moves[series.step > STEPS // 2].sum() / (STEPS // 2),  # 0 once extinct
         "lifespan": series.moves.sum() / series.deaths.sum(),
         "alive": sim.population > 0,
@@ -54,20 +51,20 @@ def live_apart(job: tuple[float, str, str, int]) -> dict:
 
 
 def apart() -> pd.DataFrame:
-    return pd.DataFrame(parallel_map(live_apart, product(PERIODS, VARIATION, MODES, SEEDS)))
+    return pd.DataFrame(parallel_map(live_apart, product(PERIODS, MODES, SEEDS)))
 
 
-def compete(job: tuple[float, str, int]) -> dict:
+def compete(job: tuple[float, int]) -> dict:
     """Half the founders are of each mode, and all are blank. NaN if both died out."""
-    period, variation, seed = job
-    world = reversal(period, {"inheritance": VARIATION[variation]})
+    period, seed = job
+    world = reversal(period, {"inheritance": MUTATION})
     types = [Contender({"inheritance.mode": mode}) for mode in MODES]
     outcome = Contest.between(world, "grazer", *types).trial(seed, 0.5, settle=0, steps=STEPS // 2)
-    return {"period": period, "variation": variation, "replicate": seed, "innate": outcome.end}
+    return {"period": period, "replicate": seed, "innate": outcome.end}
 
 
 def together() -> pd.DataFrame:
-    return pd.DataFrame(parallel_map(compete, product(PERIODS, VARIATION, SEEDS)))
+    return pd.DataFrame(parallel_map(compete, product(PERIODS, SEEDS)))
 
 
 def evolve(job: tuple[str, str, int]) -> list[dict]:
