@@ -95,10 +95,10 @@ def test_the_price_figure_ends_on_the_totals():
 @pytest.mark.parametrize(
     ("scenario", "figures"),
     [
-        (small(GENE, steps=900), 7),
+        (small(GENE, steps=900), 8),
         (small({"body.can_stay": True}, steps=900, food=NO_RAIN), 2),
-        (small(steps=20, species=FOX), 9),
-        (small(steps=0), 3),
+        (small(steps=20, species=FOX), 11),
+        (small(steps=0), 4),
         (small({"founders": 0}, steps=20), 0),
     ],
 )

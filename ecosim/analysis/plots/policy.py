@@ -16,7 +16,7 @@ _COLOURS = {"good": style.BLUE, "bad": style.VERMILION, "other": style.GREY}
 _MEANINGS = {
     "food_seeking": ("closer", "not closer"),
     "wall_avoidance": ("clear of it", "into it"),
-    "food_seeking_in_company": ("toward", "not toward"),
+    "food_seeking_in_company": ("closer", "not closer"),
     "predator_avoidance": ("away", "not away"),
     "food_preference": ("takes it", "takes the other"),
 }
@@ -48,6 +48,7 @@ def plot_policy(
     ax.set(xlim=(-edge, edge), ylim=(-edge, edge), aspect="equal")
     ax.set_axis_off()
     title = f"On seeing {' or '.join(rows.sees.unique())} in a cell"
+    title += ", in company" if trait == "food_seeking_in_company" else ""
     ax.set_title(style.literal(title), fontsize="medium")
     labels = [
         f"{meaning} ({rows[f'p_{kind}'].mean():.0%})"
