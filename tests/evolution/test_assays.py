@@ -6,7 +6,7 @@ from scipy import stats
 
 import ecosim
 from ecosim.analysis import Contender, common_garden, invasibility, invasion, sample_minds
-from ecosim.analysis.evolution.invading import judge
+from ecosim.analysis.evolution.invading import Invasion, judge
 from ecosim.analysis.evolution.pairwise import Invasibility
 
 QUICK = {"settle": 100, "steps": 200, "workers": 1}
@@ -85,6 +85,10 @@ def test_a_few_surviving_trials_give_no_verdict():
     assert f"died out in {result.table.lost.sum()} of 120 trials" in grid.sentence
     marks = ecosim.analysis.plot_invasibility(grid).texts
     assert (marks[0].get_position(), marks[0].get_text()) == ((0, 1), "?")
+
+    few = Invasion(result.table.assign(seeds=57, lost=3), result.trials).sentence
+    assert "may be neutral" in few
+    assert "died out in 3 of 60 trials, which the interval allows for" in few
 
 
 @pytest.mark.parametrize("fatal", [0.0, 1.0])

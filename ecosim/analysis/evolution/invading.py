@@ -56,17 +56,22 @@ class Invasion:
         return self.sentence
 
 
+def unjudged(rows: Any) -> Any:
+    """Whether a row, or each of a table, has no finding and lost half its trials or more."""
+    return (rows.finding == effects.UNDECIDED) & (rows.lost >= rows.seeds)
+
+
 def _describe(row: Any) -> str:
     subject = f"Rare among {row.resident}, {row.invader}"
     died = f"species died out in {row.lost} of {row.lost + row.seeds} trials"
-    if row.finding == effects.UNDECIDED and row.lost:
+    if unjudged(row):
         bounds = f" Its growth lies between {row.low:.2f} and {row.high:.2f}."
         known = "" if math.isnan(row.growth) else bounds
         return f"{subject} could not be judged: the {died}.{known}"
     size = f"its share is multiplied by {row.growth:.2f} ({row.low:.2f} to {row.high:.2f})"
-    if row.finding == effects.UNDECIDED:
-        return f"{subject} may be neutral: {size}, so we cannot tell with this many seeds."
     lost = f" The {died}, which the interval allows for." if row.lost else ""
+    if row.finding == effects.UNDECIDED:
+        return f"{subject} may be neutral: {size}, so we cannot tell with this many seeds.{lost}"
     return f"{subject} {row.finding}: {size}.{lost}"
 
 

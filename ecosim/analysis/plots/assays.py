@@ -9,7 +9,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from ecosim.analysis.evolution.effects import UNDECIDED
-from ecosim.analysis.evolution.invading import INVADES, REPELLED
+from ecosim.analysis.evolution.invading import INVADES, REPELLED, unjudged
 from ecosim.analysis.evolution.pairwise import Invasibility
 from ecosim.analysis.plots import style
 
@@ -60,12 +60,11 @@ def _draw_intervals(ax: Axes, rows: pd.DataFrame, middle: str, colours: list[str
 def plot_invasibility(result: Invasibility, *, ax: Axes | None = None) -> Axes:
     """The pairwise invasibility plot. A sign marks a cell whose interval excludes neutrality.
 
-    An undecided cell that lost trials to extinction has no shade, as its survivors may mislead.
+    An undecided cell that lost half its trials or more has no shade, as survivors may mislead.
     """
     ax, table = style.new_axes(ax, (5.6, 4.6)), result.table
-    unjudged = (table.finding == UNDECIDED) & (table.lost > 0)
-    marks = table.finding.map(_MARKS).fillna("").mask(unjudged, "?")
-    table = table.assign(growth=table.growth.mask(unjudged), mark=marks)
+    marks = table.finding.map(_MARKS).fillna("").mask(unjudged(table), "?")
+    table = table.assign(growth=table.growth.mask(unjudged(table)), mark=marks)
     values = sorted(table.resident.unique())
     growth = table.pivot(index="invader", columns="resident", values="growth").loc[values, values]
     image = ax.imshow(
