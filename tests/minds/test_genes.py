@@ -18,14 +18,14 @@ def founders_genes(gene, spec, **grazer):
 
 def test_founders_vary_normally_around_the_setting():
     values = founders_genes("discount", {"founder_sd": 0.05, "mutation_sd": 0.3})
-    assert stats.kstest(values, "norm", (0.5, 0.05)).pvalue > 1e-3
+    assert stats.kstest(values, stats.norm(0.5, 0.05).cdf).pvalue > 1e-3
 
 
 def test_children_vary_normally_around_their_parent():
     parent = alone(genes={"discount": {"founder_sd": 0.1, "mutation_sd": 0.02}})
     own = parent.genes["discount"]
     values = children(parent, 1000, lambda child: child.genes["discount"])
-    assert stats.kstest(values, "norm", (own, 0.02)).pvalue > 1e-3
+    assert stats.kstest(values, stats.norm(own, 0.02).cdf).pvalue > 1e-3
     assert parent.genes["discount"] == own != 0.5
 
 
