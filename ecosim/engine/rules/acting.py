@@ -43,6 +43,8 @@ def _hunt(s: State, a: Animal, cell: int) -> int:
 def _move(s: State, a: Animal, action: int) -> int:
     """Try to move, and eat what is there. Returns the outcome."""
     kind, cell, outcome = s.species[a.species], neighbour(s, a.cell, action), NOTHING
+    on_ground = ground(s, cell)
+    is_edible = kind.diet >> on_ground & 1
     if seen(s, cell) >= s.first_animal:
         outcome = _hunt(s, a, cell) if kind.prey else NOTHING
         if outcome == BLOCKED or (outcome == NOTHING and not s.shared_cells):
@@ -51,8 +53,8 @@ def _move(s: State, a: Animal, action: int) -> int:
         return BLOCKED
     pick_up(s, a)
     put_down(s, a, cell)
-    if kind.diet >> ground(s, cell) & 1 and outcome == NOTHING:
-        outcome = ground(s, cell)
+    if is_edible and outcome == NOTHING:
+        outcome = on_ground
         clear(s, cell)
         a.energy += s.foods[outcome - FIRST_FOOD].energy
         s.tally[a.species].from_food += s.foods[outcome - FIRST_FOOD].energy
@@ -65,10 +67,10 @@ def _pay(s: State, a: Animal, action: int) -> None:
     kind, tally = s.species[a.species], s.tally[a.species]
     effort = kind.blocked_cost if a.outcome == BLOCKED else kind.move_cost
     cost = kind.living_cost + (0.0 if action == STAY else effort)
-    a.energy -= cost
+    a.energy = left = a.energy - cost
     tally.spent += cost
-    if a.energy > kind.max_energy:
-        tally.lost += a.energy - kind.max_energy
+    if left > kind.max_energy:
+        tally.lost += left - kind.max_energy
         a.energy = kind.max_energy
 
 

@@ -197,13 +197,18 @@ def _near_key(s: State, a: Animal) -> int:
 
 
 @rule
-def look(s: State, a: Animal) -> None:
-    """Take in what an animal sees from where it stands. `sighted` gives the view later."""
-    kind, near = s.species[a.species], _near_key(s, a)
+def _take_in(s: State, a: Animal, near: int) -> None:
+    kind = s.species[a.species]
     if kind.sight > WORD_CELLS:
         a.sighted = _observe_far(s, kind, a.cell, near)
     else:
         a.sighted_key = near
+
+
+@rule
+def look(s: State, a: Animal) -> None:
+    """Take in what an animal sees from where it stands. `sighted` gives the view later."""
+    _take_in(s, a, _near_key(s, a))
 
 
 @rule
@@ -231,12 +236,8 @@ def sighted(s: State, a: Animal) -> int:
 @rule
 def observe(s: State, a: Animal) -> int:
     """The view from where an animal stands."""
-    if _near_key(s, a) == a.sighted_key:  # usually nothing has changed since its last turn
+    near = _near_key(s, a)
+    if near == a.sighted_key:  # usually nothing has changed since its last turn
         return a.sighted
-    return _look_afresh(s, a)
-
-
-@routine
-def _look_afresh(s: State, a: Animal) -> int:
-    look(s, a)
+    _take_in(s, a, near)
     return sighted(s, a)
