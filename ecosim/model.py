@@ -83,15 +83,14 @@ class Ecosystem(mesa.Model):
 
     def step(self) -> None:
         """One step: food grows, each animal takes a turn, and a row is recorded."""
-        sim = self.simulation
-        self._advance(sim.step + 1 - sim.state.in_step, past_extinction=True)
+        self._advance(self.simulation.steps_done + 1, past_extinction=True)
 
     def run(self, steps: int | None = None) -> None:
         """Take that many more steps, or else go to the scenario's last. Stops at extinction."""
         sim = self.simulation
-        done = sim.step - sim.state.in_step
+        done = sim.steps_done
         until = self.scenario.steps if steps is None else done + whole_number(steps, "steps")
-        while self.running and (before := sim.step - sim.state.in_step) < until:
+        while self.running and (before := sim.steps_done) < until:
             if type(self).step is not Ecosystem.step or "step" in vars(self):
                 self.step()
                 if sim.step == before:
@@ -113,7 +112,7 @@ class Ecosystem(mesa.Model):
         if reports and sim.step % sim.state.every == 0 and not sim.state.in_step:
             self._collector.collect_once(self)
         if _HAS_EVENTS and len(self._event_list):
-            self._advance_time(math.nextafter(sim.step + 1 - sim.state.in_step, 0))
+            self._advance_time(math.nextafter(sim.steps_done + 1, 0))
         try:
             while sim.advance(until, past_extinction=past_extinction) and self._running:
                 pass

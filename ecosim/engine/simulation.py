@@ -123,6 +123,11 @@ class Simulation:
         return self.state.step
 
     @property
+    def steps_done(self) -> int:
+        """The same as `step`, or one fewer while a step is under way."""
+        return self.state.step - self.state.in_step
+
+    @property
     def population(self) -> int:
         return self.state.enrolled - self.state.fallen
 
@@ -133,7 +138,7 @@ class Simulation:
 
     def run(self, steps: int, *, past_extinction: bool = False) -> None:
         """Take that many more steps, or stop at extinction."""
-        until = self.state.step - self.state.in_step + whole_number(steps, "steps")
+        until = self.steps_done + whole_number(steps, "steps")
         while self.advance(until, past_extinction=past_extinction):
             pass
 
