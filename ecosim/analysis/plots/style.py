@@ -19,6 +19,7 @@ GREY = "#999999"
 
 BAND_ALPHA = 0.25
 FIGURE_INCHES = (7.0, 4.0)
+PANEL_INCHES = (4.5, 3.2)  # narrow enough for its text to be read on a phone
 MAX_DRAWN_POINTS = 4000
 
 

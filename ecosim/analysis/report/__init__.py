@@ -1,5 +1,5 @@
 """One self-contained HTML page about a run or a sweep."""
 
-from ecosim.analysis.report.section import Section
+from ecosim.analysis.report.section import Opening, Section, Term
 
-__all__ = ["Section"]
+__all__ = ["Opening", "Section", "Term"]

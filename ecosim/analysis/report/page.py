@@ -13,6 +13,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ecosim.analysis.plots import style
+from ecosim.analysis.report.glossary import Glossary
 from ecosim.analysis.report.run import run_sections
 from ecosim.analysis.report.section import Section
 from ecosim.analysis.report.sweep import sweep_sections
@@ -34,10 +36,8 @@ def write_report(source: Run | Sweep | str | Path, out: str | Path | None = None
     path = source.path / REPORT if out is None else Path(out).expanduser()
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"a report is a page, so its name should end in .html, not {path}")
-    if isinstance(source, Sweep):
-        page = render(f"Sweep: {source.name}", sweep_sections(source), caveat(source))
-    else:
-        page = render(f"Run: {source.scenario.name}", run_sections(source), caveat(source))
+    sections = sweep_sections(source) if isinstance(source, Sweep) else run_sections(source)
+    page = render(sections, caveat(source))
     try:
         with atomic(path) as file:
             file.write(page.encode(errors="replace"))
@@ -46,21 +46,25 @@ def write_report(source: Run | Sweep | str | Path, out: str | Path | None = None
     return path
 
 
-def render(title: str, sections: list[Section], warning: str | None = None) -> str:
+def render(sections: list[Section], warning: str | None = None) -> str:
     """The page's HTML. All text is escaped."""
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters |= {"png": _png, "cell": _cell}
     template = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
-    values = {"title": title, "sections": sections, "warning": warning}
+    glossary = Glossary(term for section in sections for term in section.terms)
+    values = {"sections": sections, "warning": warning, "introduce": glossary.introduce}
     return environment.from_string(template).render(values, most_rows=MOST_TABLE_ROWS)
 
 
 def _png(drawing: Figure | Axes) -> str:
     figure: Any = drawing.figure
+    figure.set_figwidth(min(figure.get_figwidth(), style.PANEL_INCHES[0]))
     file = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # the page's own text has the name in full
-        figure.savefig(file, format="png", dpi=_DPI, metadata={"Software": None})
+        figure.savefig(
+            file, format="png", dpi=_DPI, bbox_inches="tight", metadata={"Software": None}
+        )
     return base64.b64encode(file.getvalue()).decode()
 
 

@@ -19,6 +19,12 @@ METHODS = Section(
 )
 
 
+def methods(sections: list[Section]) -> Section:
+    """The statistics that the sections used, each given once."""
+    used = dict.fromkeys(sentence for section in sections for sentence in section.statistics)
+    return Section(METHODS.title, [" ".join(used)]) if used else METHODS
+
+
 def reproduction(recipe: Recipe, versions: Mapping[str, str], *notes: str) -> Section:
     """The command, the files that it reads, and the versions that made the results."""
     libraries = ", ".join(f"{name} {version}" for name, version in versions.items())

@@ -13,8 +13,8 @@ from ecosim.analysis.plots.capacity import plot_survival
 from ecosim.analysis.plots.sweep import plot_trajectories
 from ecosim.analysis.report import evolution
 from ecosim.analysis.report.capacity import capacity_section
-from ecosim.analysis.report.provenance import METHODS, reproduction
-from ecosim.analysis.report.section import Section
+from ecosim.analysis.report.provenance import methods, reproduction
+from ecosim.analysis.report.section import Opening, Section
 from ecosim.analysis.wording import labels
 from ecosim.experiments import Sweep
 from ecosim.experiments.overrides import as_text
@@ -26,22 +26,21 @@ _MOST_VALUES_LISTED = 12
 
 
 def sweep_sections(sweep: Sweep) -> list[Section]:
+    sections = evolution.sweep_sections(sweep)
+    if not (sections and isinstance(sections[0], Opening)):
+        sections = [*_capacity_sections(sweep), *sections]
+    one_run = "To make one run alone, give its settings and seed to ecosim run."
+    return [*sections, methods(sections), reproduction(sweep.recipe(), sweep.versions, one_run)]
+
+
+def _capacity_sections(sweep: Sweep) -> list[Section]:
     findings = capacity_findings(sweep)
     table = capacity_table(findings)
     parts = [
         capacity_section(sweep, [findings[k] for k in rows.index], rows)
         for _, rows in table.groupby("species", sort=False)
     ]
-    one_run = "To make one run alone, give its settings and seed to ecosim run."
-    return [
-        _design(sweep),
-        *evolution.sweep_sections(sweep),
-        *parts,
-        *_extinction(findings),
-        *_trajectories(sweep),
-        METHODS,
-        reproduction(sweep.recipe(), sweep.versions, one_run),
-    ]
+    return [_design(sweep), *parts, *_extinction(findings), *_trajectories(sweep)]
 
 
 def _design(sweep: Sweep) -> Section:
