@@ -1,11 +1,8 @@
 """Files that hold arrays and a JSON header, written whole or not at all, and never pickled."""
 
 import json
-import os
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tokenize import TokenError
@@ -14,20 +11,7 @@ from typing import IO, Any
 import numpy as np
 
 from ecosim.errors import InputError, OutOfMemoryError
-
-
-@contextmanager
-def atomic(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` once it is all on disk, and else leaves no trace."""
-    draft = path.with_name(f".{path.name}.part")
-    try:
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+from ecosim.outputs import atomic
 
 
 @dataclass
@@ -38,9 +22,13 @@ class Archive:
     arrays: dict[str, np.ndarray]
 
     def write(self, path: Path) -> None:
-        header = np.frombuffer(json.dumps(self.header).encode(), np.uint8)
+        """As one of a locked folder's own files."""
         with atomic(path) as file:
-            np.savez(file, allow_pickle=False, header=header, **self.arrays)
+            self.dump(file)
+
+    def dump(self, file: IO[bytes]) -> None:
+        header = np.frombuffer(json.dumps(self.header).encode(), np.uint8)
+        np.savez(file, allow_pickle=False, header=header, **self.arrays)
 
     @classmethod
     def read(cls, path: Path, kind: str, version: int) -> "Archive":

@@ -4,13 +4,14 @@ from pathlib import Path
 
 from ecosim.experiments import Sweep, load_sweep
 from ecosim.experiments.manifest import KIND, has_backup
+from ecosim.paths import user_path
 from ecosim.runs import Run, load_run, read_manifest
 from ecosim.runs.folder import DamageError
 
 
 def load(path: str | Path) -> Run | Sweep:
     """A run, which has `.timeseries`, or a sweep, which has `.runs`."""
-    path = Path(path).expanduser()
+    path = user_path(path)
     try:
         is_sweep = read_manifest(path)["kind"] == KIND
     except DamageError:

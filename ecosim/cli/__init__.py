@@ -38,4 +38,4 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
-    build_app()(prog_name="ecosim")
+    build_app()(prog_name="ecosim", windows_expand_args=False)

@@ -36,6 +36,7 @@ Scheduler = Annotated[
 SweepFolder = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Default: a new folder under ./runs.")
 ]
+Force = Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
 

@@ -1,6 +1,5 @@
 """ecosim compare"""
 
-import shlex
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -20,6 +19,7 @@ from ecosim.cli.common import (
     progress_bar,
     say,
 )
+from ecosim.shell import command
 
 if TYPE_CHECKING:
     from ecosim.analysis.evolution.comparing import Comparison
@@ -99,8 +99,8 @@ def _show(result: "Comparison", invasions: "Invasibility | None") -> None:
     show_table(result.effects_table())
     for paragraph in [*result.paragraphs, *([invasions] if invasions else [])]:
         say(f"{paragraph}\n")
-    folder = shlex.quote(str(result.sweep.path))
-    say(f"The seed was {result.sweep.seed}. For figures: ecosim report {folder}")
+    report = command("ecosim", "report", result.sweep.path)
+    say(f"The seed was {result.sweep.seed}. For figures: {report}")
 
 
 def _show_json(result: "Comparison", invasions: "Invasibility | None") -> None:

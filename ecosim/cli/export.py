@@ -1,14 +1,14 @@
 """ecosim export"""
 
-import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ecosim.cli.common import say
+from ecosim.cli.common import Force, say
 from ecosim.errors import InputError, suggest
+from ecosim.outputs import check_output
 
 if TYPE_CHECKING:
     from ecosim.runs import Run
@@ -29,7 +29,6 @@ Columns = Annotated[
 ]
 Species = Annotated[str | None, typer.Option(help="Whose minds, if there are several species.")]
 Innate = Annotated[bool, typer.Option("--innate", help="The minds as they were at birth.")]
-Force = Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")]
 
 _CHOICES = {"run": ("timeseries", "pedigree", "minds"), "sweep": ("runs",)}
 _APPLIES_TO = {"--columns": "timeseries", "--species": "minds", "--innate": "minds"}
@@ -58,14 +57,17 @@ def export(
     ):
         if value and what != subject:
             raise InputError(f"{option} goes with {subject}, not with {what}")
-    _check_target(out, what, force)
+    if out is not None:
+        out = check_output(out, force)
+    elif what == "minds":
+        raise InputError("minds go to a file: add --out FILE, such as --out minds.npz")
     if isinstance(stored, Run) and what == "minds":
         minds = stored.minds(species, innate=innate)
         minds.save(str(out))
         say(f"Wrote {len(minds):,} minds to {out}", aside=True)
         return
     table: Any = _table(stored, what, columns) if isinstance(stored, Run) else stored.runs
-    write_csv(table, out or sys.stdout.buffer)
+    write_csv(table, out or sys.stdout.buffer, force)
     if out:
         say(f"Wrote {out}", aside=True)
 
@@ -77,16 +79,6 @@ def _chosen(what: str | None, kind: str) -> str:
             f"a {kind} has no {what!r} to export. {suggest(what, choices)} Name a file with --out."
         )
     return (what or choices[0]).lower()
-
-
-def _check_target(out: Path | None, what: str, force: bool) -> None:
-    if out is None and what == "minds":
-        raise InputError("minds go to a file: add --out FILE, such as --out minds.npz")
-    if out is not None and os.path.lexists(out):
-        if not out.is_file():
-            raise InputError(f"cannot write {out}: it is not a file")
-        if not force:
-            raise InputError(f"{out} exists. Choose another name, or replace it with --force.")
 
 
 def _table(run: "Run", what: str, columns: str | None) -> Any:

@@ -10,6 +10,7 @@ from ecosim.cli.common import AsJson, progress_bar, say
 from ecosim.cli.outcome import conclude
 from ecosim.cli.sweep import sweep
 from ecosim.errors import InputError
+from ecosim.paths import user_path
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A run folder or a sweep folder.")]
 Total = Annotated[
@@ -48,6 +49,6 @@ def _is_sweep(folder: Path) -> bool:
     from ecosim.runs import read_manifest
 
     try:
-        return read_manifest(folder.expanduser())["kind"] == "sweep"
+        return read_manifest(user_path(folder))["kind"] == "sweep"
     except InputError:  # resuming it as a run says what is wrong
         return False

@@ -9,6 +9,7 @@ import typer
 from ecosim.cli.common import (
     AsJson,
     Assignments,
+    Force,
     ScenarioArgument,
     Seed,
     Steps,
@@ -34,6 +35,7 @@ def run(
     assignments: Assignments = None,
     out: Out = None,
     animate: Animate = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Run a scenario into a folder, and sum it up.
@@ -48,7 +50,7 @@ def run(
     if animate is not None:
         from ecosim.analysis.plots.animation import Animation
 
-        animation = Animation(animate)
+        animation = Animation(animate, force)
     with progress_bar(settings.name) as progress:
         result = runs.run(settings, seed, out, progress, observer=animation)
     conclude(result, began, as_json, animation)

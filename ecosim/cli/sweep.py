@@ -18,6 +18,7 @@ from ecosim.cli.common import (
     say,
 )
 from ecosim.errors import InputError
+from ecosim.shell import command
 
 _MOST_ARMS_SHOWN = 40
 _MOST_ERRORS_SHOWN = 5
@@ -117,8 +118,6 @@ def _arms(flags: list[str]) -> dict[str, dict[str, Any]]:
 
 
 def _show(result: Any, as_json: bool) -> None:
-    import shlex
-
     from ecosim.analysis.findings import capacity_findings
     from ecosim.analysis.wording import findings_table
     from ecosim.cli.capacity import show_table
@@ -134,4 +133,4 @@ def _show(result: Any, as_json: bool) -> None:
     say(f"{result.name}, seed {result.seed}: {outcomes}. The runs are in {result.path}.")
     for _, run in runs[runs["outcome"] == "failed"].head(_MOST_ERRORS_SHOWN).iterrows():
         say(f"Run {run['run']} ({run['arm']}) failed: {run['error']}", aside=True)
-    say(result.shortfall or f"For figures: ecosim report {shlex.quote(str(result.path))}")
+    say(result.shortfall or f"For figures: {command('ecosim', 'report', result.path)}")

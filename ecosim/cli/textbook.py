@@ -1,5 +1,6 @@
 """ecosim textbook"""
 
+import os
 import sys
 from enum import StrEnum
 from itertools import count
@@ -8,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ecosim.cli.common import AsJson, Seed, print_json, progress_bar, say
+from ecosim.cli.common import AsJson, Force, Seed, print_json, progress_bar, say
 from ecosim.errors import InputError
+from ecosim.outputs import check_output, write_output
 
 if TYPE_CHECKING:
     from ecosim.textbook import Player, Result
@@ -46,7 +48,7 @@ def textbook(
         ),
     ] = None,
     no_plot: Annotated[bool, typer.Option("--no-plot", help="Write no file.")] = False,
-    force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
+    force: Force = False,
     play: Annotated[
         bool, typer.Option("--play", help="tictactoe: play the learned player yourself.")
     ] = False,
@@ -72,7 +74,7 @@ def textbook(
         solve = getattr(problems, f"run_{problem}")
         result = solve(**_given(runs=runs, **{unit: length}), seed=seed, progress=progress)
     if path:
-        _save_plot(result, path)
+        _save_plot(result, path, force)
     if as_json:
         print_json({**result.to_dict(), "plot": path})
     else:
@@ -86,21 +88,16 @@ def _given(**options: int | None) -> dict[str, Any]:
 def _plot_path(chosen: Path | None, problem: str, force: bool) -> Path:
     if chosen is None:
         names = (Path(f"{problem}-{k}.png" if k > 1 else f"{problem}.png") for k in count(1))
-        return next(name for name in names if not name.exists())
+        chosen = next(name for name in names if not os.path.lexists(name))
     if chosen.suffix.lower() not in _PLOT_SUFFIXES:
         raise InputError(f"--plot {chosen} should end in one of {', '.join(_PLOT_SUFFIXES)}")
-    if chosen.is_dir() or not chosen.parent.is_dir():
-        raise InputError(f"--plot {chosen} should be a file in a folder that exists")
-    if chosen.exists() and not force:
-        raise InputError(f"{chosen} exists. Add --force to replace it.")
-    return chosen
+    return check_output(chosen, force)
 
 
-def _save_plot(result: "Result", path: Path) -> None:
+def _save_plot(result: "Result", path: Path, force: bool) -> None:
     from ecosim.analysis.plots.textbook import plot_textbook
-    from ecosim.archive import atomic
 
-    with atomic(path) as file:
+    with write_output(path, force) as file:
         plot_textbook(result).savefig(file, format=path.suffix[1:].lower(), dpi=_PLOT_DPI)
 
 

@@ -1,13 +1,13 @@
 """ecosim watch"""
 
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ecosim.cli.common import Assignments, Seed, load_scenario, progress_bar
 from ecosim.errors import InputError
+from ecosim.paths import user_path
 
 if TYPE_CHECKING:
     from ecosim.engine import Simulation
@@ -59,7 +59,7 @@ def _simulation(source: str, seed: int | None, assignments: list[str] | None) ->
     from ecosim.runs.folder import MANIFEST
     from ecosim.scenario import shipped_scenarios
 
-    if source in shipped_scenarios() or not os.path.lexists(Path(source, MANIFEST)):
+    if source in shipped_scenarios() or not os.path.lexists(user_path(source) / MANIFEST):
         return Simulation(load_scenario(source, assignments), seed)
     if seed is not None or assignments:
         raise InputError(f"{source} is a run, whose seed and settings are fixed")

@@ -14,6 +14,7 @@ from ecosim.dashboard.desk import Desk
 from ecosim.dashboard.folders import DEFAULT_FOLDER
 from ecosim.dashboard.wire import encode
 from ecosim.dashboard.world import Source, World
+from ecosim.paths import user_path
 
 _PANELS = ("animal", "settings", "intervene", "files", "scenarios")
 _SCRIPTS = ("common", "map", "chart", "glimpse", *_PANELS, "page")
@@ -73,7 +74,7 @@ def Dashboard(
 
     Runs are saved in `folder` and opened from it, and nowhere else.
     """
-    element = _Dashboard(source, seed, Path(folder).expanduser().absolute(), fullscreen)
+    element = _Dashboard(source, seed, user_path(folder).absolute(), fullscreen)
     element._ipython_display_ = partial(_display_bare, element)
     return element
 

@@ -12,6 +12,7 @@ from ecosim.dashboard.spool import Spool
 from ecosim.engine import Simulation
 from ecosim.engine.rules.state import PRICE_TERMS
 from ecosim.errors import InputError, suggest
+from ecosim.paths import user_path
 from ecosim.runs import Run, load_run, records
 from ecosim.runs.reading import origin_of
 from ecosim.scenario import Event, Scenario, shipped_scenarios
@@ -34,7 +35,7 @@ def is_run_folder(source: Source) -> bool:
 
 
 def _folder(source: str | Path) -> Path:
-    return Path(source).expanduser()
+    return user_path(source)
 
 
 @dataclass(eq=False)

@@ -1,6 +1,5 @@
 """The command that makes a run or a sweep again."""
 
-import shlex
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -12,6 +11,7 @@ from ecosim.experiments.design import Design
 from ecosim.experiments.experiment import SCENARIO
 from ecosim.experiments.overrides import as_toml, differences
 from ecosim.scenario import Scenario, parse_value, shipped_scenarios
+from ecosim.shell import command
 
 SCENARIO_FILE, EXPERIMENT_FILE = "scenario.toml", "experiment.toml"
 _LONGEST_COMMAND = 600
@@ -26,7 +26,7 @@ class Recipe(NamedTuple):
 
 def run_recipe(scenario: Scenario, seed: int) -> Recipe:
     words, files = _scenario_words(scenario)
-    return Recipe(shlex.join(["ecosim", "run", *words, "--seed", str(seed)]), files)
+    return Recipe(command("ecosim", "run", *words, "--seed", seed), files)
 
 
 def sweep_recipe(design: Design) -> Recipe:
@@ -42,9 +42,9 @@ def sweep_recipe(design: Design) -> Recipe:
     numbers |= {"replicates": design.replicates, "seed": design.seed}
     words += [word for k, x in numbers.items() if x is not None for word in (f"--{k}", str(x))]
     words += [] if experiment.series == "basic" else ["--series", experiment.series]
-    if files or experiment.arms or len(shlex.join(words)) > _LONGEST_COMMAND:
+    if files or experiment.arms or len(command(*words)) > _LONGEST_COMMAND:
         words, files = [EXPERIMENT_FILE], {EXPERIMENT_FILE: experiment_toml(design)}
-    return Recipe(shlex.join(["ecosim", "sweep", *words, "--out", "again"]), files)
+    return Recipe(command("ecosim", "sweep", *words, "--out", "again"), files)
 
 
 def experiment_toml(design: Design) -> str:

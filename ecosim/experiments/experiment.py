@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import field_validator, model_validator
 
 from ecosim.errors import InputError
+from ecosim.paths import user_path
 from ecosim.scenario import Scenario, read_toml
 from ecosim.scenario.fields import MAX_STEPS, Table, setting
 from ecosim.scenario.files import locate, overlay
@@ -163,7 +164,7 @@ def _plain(value: Any, folder: Path, key: str = "") -> Any:
     if isinstance(value, str | Path):
         is_path = key.lower().endswith(_PATH_SETTINGS) and str(value).lower() != "none"
         typed = Path(str(value).replace("\\", "/"))
-        return str((folder / typed.expanduser()).absolute() if is_path else value)
+        return str((folder / user_path(typed)).absolute() if is_path else value)
     if isinstance(value, Mapping):
         return {str(name): _plain(item, folder, str(name)) for name, item in value.items()}
     if isinstance(value, Iterable) and not isinstance(value, Scenario):

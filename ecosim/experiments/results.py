@@ -1,7 +1,6 @@
 """Reads a sweep folder. Nothing here writes to it."""
 
 import logging
-import shlex
 from functools import cached_property
 from pathlib import Path
 
@@ -16,7 +15,9 @@ from ecosim.experiments.design import Arm
 from ecosim.experiments.journal import Journal
 from ecosim.experiments.manifest import Manifest
 from ecosim.experiments.task import FAILED
+from ecosim.paths import user_path
 from ecosim.scenario import Scenario
+from ecosim.shell import command
 
 _log = logging.getLogger("ecosim")
 
@@ -117,10 +118,10 @@ class Sweep:
 
 def resume_command(path: Path) -> str:
     typed = str(path)
-    return f"ecosim sweep {shlex.quote(typed if '/' in typed else f'./{typed}')}"
+    return command("ecosim", "sweep", typed if "/" in typed else f"./{typed}")
 
 
 def load_sweep(path: str | Path) -> Sweep:
     """Open a sweep folder, whether the sweep is over, under way or was killed."""
-    path = Path(path).expanduser()
+    path = user_path(path)
     return Sweep(path, Manifest.read(path))

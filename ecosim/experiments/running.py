@@ -19,6 +19,7 @@ from ecosim.experiments.manifest import Manifest, has_backup
 from ecosim.experiments.results import Sweep, resume_command
 from ecosim.experiments.task import FAILED, VERSION, Result, Task, perform
 from ecosim.experiments.workers import WorkerDiedError, Workers
+from ecosim.paths import user_path
 from ecosim.runs import claimed, library_versions, locked, new_folder
 from ecosim.runs.folder import MANIFEST
 from ecosim.scenario import Scenario, shipped_scenarios
@@ -46,11 +47,11 @@ def sweep(
     if isinstance(source, Scenario) or not _holds_sweep(source):
         experiment = read_experiment(source, given)
     else:
-        design = Manifest.read(Path(source).expanduser()).design
+        design = Manifest.read(user_path(source)).design
         numbers = {"seed": design.seed, "replicates": design.replicates}
         experiment = read_experiment(design.experiment.model_copy(update=numbers), given)
         out = source if out is None else out
-    path = None if out is None else Path(out).expanduser()
+    path = None if out is None else user_path(out)
     manifest = _planned(experiment, path)
     with closing(open_workers(workers, scheduler)) as pool:
         path = path or new_folder(manifest.design.name)
@@ -65,7 +66,7 @@ def _holds_sweep(source: str | Path) -> bool:
     """Whether it is a folder with results. A shipped scenario's bare name is never one."""
     if not isinstance(source, str | Path) or source in shipped_scenarios():
         return False
-    path = Path(source).expanduser()
+    path = user_path(source)
     return os.path.lexists(path / MANIFEST) or (os.path.lexists(path) and has_backup(path))
 
 

@@ -4,7 +4,6 @@ import json
 import os
 import platform
 import re
-import shlex
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from importlib.metadata import PackageNotFoundError, version
@@ -14,8 +13,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from ecosim.archive import atomic
 from ecosim.errors import InputError
+from ecosim.outputs import atomic
+from ecosim.shell import command
 
 MANIFEST, LOCK = "manifest.json", ".ecosim.lock"
 DEFAULT_PARENT = Path("runs")
@@ -95,8 +95,7 @@ def _require_empty(path: Path, ignored: Collection[str]) -> None:
 
 
 def resume_command(path: Path) -> str:
-    typed = str(path)
-    return f"ecosim resume {shlex.quote(f'./{typed}' if typed.startswith('-') else typed)}"
+    return command("ecosim", "resume", path)
 
 
 def write_manifest(path: Path, manifest: Mapping[str, Any]) -> None:

@@ -5,6 +5,7 @@ from itertools import count
 from pathlib import Path
 
 from ecosim.errors import InputError
+from ecosim.paths import user_path
 from ecosim.runs import checkpoints, recipe
 from ecosim.runs.folder import MANIFEST, DamageError, locked
 from ecosim.runs.manifest import CHECKPOINT, Manifest
@@ -21,7 +22,7 @@ def repair(path: str | Path, progress: Progress | None = None) -> list[Path]:
 
     Whatever stood in their place is moved to the folder `damaged` inside it, and not deleted.
     """
-    path = Path(path).expanduser()
+    path = user_path(path)
     if not (path / CHECKPOINT).exists():
         Manifest.read(path)  # before the lock, which would make a mistyped folder
     with locked(path):

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ecosim.archive import atomic
+from ecosim.outputs import atomic
 from ecosim.runs.manifest import PEDIGREE, TIMESERIES, Manifest, Part, repairable
 
 # Counts, which unlike sums of floats come out the same on every processor.

@@ -13,6 +13,7 @@ import pandas as pd
 from ecosim.engine import Simulation
 from ecosim.engine.minds import Minds
 from ecosim.errors import InputError, suggest
+from ecosim.paths import user_path
 from ecosim.runs import checkpoints
 from ecosim.runs.folder import resume_command
 from ecosim.runs.manifest import Manifest
@@ -166,7 +167,7 @@ class Run:
 
 def load_run(path: str | Path) -> Run:
     """Open a run folder, whether the run is over, under way or was killed."""
-    return Run(Path(path).expanduser())
+    return Run(user_path(path))
 
 
 def origin_of(sim: Simulation) -> Run | None:

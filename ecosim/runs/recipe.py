@@ -8,8 +8,8 @@ from typing import Any
 
 import tomli_w
 
-from ecosim.archive import atomic
 from ecosim.errors import InputError
+from ecosim.outputs import atomic
 from ecosim.runs.manifest import Manifest, repairable
 from ecosim.scenario import Scenario, read_toml
 

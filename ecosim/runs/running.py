@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from ecosim.engine import Simulation
 from ecosim.engine.simulation import checked_seed, whole_number
 from ecosim.errors import InputError
+from ecosim.paths import user_path
 from ecosim.runs import checkpoints, recipe, records
 from ecosim.runs.folder import LOCK, MANIFEST, claimed, locked, new_folder, resume_command
 from ecosim.runs.manifest import CHECKPOINT, PEDIGREE, TIMESERIES, Manifest, StopReason
@@ -52,7 +53,7 @@ def run(
 
 def resume(path: str | Path, steps: int | None = None, progress: Progress | None = None) -> Run:
     """Go on with a run, to its last step or to a new total of `steps`."""
-    path = Path(path).expanduser()
+    path = user_path(path)
     Manifest.read(path)  # before the lock, which would make a mistyped folder
     with locked(path), _resumable(path):
         manifest = Manifest.read(path)
@@ -88,7 +89,7 @@ def save(model: "Ecosystem | Simulation", out: str | Path | None = None) -> Run:
 
 @contextmanager
 def _new_run(out: str | Path | None, scenario: Scenario) -> Iterator[Path]:
-    path = new_folder(scenario.name) if out is None else Path(out).expanduser()
+    path = new_folder(scenario.name) if out is None else user_path(out)
     with claimed(path, (recipe.SCENARIO, recipe.MINDS)):
         yield path
 

@@ -8,28 +8,24 @@ from typing import IO, Any
 
 import pandas as pd
 
-from ecosim.archive import atomic
-from ecosim.errors import InputError
+from ecosim.outputs import write_output
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
-def write_csv(table: pd.DataFrame | Iterable[pd.DataFrame], target: str | Path | IO[Any]) -> None:
+def write_csv(
+    table: pd.DataFrame | Iterable[pd.DataFrame], target: str | Path | IO[Any], force: bool = False
+) -> None:
     """Write a table, whole or in chunks, to a path or to an open file of text or bytes.
 
     A named index becomes a column. Text that would be taken for a formula gets a leading quote.
+    A file that exists is replaced only with `force`.
     """
     if not isinstance(target, str | Path):
         return _write(table, target)
-    path = Path(target).expanduser()
-    try:
-        if path.exists() and not path.is_file():
-            raise InputError(f"cannot write {path}: it is not a file")
-        with atomic(path) as file:
-            _write(table, file)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    with write_output(target, force) as file:
+        _write(table, file)
 
 
 def _write(table: pd.DataFrame | Iterable[pd.DataFrame], file: IO[Any]) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ecosim.errors import InputError, suggest
+from ecosim.paths import user_path
 from ecosim.scenario.keys import NAMED_TABLES, merge, spelled
 
 MAX_FILE_BYTES = 64 * 2**20
@@ -41,7 +42,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def locate(source: str | Path, folder: Path, referrer: Path | None = None) -> Path:
     """The file meant by a path or by a shipped scenario's name."""
-    path, shipped = folder / Path(source).expanduser(), shipped_scenarios()
+    path, shipped = folder / user_path(source), shipped_scenarios()
     name = spelled(str(source), shipped)
     if name in shipped and isinstance(source, str):
         return shipped[name]
@@ -119,4 +120,4 @@ def _with_minds(species: Any, folder: Path) -> Any:
 
 
 def _path(typed: Any, folder: Path) -> Path:
-    return folder / Path(str(typed).replace("\\", "/")).expanduser()
+    return folder / user_path(str(typed).replace("\\", "/"))

@@ -22,6 +22,7 @@ from ecosim.engine.allocation import trait_names
 from ecosim.engine.rules.state import PRICE_TERMS
 from ecosim.errors import InputError
 from ecosim.experiments import Sweep, sweep
+from ecosim.paths import user_path
 from ecosim.runs.folder import MANIFEST
 from ecosim.scenario import Scenario
 
@@ -49,7 +50,7 @@ def compare(
     scenario = Scenario.load(scenario)
     if replicates is not None:
         checked_replicates(replicates)
-    elif out is None or not (Path(out).expanduser() / MANIFEST).exists():
+    elif out is None or not (user_path(out) / MANIFEST).exists():
         replicates = REPLICATES
     positive(scenario.steps, "steps")
     arms = comparison_arms(scenario, species, mutations)

@@ -14,8 +14,8 @@ from ecosim.analysis.evolution.contest import Contender, Contest, without_genes
 from ecosim.analysis.evolution.invading import COLUMNS, INVADES, REPELLED, Protocol, contests_among
 from ecosim.analysis.evolution.sources import species_name
 from ecosim.analysis.evolution.trials import ScenarioLike
-from ecosim.archive import atomic
 from ecosim.errors import InputError, suggest
+from ecosim.outputs import atomic
 from ecosim.scenario import Scenario
 from ecosim.scenario.keys import spelled
 from ecosim.scenario.species import REWARD_EVENTS

@@ -1,15 +1,14 @@
 """A GIF of a run, of bounded size however long the run and however large the world."""
 
-import os
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from ecosim.analysis.plots.world import palette, sampled
-from ecosim.archive import atomic
 from ecosim.engine import Simulation
 from ecosim.errors import InputError
+from ecosim.outputs import check_output, write_output
 
 MAX_FRAMES, MAX_PIXELS = 200, 480
 _MAX_SIDE = 240  # cells drawn along a side
@@ -24,8 +23,12 @@ class Animation:
     that ends early is shown as fully as one that does not.
     """
 
-    def __init__(self, path: str | Path) -> None:
-        self.path = _checked(Path(path).expanduser())
+    def __init__(self, path: str | Path, force: bool = False) -> None:
+        if Path(path).suffix.lower() != ".gif":
+            raise InputError(
+                f"an animation is a GIF, so its name should end in .gif, not {Path(path).name!r}"
+            )
+        self.path, self._force = check_output(path, force, parents=True), force
         self.frames: dict[int, np.ndarray] = {}
         self._stride = 1
 
@@ -42,8 +45,7 @@ class Animation:
     def save(self) -> Path:
         first, *rest = (self._picture(*frame) for frame in self.frames.items())
         times = [_FRAME_MS] * len(rest) + [_LAST_FRAME_MS]
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        with atomic(self.path) as file:
+        with write_output(self.path, self._force, parents=True) as file:
             options = {"append_images": rest, "duration": times if rest else times[0], "loop": 0}
             first.save(file, "GIF", save_all=True, optimize=False, **options)
         return self.path
@@ -66,17 +68,3 @@ class Animation:
                 pen.text((text_left, top), name, ink)
                 left = text_left + pen.textlength(name) + 3 * _PAD
         return picture
-
-
-def _checked(path: Path) -> Path:
-    """The path, if a GIF is likely to be written there once the run is over."""
-    if path.suffix.lower() != ".gif":
-        raise InputError(
-            f"an animation is a GIF, so its name should end in .gif, not {path.name!r}"
-        )
-    folder = next(parent for parent in path.absolute().parents if os.path.lexists(parent))
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise InputError(f"cannot write {path}: {folder} is not a folder that can be written to")
-    if os.path.lexists(path) and not path.is_file():
-        raise InputError(f"cannot write {path}: it is not a file")
-    return path

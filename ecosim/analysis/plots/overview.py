@@ -11,8 +11,8 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from ecosim.analysis.plots import style
 from ecosim.analysis.plots.world import plot_raster, world_colours
-from ecosim.archive import atomic
 from ecosim.engine.legend import Legend
+from ecosim.outputs import atomic
 from ecosim.runs import Run
 
 OVERVIEW = "overview.png"

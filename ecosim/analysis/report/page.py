@@ -19,10 +19,11 @@ from ecosim.analysis.report.run import run_sections
 from ecosim.analysis.report.section import Section
 from ecosim.analysis.report.sweep import sweep_sections
 from ecosim.analysis.wording import caveat
-from ecosim.archive import atomic
 from ecosim.errors import InputError
 from ecosim.experiments import Sweep
 from ecosim.loading import load
+from ecosim.outputs import atomic
+from ecosim.paths import user_path
 from ecosim.runs import Run
 
 REPORT = "report.html"
@@ -33,7 +34,7 @@ _DPI = 130
 def write_report(source: Run | Sweep | str | Path, out: str | Path | None = None) -> Path:
     """Write the report on a run or a sweep, by default into its folder. Returns the path."""
     source = load(source) if isinstance(source, str | Path) else source
-    path = source.path / REPORT if out is None else Path(out).expanduser()
+    path = source.path / REPORT if out is None else user_path(out)
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"a report is a page, so its name should end in .html, not {path}")
     sections = sweep_sections(source) if isinstance(source, Sweep) else run_sections(source)
