@@ -32,7 +32,7 @@ class Archive:
 
     @classmethod
     def read(cls, path: Path, kind: str, version: int) -> "Archive":
-        """Read a file whose header has the given `kind` and `format`."""
+        """Read a file whose header has the given `kind`, and a `format` up to `version`."""
         try:
             with zipfile.ZipFile(path) as file:
                 arrays = {name.removesuffix(".npy"): _array(file, name) for name in file.namelist()}
@@ -45,9 +45,9 @@ class Archive:
             raise InputError(f"{path} is damaged, or is not a {kind} file: {error}") from None
         if header.get("kind") != kind:
             raise InputError(f"{path} is not a {kind} file")
-        if header.get("format") != version:
+        if header.get("format") not in range(1, version + 1):
             raise InputError(
-                f"{path} has format {header.get('format')!r}, and this ecosim reads {version}"
+                f"{path} has format {header.get('format')!r}, and this ecosim reads up to {version}"
             )
         return cls(header, arrays)
 

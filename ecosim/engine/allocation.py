@@ -13,6 +13,7 @@ from ecosim.engine.rules.state import State
 from ecosim.engine.vocabulary import Vocabulary
 from ecosim.errors import InputError, OutOfMemoryError
 from ecosim.scenario import Food, Scenario
+from ecosim.scenario.world import APPROACH
 
 _TRAIL = 512
 # Bytes for each cell: the grid with scratch for laying it out, and what some foods add.
@@ -52,10 +53,12 @@ def tracked_probes(scenario: Scenario, name: str) -> dict[str, list[Probe]]:
 
 def trait_names(scenario: Scenario) -> list[tuple[str, str]]:
     """The species and name of each element of State.traits."""
+    approach = [APPROACH] * (APPROACH in scenario.record.traits)
     return [
         (name, trait)
         for name, species in scenario.species.items()
         for trait in [*species.genes, *tracked_probes(scenario, name)]
+        + (approach if scenario.diet(name) else [])
     ]
 
 
@@ -94,17 +97,26 @@ def _add_animals(s: State, scenario: Scenario) -> None:
     s.memories = np.zeros((0, _memory_length(scenario)), layout.TRANSITION)
     s.stock, s.stock_genes = np.zeros(0, layout.STOCK), np.zeros((0, c.GENE_COUNT))
     s.views, s.probes = np.zeros(0, layout.VIEW), np.zeros(0, np.int32)
+    s.met = s.distinct_met = np.zeros(0, np.int32)
     s.journal, s.lessons = np.zeros(c.JOURNAL, np.int32), np.zeros(c.BATCH, np.int32)
     s.trail, s.chances = np.zeros(_TRAIL, np.int32), np.zeros(c.ACTION_COUNT)
     s.next_id, s.top = 1, 1 + kinds
 
 
 def _add_records(s: State, scenario: Scenario) -> None:
-    owners = [name for name, _ in trait_names(scenario)]
+    traits = trait_names(scenario)
+    owners = [name for name, _ in traits]
     counts = [owners.count(name) for name in scenario.species]
     s.species["end_trait"] = np.cumsum(counts)
     s.species["first_trait"] = s.species["end_trait"] - counts
     s.traits = np.zeros(len(owners), layout.TRAIT)
+    for kind, (name, species) in zip(s.species, scenario.species.items(), strict=True):
+        kind["approach"] = index = (
+            traits.index((name, APPROACH)) if (name, APPROACH) in traits else -1
+        )
+        if index >= 0:
+            s.traits["gene"][index] = -1
+            s.traits["score"][index] = index - kind["first_trait"] - len(species.genes)
     s.sheet = np.zeros(1, sheet_type(s)).view(np.float64)
     sheet = s.sheet.view(sheet_type(s))
     s.tally, s.food_tally, s.trait_tally = (

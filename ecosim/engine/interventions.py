@@ -33,6 +33,7 @@ def carry_out(sim: "Simulation", event: Event) -> None:
     else:
         sim.settings = _after(sim.settings, event)
         configure(s, sim.settings, sim.legend)
+        calls.book_settings(s)
         s.animals["plan_view"] = NO_VIEW  # those actions were drawn under the old settings
     sim.events_done += 1
 

@@ -89,7 +89,7 @@ class Room:
             kept[s.animals[field][slots]] = True
         for field in ("last_view", "next_view"):
             kept[s.memories[field][slots]] = True
-        kept[s.probes] = True
+        kept[s.probes] = kept[s.met] = True
         kept[s.views["state"][kept > 0]] = True
         s.views["used"] &= kept > 0
         s.animals["sighted_key"] = NO_KEY

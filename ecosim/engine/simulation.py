@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ecosim.archive import Archive
-from ecosim.engine import allocation, founding, interventions, minds, snapshot, terrain
+from ecosim.engine import allocation, founding, interventions, minds, snapshot, terrain, views_met
 from ecosim.engine.configure import NEVER, configure
 from ecosim.engine.legend import Legend
 from ecosim.engine.minds import Minds
@@ -73,6 +73,7 @@ class Simulation:
         self.allocate(scenario, scenario, checked_seed(seed))
         terrain.mark_barren(self.state, scenario, self.seed)
         self.prepare()
+        views_met.sample(self)
         self._stock(minds or {})
         founding.populate(self)
         calls.write_row(self.state)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ecosim.archive import Archive
-from ecosim.engine import founding, memory, terrain
+from ecosim.engine import founding, memory, terrain, views_met
 from ecosim.engine.minds import MAX_VALUE
 from ecosim.engine.room import MAX_SLOTS
 from ecosim.engine.rules import calls, garbage
@@ -26,7 +26,7 @@ from ecosim.scenario.fields import MAX_STEPS
 if TYPE_CHECKING:
     from ecosim.engine.simulation import Simulation
 
-KIND, FORMAT = "checkpoint", 1
+KIND, FORMAT = "checkpoint", 2
 _COUNTERS = ("step", "in_step", "enrolled", "acting", "cursor", "next_id")
 _SPECIES_COUNTERS = ("first_stock", "end_stock", "founded")
 _TRAIT_SUMS = ("total", "last_value")
@@ -59,6 +59,7 @@ def capture(sim: "Simulation") -> Archive:
         "memories": s.memories[slots],
         "blocks": s.nodes[: s.top],
         "views": np.where(views["used"][:, None], views["key"], _UNUSED),
+        "views_met": s.met,
         "stock": s.stock,
         "stock_genes": s.stock_genes,
         "species": np.array([s.species[name] for name in _SPECIES_COUNTERS]),
@@ -88,6 +89,8 @@ def restore(sim: "Simulation", archive: Archive) -> None:
         for name in _COUNTERS:
             setattr(s, name, _number(header, name, 0, MAX_STEPS))
         sim.events_through = _number(header, "events_through", -1, s.step)
+        if header["format"] == 1:
+            archive = _from_format_1(s, archive)
         s.streams[:] = archive.array("streams", np.uint64, len(s.streams))
         count, s.enrolled = s.enrolled, 0
         _restore_views(sim, archive)
@@ -95,11 +98,22 @@ def restore(sim: "Simulation", archive: Archive) -> None:
             archive.array("barren", np.uint16, s.height, s.width) >> 1 << 1
         )
         sim.prepare()
+        _restore_views_met(s, archive)
         _restore_ground(s, archive)
         _restore_animals(sim, archive, archive.array("animals", layout.ANIMAL, count).copy())
         _restore_records(sim, archive)
     except (KeyError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"its header is damaged: {error!r}") from None
+
+
+def _from_format_1(s: State, archive: Archive) -> Archive:
+    """Format 1 has no stream for dispersal, which is as the seed made it, and no views met."""
+    streams = archive.array("streams", np.uint64, len(s.streams) - 1)
+    added = {
+        "streams": np.insert(streams, c.DISPERSAL_STREAM, s.streams[c.DISPERSAL_STREAM]),
+        "views_met": s.met,
+    }
+    return Archive(archive.header, archive.arrays | added)
 
 
 def _require(condition: Any, problem: str) -> None:
@@ -139,6 +153,14 @@ def _restore_views(sim: "Simulation", archive: Archive) -> None:
     s.views = memory.grown(s.views, 2 << len(keys).bit_length(), "the views")
     s.views["key"][: len(keys)], s.views["used"][: len(keys)] = keys * used[:, None], used
     sim.room.index_views()
+
+
+def _restore_views_met(s: State, archive: Archive) -> None:
+    met = _within(archive.array("views_met", np.int32, None), 1, len(s.views) - 1, "views met")
+    _require(s.views["used"][met], "its views met are damaged")
+    views_met.mark(s, met)
+    counts = s.traits["full_score"][s.species["approach"][s.species["approach"] >= 0]]
+    _within(counts / c.CERTAIN, 1, views_met.SAMPLE, "number of views met")
 
 
 def _restore_ground(s: State, archive: Archive) -> None:

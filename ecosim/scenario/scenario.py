@@ -18,7 +18,7 @@ from ecosim.scenario.problems import validated
 from ecosim.scenario.species import Species
 from ecosim.scenario.world import Food, Record, World
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Scenario(Table):
@@ -112,9 +112,12 @@ class Scenario(Table):
     @field_validator("format")
     @classmethod
     def _check_format(cls, version: int) -> int:
-        if version != FORMAT:
-            raise ValueError(f"this ecosim reads format {FORMAT}, not {version}; upgrade ecosim")
-        return version
+        """A format only adds settings that are off by default, so an older one reads as it is."""
+        if not 1 <= version <= FORMAT:
+            raise ValueError(
+                f"this ecosim reads formats 1 to {FORMAT}, not {version}; upgrade ecosim"
+            )
+        return FORMAT
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:

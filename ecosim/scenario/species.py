@@ -40,6 +40,9 @@ class Body(Table):
     child_share: float = setting(
         0.5, "Share of the parent's energy that the child takes.", live=True, gt=0, lt=1
     )
+    dispersal: float = _share(
+        0.0, "Chance that a newborn trades places with a random animal of its species."
+    )
     max_energy: float | None = setting(
         None, "Energy beyond this is lost. Unset: no limit.", live=True, gt=0, le=LARGE
     )

@@ -10,7 +10,10 @@ from ecosim.scenario.maps import tidy_map
 MAX_CELLS = 2 * 10**9  # the margin included; it keeps a cell's index within 31 bits
 MARGIN = 4  # cells of padding on each side: the widest sight
 MAX_RAIN = 1e8  # items in one step, which take about a second
+MOST_TRAITS = 5  # an animal's record has room for so many scores
+APPROACH = "approach"
 PolicyTrait = Literal[
+    "approach",
     "food_seeking",
     "food_seeking_in_company",
     "wall_avoidance",
@@ -116,3 +119,10 @@ class Record(Table):
         "Policy traits whose change is split into selection, learning and transmission. "
         "Heritable genes always are.",
     )
+
+    @field_validator("traits")
+    @classmethod
+    def _check_number(cls, traits: tuple[str, ...]) -> tuple[str, ...]:
+        if len(set(traits)) > MOST_TRAITS:
+            raise ValueError(f"a run records at most {MOST_TRAITS} policy traits; leave one out")
+        return traits

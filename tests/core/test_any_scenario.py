@@ -60,7 +60,7 @@ def skeleton(rng):
             "body": {"carcass": rng.choice([None, *foods]), "start_energy": 20, "split_above": 25},
             "genes": {gene: {} for gene in genes if rng.random() < 0.15},
         }
-    record = {"traits": [trait for trait in TRAITS if rng.random() < 0.7]}
+    record = {"traits": [trait for trait in TRAITS if rng.random() < 0.7][:5]}
     return {"world": world, "food": {k: {} for k in foods}, "species": tables, "record": record}
 
 

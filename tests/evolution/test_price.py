@@ -1,5 +1,4 @@
 from itertools import product
-from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -10,8 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import ecosim
-from ecosim.analysis import price, probe_policy, tracked_traits
-from ecosim.scenario.world import Record
+from ecosim.analysis import mean_interval, price, probe_policy, tracked_traits
 
 TERMS = ["selection", "learning", "transmission", "arrival"]
 PARTS = ["survival", "fertility", "reward", "culture"]
@@ -101,7 +99,7 @@ def test_every_interval_adds_up_and_totals_ignore_the_interval(world, every, see
 
 
 def test_imitation_among_plain_grazers_shows_in_some_trait():
-    traits = get_args(get_args(Record.model_fields["traits"].annotation)[0])
+    traits = ["food_seeking", "food_seeking_in_company", "wall_avoidance"]
     run = simulate(small({"culture.rate": 0.5}, record={"traits": traits}), 1, 1500)
     assert any(price(run, trait).culture.any() for _, trait in tracked_traits(run))
 
@@ -139,15 +137,16 @@ def test_a_planted_handicap_is_selected_against_except_in_the_neutral_control():
     selected, neutral = planted(False, range(40)), planted(True, range(150))
     for term in ("selection", "survival", "fertility"):
         assert stats.ttest_1samp(selected[term], 0, alternative="less").pvalue < 1e-4
-        assert stats.ttest_1samp(neutral[term], 0).pvalue > 0.01
-        assert abs(neutral[term].mean()) < abs(selected[term].mean()) / 4
+        _, low, high = mean_interval(neutral[term])
+        assert max(-low, high) < abs(selected[term].mean()) / 4
     assert neutral.selection.std() > 0.01  # drift
 
 
 def test_selection_on_a_learned_trait_averages_zero_in_the_neutral_control():
     scenario = small({"inheritance.neutral": True}, record={"every": 400})
     totals = [price(simulate(scenario, seed, 400)).selection.sum() for seed in range(100)]
-    assert stats.ttest_1samp(totals, 0).pvalue > 0.01
+    _, low, high = mean_interval(totals)
+    assert max(-low, high) < 0.02  # under selection the term is about 0.07
 
 
 @pytest.mark.parametrize(("event", "term"), [(EVENTS[0], "survival"), (EVENTS[1], "arrival")])

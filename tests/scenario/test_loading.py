@@ -82,7 +82,7 @@ def test_every_setting_has_help():
         ("species.grazer.genes.epsilon", {"min": 0.5}, "outside min and max"),
         ("species.Grass", {}, "more than one food or species"),
         ("species.=1+1", {}, "cannot be a name"),
-        ("format", 2, "upgrade ecosim"),
+        ("format", 3, "upgrade ecosim"),
     ],
 )
 def test_a_bad_setting_is_named(key, value, message):

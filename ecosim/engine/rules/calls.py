@@ -28,7 +28,7 @@ from ecosim.engine.rules.constants import (
     REMOVED,
     WALL,
 )
-from ecosim.engine.rules.price import after_edit, before_edit
+from ecosim.engine.rules.price import after_edit, before_edit, note_settings
 from ecosim.engine.rules.state import Indices, Matrix, State
 from ecosim.engine.rules.tables import (
     BLANK_TABLE,
@@ -175,6 +175,12 @@ def paint(s: State, cells: Indices, code: int) -> None:
 
 
 @entry
+def book_settings(s: State) -> None:
+    for k in range(s.enrolled if len(s.met) else 0):
+        note_settings(s, s.animals[s.roster[k]])
+
+
+@entry
 def take_census(s: State) -> None:
     census.take_census(s)
 
@@ -210,7 +216,7 @@ def q_values(s: State, slot: int, number: int) -> tuple[float, float, float, flo
 def set_value(s: State, slot: int, number: int, action: int, value: float) -> None:
     a, view = s.animals[slot], s.views[number]
     leaf = leaf_at(s, own_leaf(s, a, view.state))
-    before = before_edit(s.species[a.species], view, leaf)
+    before = before_edit(s, a, view, leaf)
     leaf.q[view.column[action]] = value
     after_edit(s, a, view, leaf, before, True)
     a.plan_view = NO_VIEW

@@ -47,11 +47,13 @@ EPSILON, STEP_SIZE, DISCOUNT, RESTRAINT, DANGER, REWARD = range(6)
 GENE_COUNT = REWARD + CODES
 POLICY_TRAITS = 5
 FULL_SCORE = 120  # of one probe view; halves and ties of up to five actions divide it exactly
+CERTAIN = 2**20  # a chance of 1 in the score of `approach`, whose sums are then exact
 
 # Separate random streams, so that a change in one process leaves the others' draws alone.
 # The stream of a food is FOOD_STREAMS + its index.
-STREAMS = ("order", "choice", "learning", "lesson", "life", "mind")
+STREAMS = ("order", "choice", "learning", "lesson", "life", "mind", "dispersal")
 ORDER_STREAM, CHOICE_STREAM, PLAN_STREAM, LESSON_STREAM, LIFE_STREAM, MIND_STREAM = range(6)
+DISPERSAL_STREAM = STREAMS.index("dispersal")
 FOOD_STREAMS = len(STREAMS)
 
 # Why the compiled loop returned.

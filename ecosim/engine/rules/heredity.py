@@ -25,10 +25,10 @@ MAX_MUTATIONS = 256  # at one birth; over 15 standard deviations above the large
 
 
 @routine
-def random_peer(s: State, species: int) -> Animal:
+def random_peer(s: State, species: int, stream: int) -> Animal:
     """A uniformly random living animal of a species that has one."""
     while True:
-        peer = s.animals[s.roster[below(s.streams, MIND_STREAM, s.enrolled)]]
+        peer = s.animals[s.roster[below(s.streams, stream, s.enrolled)]]
         if peer.alive and peer.species == species:
             return peer
 
@@ -58,7 +58,7 @@ def _mutate_table(s: State, child: Animal) -> None:
     """
     kind = s.species[child.species]
     for _ in range(min(poisson(s.streams, MIND_STREAM, kind.mutations), MAX_MUTATIONS)):
-        state = s.views[random_peer(s, child.species).last_view].state
+        state = s.views[random_peer(s, child.species, MIND_STREAM).last_view].state
         if state != NO_VIEW:
             leaf = leaf_at(s, own_leaf(s, child, state))
             for k in range(ACTION_COUNT):
@@ -108,8 +108,8 @@ def endow(s: State, founder: Animal) -> None:
         stock = kind.first_stock + kind.founded % (kind.end_stock - kind.first_stock)
         founder.table, founder.known = s.stock[stock].table, s.stock[stock].known
     kind.founded += 1
-    rescore(s, founder)
     _settle(s, founder, founder.species, stock)
+    rescore(s, founder)
 
 
 @routine
@@ -124,12 +124,12 @@ def inherit(s: State, child: Animal, source: Animal) -> None:
         child.table, child.known = source.innate, source.innate_known
     if kind.mutations:
         _mutate_table(s, child)
-    if child.table == source.table:
+    _settle(s, child, source.gene_row, -1)
+    if child.table == source.table and not (kind.heritable and kind.approach >= 0):
         for k in range(POLICY_TRAITS):
             child.scores[k] = source.scores[k]
     else:
         rescore(s, child)
-    _settle(s, child, source.gene_row, -1)
 
 
 @routine

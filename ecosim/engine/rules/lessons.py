@@ -83,14 +83,21 @@ def _on_policy_future(s: State, a: Animal, leaf: Leaf) -> float:
 
 @rule
 def _update(
-    s: State, a: Animal, view: View, leaf: Leaf, column: int, reward: float, future: float
+    s: State,
+    a: Animal,
+    view: View,
+    leaf: Leaf,
+    column: int,
+    reward: float,
+    future: float,
+    visits: int,
 ) -> float:
-    """Move one value toward its target. Returns the step size used."""
-    kind, genes = s.species[a.species], s.genes
+    """Count the visits, and move one value toward its target. Returns the step size used."""
+    kind, genes, before = s.species[a.species], s.genes, before_edit(s, a, view, leaf)
+    leaf.n[column] = min(leaf.n[column] + visits, MAX_VISITS)
     earlier = max(leaf.n[column] - 1, 0)
     start = genes[a.gene_row, STEP_SIZE]
     step_size = decayed(start, kind.step_size_halves, kind.step_size_floor, earlier)
-    before = before_edit(kind, view, leaf)
     leaf.q[column] = updated(leaf.q[column], step_size, reward, genes[a.gene_row, DISCOUNT], future)
     after_edit(s, a, view, leaf, before, False)
     return step_size
@@ -114,7 +121,7 @@ def _replay(s: State, a: Animal) -> None:
         ahead = leaf_at(s, find(s, a.table, after.state, kind.blank))
         future = best_value(ahead, after)
         leaf = leaf_at(s, own_leaf(s, a, view.state))
-        _update(s, a, view, leaf, view.column[past.action], past.reward, future)
+        _update(s, a, view, leaf, view.column[past.action], past.reward, future, 0)
 
 
 @rule
@@ -129,9 +136,8 @@ def _learn(s: State, a: Animal, k: int) -> None:
         a.future = best_value(ahead, after)
     leaf = leaf_at(s, reference if reference & OWNED else own_leaf(s, a, view.state))
     column = view.column[a.action]
-    leaf.n[column] = min(leaf.n[column] + 1, MAX_VISITS)
     a.old_value = leaf.q[column]
-    a.step_size = _update(s, a, view, leaf, column, a.reward, a.future)
+    a.step_size = _update(s, a, view, leaf, column, a.reward, a.future, 1)
     if kind.rule == DYNA_Q:
         _replay(s, a)
 
@@ -198,7 +204,7 @@ def _copy_neighbour(s: State, a: Animal, view: View) -> None:
     worse = promised <= best_value(mine, view)
     if theirs.state == NO_VIEW or (kind.only_better and worse):
         return
-    before, reference = before_edit(kind, view, mine), own_leaf(s, a, view.state)
+    before, reference = before_edit(s, a, view, mine), own_leaf(s, a, view.state)
     s.leaves[reference >> FLAG_BITS] = theirs
     after_edit(s, a, view, leaf_at(s, reference), before, True)
     a.plan_view = NO_VIEW

@@ -1,15 +1,17 @@
 """Birth, arrival and death."""
 
 from ecosim.engine.native import routine, rule
-from ecosim.engine.rules.chance import draw
+from ecosim.engine.rules.chance import draw, uniform
 from ecosim.engine.rules.constants import (
     AGED,
     DIRECTIONS,
+    DISPERSAL_STREAM,
     EMPTY,
     FIRST_FOOD,
     GENE_COUNT,
     JOURNAL,
     LIFE_STREAM,
+    MIND_STREAM,
     NO_KEY,
     NO_VIEW,
     NOBODY,
@@ -81,6 +83,18 @@ def _is_free(s: State, kind: Species, cell: int) -> bool:
 
 
 @routine
+def _disperse(s: State, child: Animal) -> None:
+    """Trade places with a random animal of the species. It parts kin, and leaves density alone."""
+    other = random_peer(s, child.species, DISPERSAL_STREAM)
+    here, there = child.cell, other.cell
+    if there != NOWHERE and there != here:
+        pick_up(s, child)
+        pick_up(s, other)
+        put_down(s, child, there)
+        put_down(s, other, here)
+
+
+@routine
 def _reproduce(s: State, a: Animal) -> None:
     kind, free = s.species[a.species], 0
     for direction in range(DIRECTIONS):
@@ -94,9 +108,11 @@ def _reproduce(s: State, a: Animal) -> None:
     a.energy -= child.energy
     a.offspring += 1
     child.parent, child.lineage, child.generation = a.id, a.lineage, a.generation + 1
-    source = random_peer(s, a.species) if kind.neutral else a
+    source = random_peer(s, a.species, MIND_STREAM) if kind.neutral else a
     inherit(s, child, source)
     _enrol(s, child, source, cell)
+    if kind.dispersal and uniform(s.streams, DISPERSAL_STREAM) < kind.dispersal:
+        _disperse(s, child)
     s.tally[a.species].births += 1
     s.tally[a.species].spent += kind.birth_cost
 
@@ -117,7 +133,7 @@ def die(s: State, a: Animal, cause: int) -> None:
     if s.pedigree:
         _bury(s, a)
     if kind.neutral:
-        swap_minds(s, a, random_peer(s, a.species))
+        swap_minds(s, a, random_peer(s, a.species, MIND_STREAM))
     note_death(s, a)
     forget(a)
     tally.deaths[cause] += 1

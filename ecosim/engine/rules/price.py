@@ -6,9 +6,16 @@ interval sum to the change in the mean.
 """
 
 from ecosim.engine.native import count_bits, routine, rule
-from ecosim.engine.rules.constants import FULL_SCORE, POLICY_TRAITS
-from ecosim.engine.rules.policy import preferred
-from ecosim.engine.rules.state import Animal, Leaf, Species, State, Trait, View
+from ecosim.engine.rules.constants import (
+    ACTION_COUNT,
+    CERTAIN,
+    CODE_MASK,
+    FULL_SCORE,
+    POLICY_TRAITS,
+    SPECIES_SHIFT,
+)
+from ecosim.engine.rules.policy import fill_policy, preferred
+from ecosim.engine.rules.state import Animal, Leaf, State, Trait, View
 from ecosim.engine.rules.tables import find, leaf_at
 
 
@@ -27,8 +34,20 @@ def score(view: View, actions: int) -> int:
 
 
 @routine
+def _approach_score(s: State, a: Animal, state: int, leaf: Leaf) -> int:
+    """The chance of heading for the nearest food in a state, times how often that is met."""
+    view, chance = s.views[state], 0.0
+    if not view.met:
+        return 0
+    fill_policy(s, a, view, leaf)
+    for action in range(ACTION_COUNT):
+        chance += s.chances[action] * (view.toward >> action & 1)
+    return view.met * int(chance * CERTAIN + 0.5)
+
+
+@routine
 def rescore(s: State, a: Animal) -> None:
-    """Score a new table on every probe view."""
+    """Score a new mind on every probe view, and on every view met."""
     kind = s.species[a.species]
     for k in range(POLICY_TRAITS):
         a.scores[k] = 0
@@ -36,33 +55,61 @@ def rescore(s: State, a: Animal) -> None:
         view = s.views[s.probes[k]]
         leaf = leaf_at(s, find(s, a.table, view.state, kind.blank))
         a.scores[s.traits[view.trait].score] += score(view, preferred(kind, view, leaf))
+    for k in range(len(s.distinct_met)):
+        state = s.distinct_met[k]
+        if s.views[state].key[0] >> SPECIES_SHIFT & CODE_MASK == a.species:
+            leaf = leaf_at(s, find(s, a.table, state, kind.blank))
+            a.scores[s.traits[kind.approach].score] += _approach_score(s, a, state, leaf)
 
 
 @rule
-def before_edit(kind: Species, view: View, leaf: Leaf) -> int:
+def before_edit(s: State, a: Animal, view: View, leaf: Leaf) -> tuple[int, int]:
     """What `after_edit` needs to know of a leaf that is about to be written."""
-    return preferred(kind, view, leaf) if view.probes else 0
+    kind = s.species[a.species]
+    approach = _approach_score(s, a, view.state, leaf) if kind.approach >= 0 else 0
+    return preferred(kind, view, leaf) if view.probes else 0, approach
 
 
 @rule
-def after_edit(s: State, a: Animal, view: View, leaf: Leaf, before: int, copied: bool) -> None:
+def after_edit(
+    s: State, a: Animal, view: View, leaf: Leaf, before: tuple[int, int], copied: bool
+) -> None:
     """Book the change in a living animal's policy, to culture if `copied` and else to reward."""
-    if before:
-        after = preferred(s.species[a.species], view, leaf)
-        if after != before:
-            _note_learning(s, a, view, score(view, after) - score(view, before), copied)
+    kind, (actions, approach) = s.species[a.species], before
+    if actions:
+        after = preferred(kind, view, leaf)
+        if after != actions:
+            gain = view.probes * (score(view, after) - score(view, actions))
+            _note_learning(s, a, view.trait, gain, copied)
+    if kind.approach >= 0:
+        gain = _approach_score(s, a, view.state, leaf) - approach
+        if gain:
+            _note_learning(s, a, kind.approach, gain, copied)
 
 
 @routine
-def _note_learning(s: State, a: Animal, view: View, gain: int, copied: bool) -> None:
-    trait, tally = s.traits[view.trait], s.trait_tally[view.trait]
-    a.scores[trait.score] += gain * view.probes
-    change = gain * view.probes / trait.full_score
+def _note_learning(s: State, a: Animal, index: int, gain: int, copied: bool) -> None:
+    trait, tally = s.traits[index], s.trait_tally[index]
+    a.scores[trait.score] += gain
+    change = gain / trait.full_score
     trait.total += change
     if copied:
         tally.culture += change / s.species[a.species].population
     else:
         tally.reward += change / s.species[a.species].population
+
+
+@routine
+def note_settings(s: State, a: Animal) -> None:
+    """Book what new settings, such as epsilon, do to `approach`. Like an arrival, it is imposed."""
+    kind = s.species[a.species]
+    if a.alive and kind.approach >= 0:
+        trait = s.traits[kind.approach]
+        before = trait_value(s, a, trait)
+        rescore(s, a)
+        change = trait_value(s, a, trait) - before
+        trait.total += change
+        s.trait_tally[kind.approach].arrival += change / kind.population
 
 
 @routine

@@ -78,6 +78,7 @@ VIEW = record(
     good=i1,
     bad=i1,
     used=np.bool_,
+    met=i4,  # of a state: how often it is in State.met
 )
 
 TRANSITION = record(reward=f8, last_view=i4, next_view=i4, action=i8)
@@ -116,6 +117,7 @@ SPECIES = record(
     split_above=f8,
     birth_cost=f8,
     child_share=f8,
+    dispersal=f8,
     max_energy=f8,
     max_age=i8,
     carcass=i8,  # a food's code, or EMPTY
@@ -131,6 +133,7 @@ SPECIES = record(
     neutral=np.bool_,
     heritable=np.bool_,  # whether any gene is
     blocked_as_step=np.bool_,  # the reward for a blocked move follows the gene for a step
+    approach=i8,  # the place of that trait in State.traits, or -1
     first_trait=i8,  # its parts of State.traits, State.probes and State.stock
     end_trait=i8,
     first_probe=i8,
@@ -275,6 +278,8 @@ class State(Struct):
 
     traits: Annotated[np.ndarray, Column(TRAIT)]
     probes: Indices
+    met: Indices  # a sample of the states that animals meet, for the trait `approach`
+    distinct_met: Indices
 
     # Records. The three tallies are parts of `sheet`, whose words are copied into `rows`.
     sheet: Numbers

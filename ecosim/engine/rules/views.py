@@ -86,7 +86,7 @@ def _register(s: State, a: int, b: int, c: int, d: int) -> int:
         s.view_index[place] = s.spare_views[s.spare_view_count]
         view = s.views[s.view_index[place]]
         view.key[0], view.key[1], view.key[2], view.key[3] = a, b, c, d
-        view.state, view.probes, view.used = NO_VIEW, 0, True
+        view.state, view.probes, view.met, view.used = NO_VIEW, 0, 0, True
     return s.view_index[place]
 
 
