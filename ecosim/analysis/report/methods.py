@@ -1,0 +1,320 @@
+"""The model that a scenario sets up, in prose for the methods of a paper.
+
+A setting that has no effect, such as the step size of an animal that does not learn, is left out.
+"""
+
+from collections.abc import Callable, Iterator
+
+from ecosim.analysis.report.names import counted, gene_name, listed, number, percent, value_name
+from ecosim.engine.configure import predators, sight
+from ecosim.scenario import Food, Scenario, Species, maps
+from ecosim.scenario.species import REWARD_RANGE
+
+Sentences = Iterator[str]
+
+
+def describe_model(scenario: Scenario) -> list[str]:
+    """Paragraphs on the world, its foods and its species, as they are before any event."""
+    foods = (line for name, food in scenario.food.items() for line in _food(name, food, scenario))
+    paragraphs = [" ".join(_world(scenario)), " ".join(foods), *_species(scenario)]
+    return [paragraph for paragraph in paragraphs if paragraph]
+
+
+def _world(scenario: Scenario) -> Sentences:
+    world = scenario.world
+    edges = "whose opposite edges were joined (a torus)" if world.torus else "bounded by walls"
+    yield f"The world was a grid of {world.width:,} × {world.height:,} cells, {edges}."
+    if walls := (world.map or "").count(maps.WALL):
+        yield f"A map put walls, which blocked movement but not sight, in {counted(walls, 'cell')}."
+    animals = "any number of animals" if world.shared_cells else "one animal"
+    yield f"A cell could hold one food item and {animals}."
+    yield "In each step, food grew, and then every animal took one turn, in a new random order."
+
+
+def _food(name: str, food: Food, scenario: Scenario) -> Sentences:
+    change = "gave" if food.energy >= 0 else "cost"
+    energy = counted(abs(food.energy), "unit")
+    yield f"An item of {name} {change} the animal that ate it {energy} of energy."
+    ground = _ground(scenario, food.grows_on, maps.FERTILE)
+    if food.patches:
+        patches = "one round patch" if food.patches == 1 else f"{food.patches:,} round patches"
+        ground = (
+            f"{patches} of radius {food.patch_radius:,}, placed at random"
+            f"{f' within {ground}' if ground else ''}"
+        )
+    if ground:
+        yield f"Its ground was {ground}."
+    yield (
+        f"Its starting cover was set to {percent(food.initial_cover)} of "
+        f"{'that ground' if ground else 'the open cells'}."
+    )
+    yield from _growth(food)
+    if food.growth == "regrow" and sum(x.growth == "regrow" for x in scenario.food.values()) > 1:
+        yield "Any ground that it shared with another regrowing food was divided at random."
+    if food.season_strength and food.growth != "none":
+        ahead = f", {percent(food.season_phase)} of a period ahead" if food.season_phase else ""
+        yield (
+            f"Its growth followed a sine wave, up to {percent(food.season_strength)} above and "
+            f"below its mean, with a period of {food.season_length:,} steps{ahead}."
+        )
+    if food.decay:
+        yield f"Each item rotted away with probability {number(food.decay)} a step."
+
+
+def _ground(scenario: Scenario, symbols: str | None, usual: str) -> str:
+    """Nothing, if it is all the open cells."""
+    text = scenario.world.map or ""
+    cells = sum(map(text.count, maps.ground_symbols(text, symbols, usual)))
+    everywhere = cells == len(text) - text.count("\n") - text.count(maps.WALL)
+    return "" if everywhere else f"{counted(cells, 'cell')} marked on the map"
+
+
+def _growth(food: Food) -> Sentences:
+    match food.growth:
+        case "rain":
+            pulses = f", saved up and dropped every {food.pulse_every:,} steps"
+            yield (
+                f"It fell on random cells at a mean of {counted(food.rate, 'item')} a step "
+                f"(Poisson){pulses if food.pulse_every > 1 else ''}, and an item that fell on an "
+                "occupied cell was lost."
+            )
+        case "regrow":
+            yield (
+                f"A bare cell grew back after {counted(food.delay, 'step')}, or waited as long "
+                "again if it was occupied then."
+            )
+        case "spread":
+            yield (
+                f"In each step, each item spread with probability {number(food.spread)} to one of "
+                "its four neighbouring cells, if that was empty ground, and a mean of "
+                f"{counted(food.seeding, 'stray item')} (Poisson) fell at random."
+            )
+        case "none":
+            yield "It did not grow."
+
+
+def _species(scenario: Scenario) -> Sentences:
+    """A paragraph for each species, and then one for whatever all of them have in common."""
+    topics = (_body, _hunting, _senses, _choice, _rewards, _learning, _inheritance)
+    told = {name: [_told(topic, scenario, name) for topic in topics] for name in scenario.species}
+    common = [texts[0] for texts in zip(*told.values(), strict=True) if len(set(texts)) == 1]
+    for name, texts in told.items():
+        own = [text for text in texts if text and (text not in common or len(told) == 1)]
+        yield " ".join([*_founders(scenario, name), *own])
+    if len(told) > 1 and any(common):
+        yield " ".join(["The following held for every species.", *filter(None, common)])
+
+
+def _told(topic: Callable[[Scenario, str], Sentences], scenario: Scenario, name: str) -> str:
+    return " ".join(topic(scenario, name))
+
+
+def _founders(scenario: Scenario, name: str) -> Sentences:
+    species, diet = scenario.species[name], scenario.diet(name)
+    ground = _ground(scenario, species.starts_on, maps.START)
+    yield (
+        f"The species {name} began with {counted(species.founders, 'founder')}. A founder was "
+        f"placed at random{f' among {ground}' if ground else ''}, with "
+        f"{counted(species.body.start_energy, 'unit')} of energy."
+    )
+    if species.minds:
+        yield "Founders were dealt the tables of values and the genes saved from an earlier run."
+    yield f"An animal ate {listed(diet)} by moving onto it." if diet else "An animal ate nothing."
+    if species.looks_like:
+        yield f"No animal could tell it from {species.looks_like} by sight."
+
+
+def _body(scenario: Scenario, name: str) -> Sentences:
+    body = scenario.species[name].body
+    extras = {"a move that succeeded": body.move_cost, "a blocked move": body.blocked_cost}
+    further = [f"{number(cost)} more for {what}" for what, cost in extras.items() if cost]
+    yield (
+        "In its turn, an animal tried to move to one of the four neighbouring cells"
+        f"{', or stayed where it was' if body.can_stay else ''}. It paid "
+        f"{listed([counted(body.living_cost, 'unit') + ' of energy a step', *further])}."
+    )
+    if body.max_energy is not None:
+        yield f"It could store at most {counted(body.max_energy, 'unit')}."
+    paid = f"paid {number(body.birth_cost)} and " if body.birth_cost else ""
+    yield (
+        f"With more than {counted(body.split_above, 'unit')} it reproduced asexually, if a "
+        f"neighbouring cell was free: it {paid}gave the child {percent(body.child_share)} of its "
+        f"{'remaining ' if paid else ''}energy."
+    )
+    aged = f", or at an age of {counted(body.max_age, 'step')}" if body.max_age else ""
+    left = f", and then left an item of {body.carcass} if its cell had room" if body.carcass else ""
+    yield f"It died when its energy ran out{aged}{left}."
+    if body.rescue:
+        yield "The last of the species was rescued from starving by restoring its starting energy."
+
+
+def _hunting(scenario: Scenario, name: str) -> Sentences:
+    if any(item in scenario.species for item in scenario.diet(name)):
+        hunting = scenario.species[name].hunting
+        extra = f" and {number(hunting.energy)} more" if hunting.energy else ""
+        yield (
+            f"An attack killed the prey with probability {number(hunting.success)}, and the "
+            f"hunter then gained {percent(hunting.share)} of the prey's energy{extra}. A miss "
+            "counted as a blocked move."
+        )
+
+
+def _senses(scenario: Scenario, name: str) -> Sentences:
+    species = scenario.species[name]
+    senses = species.senses
+    if species.policy == "random":
+        return
+    yield (
+        f"An animal saw the contents of the {sight(senses.radius)} cells within a distance of "
+        f"{senses.radius}."
+    )
+    if species.policy == "learned":
+        hunger = f", with its energy in {senses.hunger_levels} bands," * (senses.hunger_levels > 1)
+        alike = ", and rotations and mirror images of a view counted as one" * senses.symmetry
+        yield f"That view{hunger} was its state{alike}."
+
+
+def _choice(scenario: Scenario, name: str) -> Sentences:
+    species = scenario.species[name]
+    learning = species.learning
+    epsilon = _value(species, "epsilon", learning.epsilon)
+    if species.policy == "random":
+        yield "An animal chose its moves uniformly at random, and did not learn."
+    elif species.policy == "forager":
+        yield (
+            "An animal did not learn. It headed for the nearest food in sight, or else took any "
+            f"open move, except that it chose at random with probability {epsilon}."
+        )
+    else:
+        yield (
+            "Each animal had its own table of values, with one for each move in each state. An "
+            f"untried move had the value {number(learning.initial_value)}."
+        )
+        if learning.exploration == "softmax":
+            yield f"It chose moves by softmax, at a temperature of {number(learning.temperature)}."
+        else:
+            yield (
+                "It chose the move of highest value, with ties broken at random, except that it "
+                f"chose any move at random with an exploration rate of {epsilon} (ε-greedy)."
+            )
+            yield from _decay("rate", learning.epsilon_halves_after, learning.epsilon_floor)
+    if species.restraint or "restraint" in species.genes:
+        chance = _value(species, "restraint", species.restraint)
+        yield f"With probability {chance}, it turned aside from a move that would have fed it."
+
+
+def _decay(what: str, half_life: float | None, floor: float) -> Sentences:
+    if half_life is not None:
+        h, least = number(half_life), f", but did not decay below {number(floor)}" * bool(floor)
+        yield f"After n earlier visits, that {what} was scaled by {h} / ({h} + n){least}."
+
+
+def _updates(species: Species) -> bool:
+    return species.policy == "learned" and species.learning.rule != "none"
+
+
+def _rewards(scenario: Scenario, name: str) -> Sentences:
+    species, diet = scenario.species[name], scenario.diet(name)
+    if not _updates(species):
+        return
+    values = species.gene_values(diet)
+    reward = {gene: _value(species, gene, value) for gene, value in values.items()}
+    cases = [f"{reward[f'reward_{item}']} for eating {item}" for item in diet]
+    if species.rewards.blocked is not None or "reward_blocked" in species.genes:
+        cases.append(f"{reward['reward_blocked']} for a blocked move")
+    cases.append(f"{reward['reward_step']} for {'any other' if cases else 'every'} step")
+    yield f"The reward was {listed(cases)}."
+    if predators(scenario, name) and (values["reward_danger"] or "reward_danger" in species.genes):
+        yield (
+            f"When a move ended with a predator in sight, {reward['reward_danger']} divided by "
+            "the distance to the nearest was added to it."
+        )
+
+
+def _learning(scenario: Scenario, name: str) -> Sentences:
+    species = scenario.species[name]
+    learning, culture = species.learning, species.culture
+    if species.policy != "learned":
+        return
+    yield from _update_rule(species) if _updates(species) else ["Reward did not change the values."]
+    if culture.rate:
+        better = ", if the best of them was higher than its own" * culture.only_better
+        yield (
+            f"Before choosing, with probability {number(culture.rate)}, an animal copied the "
+            f"values for its present state from a random member of its species in sight{better}."
+        )
+    if learning.frozen and (culture.rate or _updates(species)):
+        yield "All of this learning was paused from the start."
+
+
+def _update_rule(species: Species) -> Sentences:
+    learning, floor = species.learning, species.learning.step_size_floor
+    if learning.step_size == "average":
+        size = f"1/N at the Nth visit{f' (but at least {number(floor)})' * bool(floor)}"
+    else:
+        size = _value(species, "step_size", learning.step_size)
+    yield (
+        "After each move, an animal updated that move's value by "
+        f"{value_name('species.*.learning.rule', learning.rule)}, with a discount factor of "
+        f"{_value(species, 'discount', learning.discount)} and a step size of {size}."
+    )
+    if learning.step_size != "average":
+        yield from _decay("step size", learning.step_size_halves_after, floor)
+    if learning.rule == "dyna_q":
+        yield (
+            f"It then replayed {counted(learning.planning_steps, 'move')}, drawn at random from "
+            f"its last {learning.memory:,}."
+        )
+
+
+def _inheritance(scenario: Scenario, name: str) -> Sentences:
+    species = scenario.species[name]
+    inheritance, has_table = species.inheritance, species.policy == "learned"
+    if has_table:
+        yield from _inherited_table(species)
+    for gene, spec in species.genes.items():
+        low, high = spec.bounds(gene)
+        limits = {"lower": (low, REWARD_RANGE[0]), "upper": (high, REWARD_RANGE[1])}
+        bounds = [f"its {end} bound of {number(x)}" for end, (x, no) in limits.items() if x != no]
+        yield (
+            f"The {gene_name(gene)} was a gene, with normal variation of standard deviation "
+            f"{number(spec.founder_sd)} among founders and {number(spec.mutation_sd)} at each "
+            f"birth{f', reflected at {listed(bounds)}' if bounds else ''}."
+        )
+    if inheritance.neutral and (has_table or species.genes):
+        yield (
+            "To remove selection, a random living member of the species stood in for the parent "
+            "as the source of all that a child inherited, and a death removed the table and "
+            "genes of a random member, which took over those of the animal that died."
+        )
+
+
+def _inherited_table(species: Species) -> Sentences:
+    inheritance = species.inheritance
+    if inheritance.mode == "none":
+        yield "A child began with a blank table."
+    elif inheritance.mode == "innate":
+        yield "A child inherited the table that its parent was born with (Darwinian inheritance)."
+    else:
+        table = "a copy of its parent's present table"
+        if inheritance.fraction < 1:
+            table = (
+                f"values {percent(inheritance.fraction)} of the way from those that its parent "
+                "was born with to the parent's present ones"
+            )
+        cap = inheritance.max_visits
+        capped = "" if cap is None else f", with its counts of visits capped at {cap:,}"
+        yield f"A child inherited {table} (Lamarckian inheritance){capped}."
+    if inheritance.mutations:
+        yield (
+            f"A birth brought a mean of {counted(inheritance.mutations, 'mutation')} (Poisson). "
+            f"Each added normal noise of standard deviation {number(inheritance.mutation_sd)} to "
+            "the child's values in one state, drawn as often as the species met it."
+        )
+    else:
+        yield "Tables did not mutate."
+
+
+def _value(species: Species, gene: str, value: float) -> str:
+    """A setting's value, which is only the founders' starting point if the setting is a gene."""
+    return number(value) + " (at first)" * (gene in species.genes)

@@ -1,0 +1,240 @@
+"""Settings, their values and events, in words that need no manual."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ecosim.scenario import Event, Scenario
+from ecosim.series.verdict import roughly
+
+_EXACT_DIGITS = 6
+# By key, without the name of the food or the species. A unit may follow in brackets.
+_LABELS = {
+    "format": "file format",
+    "name": "name",
+    "description": "description",
+    "scenario": "scenario",
+    "steps": "length of a run (steps)",
+    "events": "events",
+    "world.width": "width of the world (cells)",
+    "world.height": "height of the world (cells)",
+    "world.torus": "joining of opposite edges",
+    "world.shared_cells": "sharing of cells",
+    "world.map": "map",
+    "world.map_file": "map",
+    "record.every": "time between records (steps)",
+    "record.pedigree": "record of each life",
+    "record.traits": "behaviours recorded",
+    "food": "settings",
+    "food.energy": "energy per item",
+    "food.growth": "way of growing",
+    "food.initial_cover": "starting cover (share of its ground)",
+    "food.rate": "supply (items a step)",
+    "food.pulse_every": "time between falls (steps)",
+    "food.delay": "regrowth time (steps)",
+    "food.spread": "chance of spreading",
+    "food.seeding": "stray growth (items a step)",
+    "food.decay": "chance of rotting",
+    "food.patches": "number of patches",
+    "food.patch_radius": "patch radius (cells)",
+    "food.grows_on": "ground on the map",
+    "food.season_length": "year length (steps)",
+    "food.season_strength": "strength of seasons",
+    "food.season_phase": "head start in the year",
+    "species": "settings",
+    "species.founders": "number of founders",
+    "species.diet": "diet",
+    "species.policy": "way of choosing moves",
+    "species.restraint": "chance of passing up a meal",
+    "species.starts_on": "starting ground on the map",
+    "species.looks_like": "appearance",
+    "species.minds": "file of saved minds",
+    "species.genes": "genes",
+    "species.body.start_energy": "starting energy",
+    "species.body.living_cost": "cost of living (energy a step)",
+    "species.body.move_cost": "cost of a move (energy)",
+    "species.body.blocked_cost": "cost of a blocked move (energy)",
+    "species.body.can_stay": "ability to stand still",
+    "species.body.split_above": "energy needed to breed",
+    "species.body.birth_cost": "cost of a birth (energy)",
+    "species.body.child_share": "share of energy given to a child",
+    "species.body.max_energy": "greatest store of energy",
+    "species.body.max_age": "greatest age (steps)",
+    "species.body.carcass": "food left at death",
+    "species.body.rescue": "rescue of the last animal",
+    "species.senses.radius": "range of sight (cells)",
+    "species.senses.hunger_levels": "degrees of hunger felt",
+    "species.senses.symmetry": "symmetry of views",
+    "species.rewards.food": "reward for a meal",
+    "species.rewards.eat": "rewards for particular meals",
+    "species.rewards.step": "reward for a step without a meal",
+    "species.rewards.blocked": "reward for a blocked move",
+    "species.rewards.danger": "reward for a predator in sight",
+    "species.hunting.success": "chance of a catch",
+    "species.hunting.share": "share of the prey's energy gained",
+    "species.hunting.energy": "extra energy from a catch",
+    "species.learning.rule": "learning rule",
+    "species.learning.frozen": "pause in learning",
+    "species.learning.step_size": "step size",
+    "species.learning.step_size_halves_after": "half-life of the step size (visits)",
+    "species.learning.step_size_floor": "least step size",
+    "species.learning.discount": "discount factor",
+    "species.learning.exploration": "way of exploring",
+    "species.learning.epsilon": "exploration rate",
+    "species.learning.epsilon_halves_after": "half-life of the exploration rate (visits)",
+    "species.learning.epsilon_floor": "least exploration rate",
+    "species.learning.temperature": "softmax temperature",
+    "species.learning.initial_value": "value of an untried move",
+    "species.learning.planning_steps": "memories replayed in a step",
+    "species.learning.memory": "size of memory (moves)",
+    "species.inheritance.mode": "inheritance",
+    "species.inheritance.fraction": "share of learning inherited",
+    "species.inheritance.max_visits": "most experience inherited (visits)",
+    "species.inheritance.mutations": "mutations per birth",
+    "species.inheritance.mutation_sd": "size of a mutation",
+    "species.inheritance.neutral": "control without selection",
+    "species.culture.rate": "chance of imitating",
+    "species.culture.only_better": "imitation of better neighbours only",
+    "genes.founder_sd": "spread among founders",
+    "genes.mutation_sd": "size of a mutation",
+    "genes.min": "lower bound",
+    "genes.max": "upper bound",
+    "events.step": "time",
+    "events.action": "kind",
+    "events.every": "time between repeats",
+    "events.until": "last repeat",
+    "events.key": "setting changed",
+    "events.value": "new value",
+    "events.fraction": "share culled",
+    "events.count": "number of animals introduced",
+}
+_CHOICES = {
+    "food.growth": {"regrow": "regrowth", "spread": "spreading"},
+    "species.policy": {"forager": "straight to food"},
+    "species.learning.rule": {
+        "q": "Q-learning",
+        "sarsa": "SARSA",
+        "expected_sarsa": "Expected SARSA",
+        "dyna_q": "Dyna-Q",
+    },
+    "species.learning.exploration": {"epsilon": "ε-greedy"},
+    "species.inheritance.mode": {"learned": "learned values", "innate": "inborn values"},
+}
+
+
+def setting_name(key: str, scenario: Scenario | None = None, *, unit: bool = False) -> str:
+    """Such as "grass supply" for food.grass.rate. A scenario's only species goes unnamed."""
+    owner, kind = _owner_and_kind(key)
+    table, _, rest = kind.partition(".")
+    if kind.startswith("species.genes."):
+        gene, _, part = key.split(".", 3)[3].partition(".")
+        label = f"gene for the {gene_name(gene)}"
+        label += f": {_label(f'genes.{part.lower()}')}" if part else ""
+    elif kind.startswith("species.rewards.eat."):
+        label = f"reward for eating {key.rpartition('.')[2]}"
+    else:
+        label = _label(kind) if unit else _label(kind).partition(" (")[0]
+    if table == "events" and owner:
+        return f"{label} in event {owner}" if rest else f"event {owner}"
+    alone = table == "species" and rest and scenario and len(scenario.species) == 1
+    return label if alone or not owner else f"{owner} {label}"
+
+
+def _owner_and_kind(key: str) -> tuple[str, str]:
+    """The food, species or event that a key belongs to, and the key without it."""
+    table, *rest = (word.strip() for word in key.split("."))
+    owned = rest and table.lower() in ("food", "species", "events")
+    return rest.pop(0) if owned else "", ".".join([table, *rest]).lower()
+
+
+def _label(kind: str) -> str:
+    return _LABELS.get(kind) or kind.rpartition(".")[2].replace("_", " ")
+
+
+def gene_name(gene: str) -> str:
+    """The name of the setting that a gene makes heritable."""
+    reward = gene.removeprefix("reward_")
+    if reward == gene:
+        return _LABELS.get(f"species.learning.{gene}") or _label(f"species.{gene}")
+    general = reward in ("step", "blocked", "danger")
+    return _label(f"species.rewards.{reward}") if general else f"reward for eating {reward}"
+
+
+def value_name(key: str, value: Any) -> str:
+    """A setting's value."""
+    match value:
+        case None:
+            return "not set"
+        case bool():
+            return "on" if value else "off"
+        case int() | float():
+            return number(value)
+        case Event():
+            return scheduled(value)
+        case Mapping():
+            parts = ((f"{key}.{name}", x) for name, x in value.items())
+            return ", ".join(f"{setting_name(k)} = {value_name(k, x)}" for k, x in parts) or "none"
+        case list() | tuple():
+            return "; ".join(value_name(key, each) for each in value) or "none"
+    kind = _owner_and_kind(key)[1]
+    if kind == "world.map":
+        rows = value.split()
+        return f"{len(rows[0]):,} × {len(rows):,} cells, {value.count('#'):,} of them walls"
+    words = value.replace("_", " ") if kind == "record.traits" else str(value)
+    return _CHOICES.get(kind, {}).get(words, words)
+
+
+def happening(event: Event, scenario: Scenario | None = None) -> str:
+    """What an event does, as a clause in the past tense."""
+    match event.action:
+        case "set":
+            key = str(event.key)
+            return f"the {setting_name(key, scenario)} was set to {value_name(key, event.value)}"
+        case "cull":
+            whole = f"the {event.species} population" if event.species else "all animals"
+            return f"{percent(event.fraction or 0)} of {whole} was culled at random"
+        case "introduce":
+            return f"up to {counted(event.count or 0, f'new {event.species} founder')} arrived"
+        case "swap":
+            return f"{listed(event.foods or ())} exchanged their energy values"
+        case "paint":
+            cells = counted(len(event.cells or ()), "cell")
+            content = {"empty": "open ground"}.get(str(event.paint), event.paint)
+            return f"{content} was put in {cells}, except where an animal stood"
+    change = "paused" if event.action == "freeze" else "resumed"
+    return f"learning was {change} in {event.species or 'all species'}"
+
+
+def scheduled(event: Event, scenario: Scenario | None = None) -> str:
+    """An event with its timetable."""
+    when = f"after step {event.step:,}"
+    if event.every:
+        when += f" and every {counted(event.every, 'step')} from then"
+        when += " on" if event.until is None else f" to step {event.until:,}"
+    return f"{when}, {happening(event, scenario)}"
+
+
+def number(value: float) -> str:
+    """As it was typed, unless it is as long as a sampled value. That is given to three digits."""
+    if value == int(value):
+        return f"{int(value):,}"
+    return f"{value:,.12g}" if float(f"{value:.{_EXACT_DIGITS}g}") == value else roughly(value)
+
+
+def percent(share: float) -> str:
+    return f"{number(float(f'{100 * share:.12g}'))}%"
+
+
+def counted(count: float, noun: str) -> str:
+    """Such as "1 run" or "1,200 runs"."""
+    return f"{number(count)} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Iterable[str]) -> str:
+    """Such as "a, b and c"."""
+    *first, last = items
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def capitalised(text: str) -> str:
+    """With a capital first letter, and the rest as it is."""
+    return text[:1].upper() + text[1:]
