@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ecosim.errors import InputError
-from ecosim.series.longrun import Estimate, Stretch
+from ecosim.series.longrun import Estimate, LongRunVariance
 from ecosim.series.observations import Observations
 from ecosim.series.verdict import with_interval
 
@@ -69,7 +69,7 @@ def parameter_estimates(
     sandwich = (residuals**2 / np.maximum(1 - leverage, _TINY)) @ np.square(influence)
     variances = np.maximum(classical, sandwich)
     if size >= FEWEST_TO_JUDGE_MEMORY:
-        stretch = Stretch(residuals)
+        stretch = LongRunVariance(residuals)
         inflation = size / stretch.effective_size()
         if inflation > 1:
             variances, freedom = variances * inflation, min(freedom, stretch.mean().freedom)

@@ -14,6 +14,7 @@ from scipy.special import stdtr, stdtrit
 
 from ecosim.series.verdict import CONFIDENCE
 
+FEWEST_VALUES = 10
 MOST_COSINES = 20
 FEWEST_FOR_MEAN = 4
 FEWEST_FOR_TREND = 8
@@ -48,8 +49,8 @@ class Estimate:
         return float(2 * stdtr(self.freedom, -abs(self.value) / self.error))
 
 
-class Stretch:
-    """A stretch of at least ten observations, reduced to its slowest components."""
+class LongRunVariance:
+    """The mean and the trend of ten or more observations, with errors that allow for memory."""
 
     def __init__(self, values: np.ndarray) -> None:
         size = len(values)

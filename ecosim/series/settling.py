@@ -1,10 +1,10 @@
-"""Has a series settled, and when? Detectors of burn-in, drift, cycles and extinction."""
+"""Has a long series settled, and when? Burn-in, drift, slow transients and extinction."""
+
+from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
 
-from ecosim.series.longrun import Stretch, block_edges, block_means
-from ecosim.series.observations import LONG_INTERVAL
+from ecosim.series.longrun import FEWEST_VALUES, LongRunVariance, block_edges, block_means
 
 BURN_IN_BLOCKS = 40
 # A transient that has sunk into the noise still biases the mean, so more than it is dropped.
@@ -14,6 +14,7 @@ OUTLYING_SDS = 3.0
 
 DRIFT_P = 0.001
 LONGER_DRIFT_P = 0.004
+CYCLE_DRIFT_P = 0.01
 CONTINUING_P = 0.2
 CONTINUING_PACE = 0.5
 EARLY_SHARE = 0.2
@@ -21,11 +22,19 @@ STEADY_CLIMB_BLOCKS = 10
 # A series has come to rest when its second half moves by this share of its level and its range.
 AT_REST = 1e-3
 
-CYCLE_CORRELATION = 0.4
-CYCLE_STANDARD_ERRORS = 3.0
-# Overcompensation makes a stable population zigzag, but the echo fades within this many lags.
-ECHO_LAGS = 20
-MOST_SLOTS_PER_OBSERVATION = 4
+_FIT_BLOCKS = 200
+_TIME_CONSTANTS = np.geomspace(0.02, 0.5, 400)  # as shares of the series' length
+# In standard deviations of the noise: a transient starts plain to see, and ends lost in it.
+_LEAST_START, _MOST_REMAINDER = 1.0, 0.1
+_TREND_F = 6.8  # the 1% point of F, for adding a line to the fit
+_BIAS_SHARE = 0.4  # the share of the fitted remainder that may be wrong
+
+
+class Settled(NamedTuple):
+    """The observations to average, and a margin for any correction that was made to them."""
+
+    values: np.ndarray
+    bias_margin: float = 0.0
 
 
 def burn_in_length(values: np.ndarray) -> int:
@@ -45,7 +54,7 @@ def burn_in_length(values: np.ndarray) -> int:
     can_spare_more = (
         len(last_quarter) >= AMPLE_INDEPENDENT
         and _stands_out(means, len(means) // 4)
-        and Stretch(last_quarter).effective_size() >= AMPLE_INDEPENDENT
+        and LongRunVariance(last_quarter).effective_size() >= AMPLE_INDEPENDENT
     )
     return min(length, size - size // 4) if can_spare_more else size // 2
 
@@ -53,33 +62,39 @@ def burn_in_length(values: np.ndarray) -> int:
 def is_drifting(values: np.ndarray) -> bool:
     """Whether the second half has a trend: plain by itself, or carrying on a longer one."""
     second_half = values[len(values) // 2 :]
-    late = Stretch(second_half).change()
+    late = LongRunVariance(second_half).change()
     if late.p_value < DRIFT_P or _moves_one_way(second_half):
         return True
     if late.p_value > CONTINUING_P:
         return False
     most = values[_start_of_trend(values) :]
-    longer = Stretch(most).change()
+    longer = LongRunVariance(most).change()
     expected = longer.value * len(second_half) / len(most)
     return longer.p_value < LONGER_DRIFT_P and late.value / expected > CONTINUING_PACE
 
 
-def cycle_period(values: np.ndarray, times: np.ndarray) -> float | None:
-    """The period, if the autocorrelation turns negative and then comes back strongly."""
-    anomalies, spacing = _on_even_grid(values - values.mean(), times)
-    size = fft.next_fast_len(len(anomalies) * 3 // 2, real=True)
-    power = np.abs(fft.rfft(anomalies, size)) ** 2
-    covariance = fft.irfft(power, size)[: len(anomalies) // 2]
-    if not (covariance < 0).any():
+def cycle_means_drift(values: np.ndarray, cycles: int) -> bool:
+    """Whether the means of whole cycles have a trend, which irregular swings would hide."""
+    if cycles < FEWEST_VALUES:
+        return False
+    return LongRunVariance(block_means(values, cycles)).change().p_value < CYCLE_DRIFT_P
+
+
+def without_fading_transient(values: np.ndarray) -> Settled | None:
+    """The last quarter less an exponential transient, if that explains all of the drift."""
+    size, early = len(values), int(EARLY_SHARE * len(values))
+    if size // 4 < AMPLE_INDEPENDENT or (transient := _exponential(values[early:], size)) is None:
         return None
-    correlation = covariance / covariance[0]
-    first_negative = int(np.argmax(correlation < 0))
-    rebound = correlation[max(first_negative, min(ECHO_LAGS, len(correlation) // 2)) :].max()
-    # Bartlett's standard error, were there no correlation beyond the first decay.
-    error = np.sqrt((2 * np.square(correlation[:first_negative]).sum() - 1) / len(values))
-    if rebound < max(CYCLE_CORRELATION, CYCLE_STANDARD_ERRORS * error):
-        return None
-    return spacing * size / (1 + int(np.argmax(power[1:])))
+    rest = values[early:] - transient
+    last = rest[-(size // 4) :]
+    noise, remainder = last.std(), abs(transient[-len(last) :].mean())
+    explained = (
+        abs(transient[0]) > _LEAST_START * noise
+        and remainder < _MOST_REMAINDER * noise
+        and LongRunVariance(last).effective_size() >= AMPLE_INDEPENDENT
+        and not is_drifting(rest)
+    )
+    return Settled(last, _BIAS_SHARE * remainder) if explained else None
 
 
 def extinction_position(values: np.ndarray) -> int | None:
@@ -96,7 +111,7 @@ def extinction_position(values: np.ndarray) -> int | None:
 def _start_of_trend(values: np.ndarray) -> int:
     """Where to start looking for a long trend, so that a transient's tail is not taken for one."""
     early, size = int(EARLY_SHARE * len(values)), len(values)
-    slope = Stretch(values[early:]).change().value / (size - early)
+    slope = LongRunVariance(values[early:]).change().value / (size - early)
     residuals = values - slope * np.arange(size)
     means = block_means(residuals, BURN_IN_BLOCKS)
     if not _stands_out(means, int(EARLY_SHARE * len(means) / 2)):
@@ -116,11 +131,25 @@ def _moves_one_way(values: np.ndarray) -> bool:
     return bool((steps > 0).all() or (steps < 0).all())
 
 
-def _on_even_grid(anomalies: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, float]:
-    """The anomalies at even spacing with zeros in the gaps, which keeps a cycle in phase."""
-    span = float(times[-1] - times[0])
-    gaps = np.diff(times)
-    if gaps.max() < LONG_INTERVAL * gaps.min():
-        return anomalies, span / len(gaps)
-    spacing = max(float(np.median(gaps)), span / (MOST_SLOTS_PER_OBSERVATION * len(times)))
-    return np.bincount(np.rint((times - times[0]) / spacing).astype(int), anomalies), spacing
+def _exponential(values: np.ndarray, size: int) -> np.ndarray | None:
+    """The term b exp(-t / τ) of a fit of a + b exp(-t / τ), unless adding c t fits better."""
+    edges, means = block_edges(len(values), _FIT_BLOCKS), block_means(values, _FIT_BLOCKS)
+    middles = (edges[:-1] + edges[1:] - 1) / 2
+    curves = np.exp(-middles / (size * _TIME_CONSTANTS[:, None]))
+    best, height, misfit = _best_curve(curves, means, np.vander(middles / size, 1))
+    misfit_with_line = _best_curve(curves, means, np.vander(middles / size, 2))[2]
+    if (misfit - misfit_with_line) * len(means) > _TREND_F * misfit_with_line:
+        return None
+    return height * np.exp(-np.arange(len(values)) / (size * _TIME_CONSTANTS[best]))
+
+
+def _best_curve(
+    curves: np.ndarray, means: np.ndarray, others: np.ndarray
+) -> tuple[int, float, float]:
+    """The curve that fits best beside some other terms, its coefficient and the sum of squares."""
+    basis = np.linalg.qr(others)[0]
+    curves, means = (x - x @ basis @ basis.T for x in (curves, means))
+    overlaps, powers = curves @ means, np.square(curves).sum(axis=1)
+    best = int(np.argmax(overlaps**2 / powers))
+    height = overlaps[best] / powers[best]
+    return best, height, np.square(means - height * curves[best]).sum()
