@@ -21,9 +21,9 @@ def command(*words: str | int | PurePath) -> str:
     return " ".join(quote(_typed(word)) for word in words)
 
 
-def suits_any_shell(word: str) -> bool:
-    """Whether a word can be quoted so that it means the same in cmd and in any PowerShell."""
-    return not _LIVE_IN_DOUBLE_QUOTES.search(word)
+def can_be_quoted(word: str) -> bool:
+    """False for a word that cmd and PowerShell would read differently, however it is quoted."""
+    return platform.system() != "Windows" or not _LIVE_IN_DOUBLE_QUOTES.search(word)
 
 
 def _typed(word: str | int | PurePath) -> str:
@@ -34,7 +34,7 @@ def _typed(word: str | int | PurePath) -> str:
 def _for_windows(word: str) -> str:
     if _BARE_ON_WINDOWS.fullmatch(word):
         return word
-    if suits_any_shell(word) or "PROMPT" in os.environ:  # cmd sets that, and PowerShell does not
+    if can_be_quoted(word) or "PROMPT" in os.environ:  # cmd sets that, and PowerShell does not
         return "^%".join(map(_double_quoted, word.split("%")))
     return "'" + _POWERSHELL_SINGLE_QUOTES.sub(r"\g<0>\g<0>", word) + "'"
 

@@ -49,9 +49,9 @@ def load_scenario(
     return Scenario.load(source, overrides if steps is None else {**overrides, "steps": steps})
 
 
-def printable(text: object) -> str:
+def printable(text: object, escape: Callable[[str], str] = lambda x: repr(x)[1:-1]) -> str:
     """Text that cannot steer a terminal."""
-    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], str(text))
+    return _CONTROL.sub(lambda match: escape(match[0]), str(text))
 
 
 def say(text: object = "", *, aside: bool = False) -> None:

@@ -31,7 +31,11 @@ def scenarios(
     if as_json:
         return print_json(settings.to_dict())
     # As bytes, since a scenario file is UTF-8 whatever the terminal's encoding.
-    typer.echo(printable(settings.to_toml(comments=True)).encode(), nl=False)
+    typer.echo(printable(settings.to_toml(comments=True), _escaped).encode(), nl=False)
+
+
+def _escaped(letter: str) -> str:
+    return f"\\u{ord(letter):04x}"
 
 
 def _list(as_json: bool) -> None:

@@ -1,6 +1,7 @@
 """Answers a page's requests: it carries out a command, if there is one, and returns a frame."""
 
 import logging
+import re
 from collections.abc import Callable
 from inspect import signature
 from pathlib import Path
@@ -23,6 +24,7 @@ from ecosim.scenario import Scenario, parse_value, shipped_scenarios
 from ecosim.scenario.problems import validated
 
 _log = logging.getLogger(__name__)
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 
 
 class Request(BaseModel):
@@ -249,7 +251,7 @@ def _description(world: World) -> dict[str, Any]:
 
 def _number(typed: Any) -> Any:
     """A number that may have been typed as 50,000."""
-    return parse_value(typed.replace(",", "")) if isinstance(typed, str) else typed
+    return parse_value(_THOUSANDS.sub("", typed)) if isinstance(typed, str) else typed
 
 
 def rehearse(world: World) -> None:

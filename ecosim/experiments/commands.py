@@ -1,5 +1,6 @@
 """The command that makes a run or a sweep again."""
 
+import json
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -11,14 +12,14 @@ from ecosim.experiments.design import Design
 from ecosim.experiments.experiment import SCENARIO
 from ecosim.experiments.overrides import as_toml, differences
 from ecosim.scenario import Scenario, parse_value, shipped_scenarios
-from ecosim.shell import command
+from ecosim.shell import can_be_quoted, command
 
 SCENARIO_FILE, EXPERIMENT_FILE = "scenario.toml", "experiment.toml"
 _LONGEST_COMMAND = 600
 
 
 class Recipe(NamedTuple):
-    """A command for a POSIX shell, and the text of each file that it reads."""
+    """A command for this platform's shell, and the text of each file that it reads."""
 
     command: str
     files: dict[str, str]
@@ -42,7 +43,7 @@ def sweep_recipe(design: Design) -> Recipe:
     numbers |= {"replicates": design.replicates, "seed": design.seed}
     words += [word for k, x in numbers.items() if x is not None for word in (f"--{k}", str(x))]
     words += [] if experiment.series == "basic" else ["--series", experiment.series]
-    if files or experiment.arms or len(command(*words)) > _LONGEST_COMMAND:
+    if files or experiment.arms or not _can_be_typed(words):
         words, files = [EXPERIMENT_FILE], {EXPERIMENT_FILE: experiment_toml(design)}
     return Recipe(command("ecosim", "sweep", *words, "--out", "again"), files)
 
@@ -68,19 +69,23 @@ def _shipped_overrides(scenario: Scenario) -> dict[str, Any] | None:
         shipped = Scenario.load(scenario.name)
         changes = differences(shipped.to_dict(), scenario.to_dict())
         with suppress(InputError):
-            if (
-                shipped.changed({k: parse_value(as_toml(x)) for k, x in changes.items()})
-                == scenario
-            ):
+            typed = {key: parse_value(as_toml(value)) for key, value in changes.items()}
+            # As text, since the order of foods, species and genes matters, and == ignores it.
+            if json.dumps(shipped.changed(typed).to_dict()) == json.dumps(scenario.to_dict()):
                 return changes
     return None
 
 
 def _scenario_words(scenario: Scenario) -> tuple[list[str], dict[str, str]]:
     changes = _shipped_overrides(scenario)
-    if changes is None or len(as_toml(changes)) > _LONGEST_COMMAND:
+    words = [scenario.name, *_flags("--set", changes or {})]
+    if changes is None or not _can_be_typed(words):
         return [SCENARIO_FILE], {SCENARIO_FILE: scenario.to_toml()}
-    return [scenario.name, *_flags("--set", changes)], {}
+    return words, {}
+
+
+def _can_be_typed(words: list[str]) -> bool:
+    return len(command(*words)) <= _LONGEST_COMMAND and all(map(can_be_quoted, words))
 
 
 def _flags(flag: str, settings: Mapping[str, Any]) -> list[str]:

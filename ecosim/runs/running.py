@@ -1,6 +1,5 @@
 """The three ways to write a run folder: run a scenario, resume a run, or save a model."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,8 +10,8 @@ from ecosim.engine.simulation import checked_seed, whole_number
 from ecosim.errors import InputError
 from ecosim.paths import user_path
 from ecosim.runs import checkpoints, recipe, records
-from ecosim.runs.folder import LOCK, MANIFEST, claimed, locked, new_folder, resume_command
-from ecosim.runs.manifest import CHECKPOINT, PEDIGREE, TIMESERIES, Manifest, StopReason
+from ecosim.runs.folder import drafting, locked, new_run_folder, publish, resume_command
+from ecosim.runs.manifest import CHECKPOINT, Manifest, StopReason
 from ecosim.runs.parts import damage, tables
 from ecosim.runs.reading import Run, origin_of
 from ecosim.runs.replay import Progress, Replay
@@ -39,13 +38,15 @@ def run(
     However the run stops, `resume` goes on from there to the same result.
     """
     scenario, seed = Scenario.load(scenario), checked_seed(seed)
-    with _new_run(out, scenario) as path:
+    with new_run_folder(out, scenario.name) as path:
         # The folder comes first, so that a run which is killed as it sets up can be resumed.
-        with _undone_on_failure(path, made=out is None):
-            manifest = _describe(path, scenario, seed)
-            manifest.write(path)
-            with _resumable(path):
-                sim = Simulation(scenario, seed)
+        with drafting(path) as draft:
+            manifest = _describe(draft, scenario, seed)
+            manifest.write(draft)
+            made = [path / item.relative_to(draft) for item in draft.rglob("*")]
+            publish(draft, path)
+        with _undone_on_failure(made), _resumable(path):
+            sim = Simulation(scenario, seed)
         with _resumable(path):
             run_to_end(Writer(path, sim, manifest), progress, observer)
     return Run(path, sim.raster())
@@ -75,23 +76,17 @@ def save(model: "Ecosystem | Simulation", out: str | Path | None = None) -> Run:
     """Store a model as it stands, with its interventions as events. The model is not changed."""
     sim = model if isinstance(model, Simulation) else model.simulation
     scenario = sim.scenario.model_copy(update={"steps": sim.step})
-    with _new_run(out, scenario) as path, _undone_on_failure(path, made=out is None):
-        manifest = _describe(path, scenario, sim.seed, founded=True)
+    with new_run_folder(out, scenario.name) as path, drafting(path) as draft:
+        manifest = _describe(draft, scenario, sim.seed, founded=True)
         manifest.scripted = bool(sim.state.any_scripted)
-        writer = Writer(path, sim, manifest)
+        writer = Writer(draft, sim, manifest)
         if origin := origin_of(sim):
             origin.copy_history(writer.tables)
             manifest.scripted |= origin.manifest["scripted"]
         writer.append(records.peek(sim))
         writer.commit(StopReason.EXTINCT if sim.extinct else StopReason.SAVED)
+        publish(draft, path)
     return Run(path, sim.raster())
-
-
-@contextmanager
-def _new_run(out: str | Path | None, scenario: Scenario) -> Iterator[Path]:
-    path = new_folder(scenario.name) if out is None else user_path(out)
-    with claimed(path, (recipe.SCENARIO, recipe.MINDS)):
-        yield path
 
 
 def _describe(path: Path, scenario: Scenario, seed: int, founded: bool = False) -> Manifest:
@@ -102,21 +97,14 @@ def _describe(path: Path, scenario: Scenario, seed: int, founded: bool = False) 
 
 
 @contextmanager
-def _undone_on_failure(path: Path, made: bool) -> Iterator[None]:
-    """Leave a folder free for another try, if what was to go in it is refused or does not fit."""
+def _undone_on_failure(made: list[Path]) -> Iterator[None]:
+    """Leave a folder free for another try, if the world that was to go in it is refused."""
     try:
         yield
-    except Exception as error:
-        for name in (MANIFEST, CHECKPOINT, recipe.SCENARIO):
-            (path / name).unlink(missing_ok=True)
-        for name in (TIMESERIES, PEDIGREE, recipe.MINDS):
-            shutil.rmtree(path / name, ignore_errors=True)
-        with suppress(OSError):
-            (path / LOCK).unlink(missing_ok=True)
-            if made:
-                path.rmdir()
-        if isinstance(error, OSError):
-            raise InputError(f"cannot write to {path}: {error.strerror}") from None
+    except Exception:
+        for item in sorted(made, reverse=True):  # a folder comes after what it holds
+            with suppress(OSError):
+                item.rmdir() if item.is_dir() else item.unlink()
         raise
 
 

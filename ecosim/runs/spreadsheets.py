@@ -11,6 +11,10 @@ import pandas as pd
 from ecosim.outputs import write_output
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+_MISSING = {  # what pandas or R reads as no value
+    *("NA", "N/A", "n/a", "#NA", "#N/A", "#N/A N/A", "<NA>", "None", "NULL", "null"),
+    *("NaN", "-NaN", "nan", "-nan", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"),
+}
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
@@ -19,8 +23,8 @@ def write_csv(
 ) -> None:
     """Write a table, whole or in chunks, to a path or to an open file of text or bytes.
 
-    A named index becomes a column. Text that would be taken for a formula gets a leading quote.
-    A file that exists is replaced only with `force`.
+    A named index becomes a column. Text that would be taken for a formula or for a missing value
+    gets a leading quote. A file that exists is replaced only with `force`.
     """
     if not isinstance(target, str | Path):
         return _write(table, target)
@@ -48,6 +52,6 @@ def _tidy(frame: pd.DataFrame) -> pd.DataFrame:
 def _inert(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    risky = _FORMULA.match(value) and not _NUMBER.fullmatch(value)
+    risky = value in _MISSING or (_FORMULA.match(value) and not _NUMBER.fullmatch(value))
     # A bare carriage return would not be quoted, and would start a new row.
     return "'" * bool(risky) + re.sub(r"\r\n?", "\n", value)

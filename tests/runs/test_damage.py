@@ -113,7 +113,7 @@ def test_a_later_format_is_refused_and_not_repaired(path):
     manifest = json.loads((path / "manifest.json").read_text())
     (path / "manifest.json").write_text(json.dumps(manifest | {"format": 2}))
     for attempt in (runs.load_run, runs.resume, runs.repair):
-        with pytest.raises(InputError, match="has format 2, and this ecosim reads 1"):
+        with pytest.raises(InputError, match="has format 2, and this ecosim reads up to 1"):
             attempt(path)
 
 
