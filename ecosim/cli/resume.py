@@ -31,6 +31,7 @@ def resume(
     """
     from ecosim import runs
 
+    folder = user_path(folder)
     if _is_sweep(folder):
         if steps is not None or repair:
             raise InputError(f"{folder} holds a sweep, which takes neither --steps nor --repair")
@@ -49,6 +50,6 @@ def _is_sweep(folder: Path) -> bool:
     from ecosim.runs import read_manifest
 
     try:
-        return read_manifest(user_path(folder))["kind"] == "sweep"
+        return read_manifest(folder)["kind"] == "sweep"
     except InputError:  # resuming it as a run says what is wrong
         return False

@@ -29,13 +29,9 @@ def is_run_folder(source: Source) -> bool:
     """A shipped scenario's name wins over a folder of that name, as in `Scenario.load`."""
     is_shipped = isinstance(source, str) and source.lower() in shipped_scenarios()
     try:
-        return isinstance(source, str | Path) and not is_shipped and _folder(source).is_dir()
+        return isinstance(source, str | Path) and not is_shipped and user_path(source).is_dir()
     except OSError:  # such as a name too long for a file
         return False
-
-
-def _folder(source: str | Path) -> Path:
-    return user_path(source)
 
 
 @dataclass(eq=False)

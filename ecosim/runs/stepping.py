@@ -77,7 +77,7 @@ def _step(writer: Writer, progress: Progress | None, observer: Observer | None) 
         if progress:
             progress(sim.step, last)
         if schedule.is_due(likely_seconds(sim)) and not is_over(sim):
-            schedule.do(lambda: _store(writer, None))
+            schedule.do(lambda: _store_on_the_way(writer))
         elif records.is_full(sim):
             writer.flush()
 
@@ -91,13 +91,20 @@ def _store(writer: Writer, reason: StopReason | None) -> None:
     writer.commit(reason)
 
 
+def _store_on_the_way(writer: Writer) -> None:
+    writer.flush()
+    with suppress(PermissionError):  # on Windows, a reader holds a file; the next one will do
+        writer.commit(None)
+
+
 def write_failure(path: Path, error: OSError) -> EcosimError:
     """Note the failure in the manifest, if there is room even for that, and explain it."""
     manifest = Manifest.read(path)
     manifest.stop_reason = StopReason.WRITE_FAILED
     with suppress(OSError):
         manifest.write(path)
+    remedy = "Free it" if isinstance(error, PermissionError) else "Make room or move it"
     return EcosimError(
         f"cannot write to {path}: {error.strerror or error}\nThe folder is intact, at step "
-        f"{manifest.step:,}. Make room or move it, then go on with: {resume_command(path)}"
+        f"{manifest.step:,}. {remedy}, then go on with: {resume_command(path)}"
     )

@@ -5,12 +5,14 @@ never lists a file that is not whole, and is never behind the checkpoint.
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import pyarrow as pa
 
 from ecosim.engine import Simulation
 from ecosim.engine.simulation import uninterrupted
+from ecosim.outputs import despite_readers
 from ecosim.runs import records
 from ecosim.runs.checkpoints import write_checkpoint
 from ecosim.runs.manifest import Manifest, StopReason
@@ -44,7 +46,8 @@ class Writer:
             manifest.write(self.path)
             for parts in self.tables:
                 for file in parts.unlisted():
-                    file.unlink()
+                    with suppress(PermissionError):  # it is not listed, so it can wait
+                        despite_readers(file.unlink)
         write_checkpoint(self.path, self.sim, manifest.model_copy(update={"stop_reason": reason}))
         if reason:
             manifest.stop_reason = reason
