@@ -2,44 +2,71 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import dropwhile
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ecosim.analysis.energy import Ceiling, energy_ceiling
 from ecosim.analysis.extinction import survival_curve
 from ecosim.analysis.replicates import PooledCapacity, pooled_capacity
 from ecosim.errors import InputError
 from ecosim.experiments import Sweep
-from ecosim.experiments.summary import judge_populations, population_columns
+from ecosim.experiments.summary import judge_populations, level_row, population_columns
+from ecosim.experiments.task import EXTINCT
+from ecosim.regimes import Ceiling, Regime, regime_levels, split_run
+from ecosim.regimes.ceiling import regime_ceiling
+from ecosim.regimes.splitting import Window
+from ecosim.regimes.wording import above_ceiling, by_regime
 from ecosim.runs import Run
 from ecosim.scenario import Scenario
-from ecosim.series.capacity import Capacity, carrying_capacity
+from ecosim.series.capacity import Capacity
 from ecosim.series.verdict import Verdict, roughly
 
 ALL_ANIMALS = "all animals"
+Runs = dict[str, np.ndarray]
+"""Columns with an entry for each run."""
 
 
 @dataclass(frozen=True)
 class Finding:
-    """One population in one arm. The food and the overshoot are means over runs that settled."""
+    """One population in one regime of one arm.
+
+    The food and the overshoot are means over the runs that settled.
+    """
 
     arm: str
     species: str
     settings: dict[str, Any]
+    regime: Regime
+    window: Window | None
+    """The first and the last step that the level averages."""
     capacity: PooledCapacity
     ceiling: Ceiling
     standing_food: float
     overshoot: float
     crash_depth: float
+    seeds: np.ndarray
+    means: np.ndarray
+    """For each run, its mean over the window, or NaN if the population died out."""
     lasted: np.ndarray
-    """For each run, the step at which the population died out or the run ended."""
+    """For each run, the step at which the population died out or the regime ended."""
     extinct: np.ndarray
-    detail: str = ""
-    """For a single run, its own verdict in words."""
+    summary: str
+    """The verdict and the level in words."""
+    earlier: tuple["Finding", ...] = ()
+
+    @property
+    def regimes(self) -> list["Finding"]:
+        """A finding for each regime in turn, ending with this one."""
+        return [*self.earlier, self]
+
+    @property
+    def levels(self) -> pd.Series:
+        """`means` by seed."""
+        return pd.Series(self.means, pd.Index(self.seeds, name="seed"))
 
     @property
     def share_of_ceiling(self) -> float:
@@ -61,16 +88,24 @@ class Finding:
         return float(self.survival.query("survival <= 0.5 + 1e-12").index.min())
 
     def sentences(self) -> list[str]:
-        pool = self.capacity
-        said = [f"{self.detail} {pool.extinction}" if self.detail else pool.sentence]
-        if not math.isnan(median := self.median_extinction_step) and len(self.lasted) > 1:
-            said.append(f"Half of the runs had died out by step {median:,.0f} (Kaplan-Meier).")
+        """The finding in words, regime by regime."""
+        if not self.earlier:
+            return self.own_sentences()
+        return by_regime([(x.regime, " ".join(x.own_sentences())) for x in self.regimes])
+
+    def own_sentences(self) -> list[str]:
+        """The same for this regime alone."""
+        pool, said = self.capacity, [self.summary]
+        if len(self.lasted) > 1:
+            said[0] += f" {pool.extinction}"
+            if not math.isnan(median := self.median_extinction_step):
+                said.append(f"Half of the runs had died out by step {median:,.0f} (Kaplan-Meier).")
         said.append(self.ceiling.sentence)
         if not math.isnan(self.share_of_ceiling):
             said[-1] += f" The population reaches {self.share_of_ceiling:.1%} of that."
         if pool.verdict.has_estimate:
             said.append(
-                f"Standing food at equilibrium is {roughly(self.standing_food)} items. "
+                f"Standing food averages {roughly(self.standing_food)} items. "
                 f"The highest count is {self.overshoot:.0%} above the level, "
                 f"and the fall after it takes {self.crash_depth:.0%} of the animals."
             )
@@ -78,16 +113,23 @@ class Finding:
 
     def row(self) -> dict[str, Any]:
         pool, risk = self.capacity, self.capacity.extinction
+        first, last = self.window or (math.nan, math.nan)
         return {
             "arm": self.arm,
             "species": self.species,
             **self.settings,
+            "regime_start": self.regime.start,
+            "regime_end": self.regime.end,
+            "window_start": first,
+            "window_end": last,
             "runs": risk.runs,
             "verdict": str(pool.verdict),
             "capacity": pool.estimate,
             "capacity_low": pool.low,
             "capacity_high": pool.high,
             "level": pool.mean,
+            "level_low": pool.mean_low,
+            "level_high": pool.mean_high,
             "ceiling": self.ceiling.population,
             "share_of_ceiling": self.share_of_ceiling,
             "standing_food": self.standing_food,
@@ -102,7 +144,10 @@ class Finding:
 
 
 def capacity_findings(source: Run | Sweep) -> list[Finding]:
-    """A finding for each arm and species, and for all animals together where there are several."""
+    """A finding for each arm and species, and for all animals together where there are several.
+
+    Each is about the last regime that was reached, and its `.regimes` has them all.
+    """
     if isinstance(source, Run):
         return list(_of_run(source))
     if not isinstance(source, Sweep):
@@ -112,67 +157,140 @@ def capacity_findings(source: Run | Sweep) -> list[Finding]:
     return list(_of_sweep(source))
 
 
-def capacity_table(source: Run | Sweep | list[Finding]) -> pd.DataFrame:
-    """`capacity_findings` as a table."""
+def capacity_table(source: Run | Sweep | list[Finding], *, regimes: bool = False) -> pd.DataFrame:
+    """`capacity_findings` as a table. With `regimes`, earlier regimes have rows too."""
     findings = source if isinstance(source, list) else capacity_findings(source)
-    return pd.DataFrame([finding.row() for finding in findings])
-
-
-def run_capacity(table: pd.DataFrame, species: str | None) -> tuple[pd.Series, Capacity]:
-    """A population's counts by step in a run's time series, and the verdict on them."""
-    prefix = f"{species}." if species else ""
-    counts, rescues = (
-        table[prefix + name].set_axis(table["step"]) for name in ("population", "rescues")
+    return pd.DataFrame(
+        [x.row() for last in findings for x in (last.regimes if regimes else [last])]
     )
-    return counts, carrying_capacity(counts, rescues)
 
 
-def _populations(scenario: Scenario) -> list[str | None]:
+def judged_runs(sweep: Sweep) -> pd.DataFrame:
+    """`sweep.results`, with the levels judged again if they were stored without regimes."""
+    results = sweep.results
+    if results.empty or "regime_start" in results:
+        return results
+    stored = results.to_dict("records")
+    return pd.DataFrame([row | _judged_again(sweep, row) for row in stored], results.index)
+
+
+def _judged_again(sweep: Sweep, row: dict[str, Any]) -> dict[str, Any]:
+    scenario = sweep.scenario(row["run"])
+    if sweep.design.experiment.series != "none":
+        table = sweep.timeseries(row["run"])
+    elif scenario.events or split_run(scenario, 0)[0].period:
+        table = sweep.replay(row["run"]).timeseries()
+    else:  # one regime, whose window is the second half, over which the row has every mean
+        prefixes = ["", *(f"{name}." for name in scenario.species)]
+        alive = [x for x in prefixes if row[f"{x}verdict"] != Verdict.EXTINCT]
+        means = {f"{x}window_mean": row[f"{x}population"] for x in alive}
+        return dict.fromkeys((f"{x}window_mean" for x in prefixes), math.nan) | means
+    for name in scenario.species:  # the basic series have only the rescues of all species
+        if (rescues := f"{name}.rescues") not in table:
+            table[rescues] = table["rescues"] * bool(row[rescues])
+    columns = {name: table[name].to_numpy() for name in population_columns(scenario)}
+    return judge_populations(columns, scenario, row["outcome"] == EXTINCT)
+
+
+def populations(scenario: Scenario) -> list[str | None]:
+    """The species, after None for all animals together if there are several."""
     return [*scenario.species] if len(scenario.species) == 1 else [None, *scenario.species]
 
 
+def pooled_findings(
+    arm: str, settings: dict[str, Any], runs: Runs, scenario: Scenario
+) -> Iterator[Finding]:
+    """The findings on one arm, from its runs' rows: `seed`, `last_step` and what was judged."""
+    ends = np.fmax(runs["last_step"], runs["extinction_step"])
+    regimes = split_run(scenario, int(ends.max()))
+    for species in populations(scenario):
+        found = []
+        for number, regime in enumerate(regimes, 1):
+            own = _in_regime(runs, species, number if regime is not regimes[-1] else None, regime)
+            found.append(_finding(arm, settings, own, regime, species))
+        yield _chained(found)
+
+
 def _of_sweep(sweep: Sweep) -> Iterator[Finding]:
-    places = sweep.results.groupby("arm").indices
-    columns = {name: values.to_numpy() for name, values in sweep.results.items()}
+    results = judged_runs(sweep)
+    places = results.groupby("arm").indices
+    columns = {name: values.to_numpy() for name, values in results.items()}
     for arm in (arm for arm in sweep.design.arms if arm.name in places):
         runs = {name: values[places[arm.name]] for name, values in columns.items()}
-        scenario = sweep.design.scenario(arm)
         settings = ({"group": arm.group} if arm.group else {}) | arm.settings
-        for species in _populations(scenario):
-            yield _finding(arm.name, settings, runs, scenario, species)
+        yield from pooled_findings(arm.name, settings, runs, sweep.design.scenario(arm))
 
 
 def _of_run(run: Run) -> Iterator[Finding]:
-    table = run.read(population_columns(run.scenario))
-    row = judge_populations({name: table[name].to_numpy() for name in table}, run.scenario)
-    runs = {k: np.array([x]) for k, x in (row | {"last_step": table["step"].iloc[-1]}).items()}
-    for species in _populations(run.scenario):
-        detail = run_capacity(table, species)[1].sentence
-        yield _finding(run.scenario.name, {}, runs, run.scenario, species, detail)
+    """One run is averaged from the end of its own burn-in."""
+    scenario = run.scenario
+    columns = {name: x.to_numpy() for name, x in run.read(population_columns(scenario)).items()}
+    for species in populations(scenario):
+        found = []
+        for level in regime_levels(columns, scenario, species, extinct=run.stop_reason == EXTINCT):
+            row = level_row(level, columns) | {"window_mean": level.capacity.mean, "seed": run.seed}
+            runs = {name: np.array([value]) for name, value in row.items()}
+            finding = _finding(scenario.name, {}, runs, level.regime, species, pooled=False)
+            found.append(replace(finding, window=level.window, summary=level.capacity.sentence))
+        yield _chained(found)
+
+
+def _in_regime(runs: Runs, species: str | None, number: int | None, regime: Regime) -> Runs:
+    """One population's columns for an earlier regime by its number, or else for the last.
+
+    A run that got no further than an earlier regime died out, which its last regime tells.
+    """
+    prefix = f"{species}." if species else ""
+    own = {name: runs[prefix + name] for name in _JUDGED}
+    if number:
+        went_on = np.fmax(runs["last_step"], runs["extinction_step"]) > regime.end
+        own = {
+            k: np.where(went_on, runs[f"{prefix}regime_{number}.{k}"], x) for k, x in own.items()
+        }
+    return own | {"seed": runs["seed"]}
+
+
+_JUDGED = (
+    *("verdict", "capacity", "window_mean", "drift", "extinction_step"),
+    *("standing_food", "overshoot", "crash_depth"),
+)
 
 
 def _finding(
     arm: str,
     settings: dict[str, Any],
-    runs: dict[str, np.ndarray],
-    scenario: Scenario,
+    runs: Runs,
+    regime: Regime,
     species: str | None,
-    detail: str = "",
+    pooled: bool = True,
 ) -> Finding:
-    def column(name: str) -> np.ndarray:
-        return runs[f"{species}.{name}" if species else name]
-
-    parts = map(column, ("verdict", "capacity_low", "capacity_high", "level", "drift"))
+    means, gone = runs["window_mean"], runs["extinction_step"]
     pool = pooled_capacity(
-        Capacity(Verdict(verdict), low=low, high=high, mean=level, drift=drift)
-        for verdict, low, high, level, drift in zip(*parts, strict=True)
+        Capacity(Verdict(verdict), mean=mean, drift=drift)
+        for verdict, mean, drift in zip(runs["verdict"], means, runs["drift"], strict=True)
     )
-    settled = ~np.isnan(column("capacity")) & pool.verdict.has_estimate
+    ceiling = regime_ceiling(regime, species)
+    window = None if math.isnan(pool.mean) else regime.window
+    reason = None
+    if pooled and pool.estimate > ceiling.population and not pool.low <= ceiling.population:
+        pool, reason = replace(pool, verdict=Verdict.DRIFTING), above_ceiling(ceiling)
+    settled = ~np.isnan(runs["capacity"]) & pool.verdict.has_estimate
     food, boom, crash = (
-        float(column(name)[settled].mean()) if settled.any() else math.nan
+        float(runs[name][settled].mean()) if settled.any() else math.nan
         for name in ("standing_food", "overshoot", "crash_depth")
     )
-    gone = column("extinction_step")
-    lasted, extinct = np.fmin(gone, runs["last_step"]), ~np.isnan(gone)
-    name, ceiling = species or ALL_ANIMALS, energy_ceiling(scenario, species)
-    return Finding(arm, name, settings, pool, ceiling, food, boom, crash, lasted, extinct, detail)
+    return Finding(
+        *(arm, species or ALL_ANIMALS, settings, regime, window, pool, ceiling, food, boom, crash),
+        seeds=runs["seed"],
+        means=means,
+        lasted=np.fmin(gone, regime.end),
+        extinct=~np.isnan(gone),
+        summary=pool.describe(window, reason),
+    )
+
+
+def _chained(found: list[Finding]) -> Finding:
+    """The last finding, with those before it in which the species had been introduced."""
+    *earlier, last = found
+    arrived = dropwhile(lambda finding: finding.species in finding.regime.absent, earlier)
+    return replace(last, earlier=tuple(arrived))

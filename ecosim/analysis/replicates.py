@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from ecosim.analysis.extinction import ExtinctionRisk, extinction_probability
 from ecosim.errors import InputError
+from ecosim.regimes.splitting import Window
+from ecosim.regimes.wording import level_digits
 from ecosim.series.capacity import Capacity, carrying_capacity
 from ecosim.series.longrun import Estimate
-from ecosim.series.observations import SeriesLike
+from ecosim.series.observations import SeriesLike, observe
 from ecosim.series.settling import AT_REST, DRIFT_P
 from ecosim.series.verdict import Verdict, with_interval
 
@@ -25,29 +27,70 @@ _REASONS = {
 
 @dataclass(frozen=True)
 class PooledCapacity:
-    """A verdict on replicates. The figures are conditional on survival."""
+    """A verdict on replicates. The figures are conditional on survival.
+
+    An interval is between seeds, so with fewer than two survivors its ends are NaN.
+    """
 
     verdict: Verdict
-    estimate: float
-    low: float
-    high: float
-    mean: float  # of the survivors' means, whatever the verdict
+    level: Estimate
+    """The mean of the survivors' means, whatever the verdict."""
+    drift: Estimate
+    """How much that level rises across the steps that were averaged."""
     survivors: int
     extinction: ExtinctionRisk
+
+    @property
+    def mean(self) -> float:
+        return self.level.value
+
+    @property
+    def mean_low(self) -> float:
+        return float(np.maximum(self.level.bounds[0], 0))
+
+    @property
+    def mean_high(self) -> float:
+        return self.level.bounds[1]
+
+    @property
+    def estimate(self) -> float:
+        """The carrying capacity: the mean if the populations have settled, and else NaN."""
+        return self.mean if self.verdict.has_estimate else math.nan
+
+    @property
+    def low(self) -> float:
+        return self.mean_low if self.verdict.has_estimate else math.nan
+
+    @property
+    def high(self) -> float:
+        return self.mean_high if self.verdict.has_estimate else math.nan
 
     @property
     def stationary(self) -> bool:
         """Whether the surviving populations have settled."""
         return self.verdict is Verdict.STATIONARY
 
+    def describe(self, window: Window | None = None, reason: str | None = None) -> str:
+        """The verdict and the level in words, with the steps averaged if they are given."""
+        said = [] if self.verdict.has_estimate else [reason or _REASONS[self.verdict]]
+        steps = ", steps {:,} to {:,}".format(*window) if window else ""
+        if math.isnan(self.mean):
+            return " ".join(said)
+        if self.survivors == 1:
+            which = "this run" if self.extinction.runs == 1 else "the one run that survived"
+            mean = f"Mean in {which}{steps}: {level_digits(self.mean)}."
+            return " ".join([*said, mean, "One run gives no interval."])
+        level = with_interval(self.mean, self.mean_low, self.mean_high)
+        runs = f"{self.survivors:,} runs{steps}"
+        if said:
+            return f"{said[0]} The mean of {runs}, is {level}."
+        name = "carrying capacity" if self.stationary else "populations cycle, and their mean"
+        return f"Given survival, the {name} is {level}, from {runs}."
+
     @property
     def sentence(self) -> str:
         """The finding in words."""
-        if not self.verdict.has_estimate:
-            return f"{_REASONS[self.verdict]} {self.extinction}"
-        name = "carrying capacity" if self.stationary else "populations cycle, and their mean"
-        level = with_interval(self.estimate, self.low, self.high)
-        return f"Given survival, the {name} is {level}. {self.extinction}"
+        return f"{self.describe()} {self.extinction}"
 
     def __str__(self) -> str:
         return self.sentence
@@ -56,51 +99,43 @@ class PooledCapacity:
 def pooled_capacity(runs: Iterable[Capacity | SeriesLike] | pd.DataFrame) -> PooledCapacity:
     """The mean level of the surviving replicates, with a t interval between them.
 
-    `runs` holds a series or its `Capacity` for each replicate, or is a table with a column for
-    each. Of a `Capacity` only `verdict`, `mean` and `drift` are read, and `low` and `high` when
-    one run alone survives.
+    `runs` holds a series for each replicate, or is a table with a column for each. They are all
+    averaged over their second half, or over whole cycles. A `Capacity` may stand for a series,
+    and then only its `verdict`, `mean` and `drift` are read.
     """
     if isinstance(runs, pd.DataFrame):
         runs = [column for _, column in runs.items()]
-    results = [run if isinstance(run, Capacity) else carrying_capacity(run) for run in runs]
+    results = [run if isinstance(run, Capacity) else _over_second_half(run) for run in runs]
     if not results:
         raise InputError("There are no runs; a pooled capacity needs at least one.")
     risk = extinction_probability([run.verdict == Verdict.EXTINCT for run in results])
     survivors = [run for run in results if run.verdict != Verdict.EXTINCT]
-    verdict = _joint_verdict(survivors)
     level = between_runs([run.mean for run in survivors])
-    if not verdict.has_estimate:
-        bounds = (math.nan, math.nan, math.nan)
-    elif len(survivors) == 1:
-        bounds = (level.value, survivors[0].low, survivors[0].high)
-    else:
-        bounds = (level.value, *level.bounds)
-    return PooledCapacity(verdict, *bounds, level.value, len(survivors), risk)
+    drift = between_runs([run.drift for run in survivors])
+    verdict = _joint_verdict([Verdict(run.verdict) for run in survivors], level, drift)
+    return PooledCapacity(verdict, level, drift, len(survivors), risk)
 
 
-def _joint_verdict(survivors: list[Capacity]) -> Verdict:
-    verdicts = [Verdict(run.verdict) for run in survivors]
+def _over_second_half(series: SeriesLike) -> Capacity:
+    """A burn-in that is chosen run by run would average each run over other steps."""
+    capacity, values = carrying_capacity(series), observe(series).values
+    if capacity.verdict is Verdict.CYCLING or not len(values):
+        return capacity
+    return replace(capacity, mean=float(values[len(values) // 2 :].mean()))
+
+
+def _joint_verdict(verdicts: list[Verdict], level: Estimate, drift: Estimate) -> Verdict:
     if not verdicts:
         return Verdict.EXTINCT
     if Verdict.RESCUED in verdicts:
         return Verdict.RESCUED
+    # A drift too slight to see in any one run shows when all of them share it.
+    if drift.p_value < DRIFT_P and abs(drift.value) > AT_REST * abs(level.value):
+        return Verdict.DRIFTING
     unsettled = [verdict for verdict in verdicts if not verdict.has_estimate]
     settled = [verdict for verdict in verdicts if verdict.has_estimate]
     majority = unsettled if len(unsettled) >= len(settled) else settled
-    verdict = max(majority, key=majority.count)
-    # Runs of equal length end at the same phase of a cycle, which would look like shared drift.
-    if verdict is not Verdict.CYCLING and _drift_together(survivors):
-        return Verdict.DRIFTING
-    return verdict
-
-
-def _drift_together(survivors: list[Capacity]) -> bool:
-    """A drift too slight to see in any one run shows when all of them share it."""
-    drift, level = (
-        between_runs([run.drift for run in survivors]),
-        between_runs([r.mean for r in survivors]),
-    )
-    return drift.p_value < DRIFT_P and abs(drift.value) > AT_REST * abs(level.value)
+    return max(majority, key=majority.count)
 
 
 def between_runs(values: list[float]) -> Estimate:

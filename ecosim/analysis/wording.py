@@ -6,10 +6,11 @@ import pandas as pd
 
 from ecosim.analysis.findings import Finding
 from ecosim.experiments import Sweep
+from ecosim.regimes.wording import level_digits, shown
 from ecosim.runs import Run
 from ecosim.series.verdict import brief_interval, roughly
 
-_NOTHING = "-"
+_NOTHING, _LEVEL = "-", "level"
 
 
 def labels(findings: list[Finding]) -> list[str]:
@@ -19,19 +20,36 @@ def labels(findings: list[Finding]) -> list[str]:
 
 
 def findings_table(findings: list[Finding]) -> pd.DataFrame:
-    """A row of rounded figures for each finding."""
-    rows = zip(labels(findings), findings, strict=True)
-    return pd.DataFrame([{"arm": label, **_cells(finding)} for label, finding in rows])
+    """A row of rounded figures for each finding and regime, or the main regimes if many."""
+    rows = []
+    for label, last in zip(labels(findings), findings, strict=True):
+        regimes = last.regimes
+        places = shown([finding.regime for finding in regimes])
+        rows += [{"arm": label, **_cells(regimes[place])} for place in places]
+    return pd.DataFrame(rows).rename(columns={_LEVEL: _level_heading(findings)})
+
+
+def level_text(finding: Finding) -> str:
+    """The mean over the window, with its interval if two runs or more survived."""
+    pool = finding.capacity
+    if math.isnan(pool.mean):
+        return _NOTHING
+    if pool.survivors == 1:
+        return level_digits(pool.mean) + " (one run)" * (pool.extinction.runs > 1)
+    return brief_interval(pool.mean, pool.mean_low, pool.mean_high)
+
+
+def _level_heading(findings: list[Finding]) -> str:
+    replicated = any(finding.capacity.extinction.runs > 1 for finding in findings)
+    return "mean if it survives (95%)" if replicated else "mean in this run"
 
 
 def _cells(finding: Finding) -> dict[str, str]:
-    pool, risk, share = finding.capacity, finding.capacity.extinction, finding.share_of_ceiling
-    level = _NOTHING
-    if pool.verdict.has_estimate:
-        level = brief_interval(pool.estimate, pool.low, pool.high)
+    risk, share = finding.capacity.extinction, finding.share_of_ceiling
     return {
-        "verdict": str(pool.verdict),
-        "K if it survives (95%)": level,
+        "steps": "{:,} to {:,}".format(*finding.window or finding.regime.steps),
+        "verdict": str(finding.capacity.verdict),
+        _LEVEL: level_text(finding),
         "extinct (95%)": f"{risk.extinct}/{risk.runs} ({risk.low:.0%} to {risk.high:.0%})",
         "ceiling": roughly(finding.ceiling.population) if finding.ceiling.exists else "none",
         "reached": _NOTHING if math.isnan(share) else f"{share:.1%}",

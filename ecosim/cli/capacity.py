@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ecosim.cli.common import AsJson, print_json, printable, say
+from ecosim.cli.common import AsJson, Force, print_json, printable, say
 from ecosim.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ def capacity(
     csv: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write the figures as a table.")
     ] = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Estimate carrying capacity, or say why there is none.
@@ -39,7 +40,7 @@ def capacity(
     source = load(folder)
     findings = capacity_findings(source)
     if csv:
-        write_csv(capacity_table(findings), csv)
+        write_csv(capacity_table(findings, regimes=True), csv, force)
     if as_json:
         described = [_described(finding) for finding in findings]
         return print_json({"folder": folder, "caveat": caveat(source), "findings": described})

@@ -6,11 +6,9 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from ecosim.cli.common import print_json, say
-from ecosim.errors import EcosimError
+from ecosim.errors import EcosimError, InputError
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from ecosim.analysis.plots.animation import Animation
     from ecosim.runs import Run
 
@@ -27,9 +25,9 @@ def conclude(run: "Run", began: float, as_json: bool, animation: "Animation | No
         if animation:
             facts["animation"] = animation.save()
         facts["overview"] = save_overview(run)
-    except OSError as error:
+    except (OSError, InputError) as error:
         raise EcosimError(
-            f"the run is stored in {run.path}, but not its pictures: {error.strerror}"
+            f"the run is stored in {run.path}, but not its pictures: {error}"
         ) from None
     if as_json:
         print_json(facts)
@@ -38,6 +36,8 @@ def conclude(run: "Run", began: float, as_json: bool, animation: "Animation | No
 
 
 def summarise(run: "Run") -> dict[str, Any]:
+    from ecosim.runs.levels import capacity_command
+
     species = {name: _species_facts(run, name) for name in run.scenario.species}
     return {
         "path": run.path,
@@ -48,23 +48,25 @@ def summarise(run: "Run") -> dict[str, Any]:
         **{key: sum(facts[key] for facts in species.values()) for key in ("population", *_FLOWS)},
         "food": run.coarse("food").iloc[-1].astype(int),
         "species": species,
+        "capacity_command": capacity_command(run),
     }
 
 
 def _species_facts(run: "Run", name: str) -> dict[str, Any]:
-    from ecosim.analysis import carrying_capacity
+    from ecosim.regimes.wording import by_regime
+    from ecosim.runs.levels import run_levels
 
-    def column(key: str) -> "pd.Series":
-        return run.coarse(f"{name}.{key}")
-
-    facts = _totals(run, name)
-    population = column("population")
-    capacity = carrying_capacity(population, column("rescues") if facts["rescues"] else None)
-    facts |= {"ever_lived": population.any() or facts["deaths"] > 0, "capacity": asdict(capacity)}
+    facts, levels = _totals(run, name), run_levels(run, name)
+    facts |= {
+        "ever_lived": facts["deaths"] > 0 or any(level.counts.any() for level in levels),
+        "capacity": asdict(levels[-1].capacity),
+        "regimes": [level.facts() for level in levels],
+        "text": by_regime([(level.regime, level.capacity.sentence) for level in levels]),
+    }
     early = max(_EARLY_STEPS, run.scenario.record.every)
     late = run.step - max(int(_LATE_SHARE * run.step), 1)
     if early <= late:
-        approach = column("share_approach")
+        approach = run.coarse(f"{name}.share_approach")
         facts["share_approach"] = {
             "early": approach.loc[:early].mean(),
             "early_steps": early,
@@ -92,6 +94,7 @@ def _in_words(facts: dict[str, Any]) -> Iterator[str]:
     for name, species in facts["species"].items():
         yield from _species_in_words(name, species)
     yield f"\nStanding food: {facts['food']:,}."
+    yield f"For the carrying capacity, which takes many seeds: {facts['capacity_command']}"
     yield f"Run folder: {facts['path']}"
     for key in ("overview", "animation"):
         if key in facts:
@@ -106,7 +109,7 @@ def _species_in_words(name: str, facts: dict[str, Any]) -> Iterator[str]:
     if facts["population"]:
         line += f"; mean generation {facts['mean_generation']:,.0f}"
     yield f"\n{name}: {line}."
-    yield f"  {facts['capacity']['sentence']}"
+    yield from (f"  {sentence}" for sentence in facts["text"])
     approach = facts.get("share_approach")
     if approach and approach["early"] >= 0 and approach["late"] >= 0:  # NaN is neither
         yield (

@@ -1,7 +1,8 @@
-"""The lines of the four charts. Every statistic among them comes from `ecosim.analysis`."""
+"""The lines of the four charts. Every statistic among them comes from the library."""
 
 import copy
 import time
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,14 @@ import pandas as pd
 from ecosim import analysis
 from ecosim.dashboard.history import History, Series
 from ecosim.dashboard.world import BEHAVIOURS, World, trait_columns
+from ecosim.regimes import Level, level_columns, regime_levels
 from ecosim.scenario import Event
 
 DRAWN_BINS = 300
 SHARE_BINS = 100  # a share of a few moves is mostly noise
 MAX_MARKS = 200
 _PRICE_LINES = ("selection", "learning", "transmission", "arrival")
-_NONE_LEFT = {"verdict": "extinct", "sentence": "No carrying capacity: there are none left."}
+_NO_LEVELS: dict[str, Any] = {"capacity": None, "ceiling": None, "regimes": []}
 _REST_PER_ESTIMATE = 30  # while it moves, a capacity takes one part in so many of the time
 
 
@@ -24,8 +26,7 @@ class Charts:
     """Call `look` with the session locked, and then `draw` while the world moves on."""
 
     def __init__(self) -> None:
-        self._ceiling: tuple[Any, dict[str, Any]] = (None, {})
-        self._capacity: tuple[Any, dict[str, Any]] = (None, {})
+        self._judged: tuple[Any, dict[str, Any]] = (None, {})
         self._next_estimate = 0.0
 
     def look(self, world: World) -> None:
@@ -35,14 +36,14 @@ class Charts:
         self._legend, self._traits, self._step = sim.legend, sim.recorder.traits, sim.step
         self._scenario, self._counts = sim.scenario, sim.state.species["population"].tolist()
         self._events = [event for event in sim.scenario.events if event.step <= sim.events_through]
+        self._last_step = max(sim.step, sim.events_through + 1)  # an intervention counts at once
 
     def draw(self, species: str, trait: str, recent: bool, moving: bool) -> dict[str, Any]:
         """Capacity, ceiling and behaviour are those of one species, and the split of one trait."""
         legend = self._legend
         species = species if species in legend.species else next(iter(legend.species), "")
         traits = [name for owner, name in self._traits if owner == species]
-        listed = self._scenario.record.traits  # a scenario lists first the one that it is about
-        traits.sort(key=lambda name: listed.index(name) if name in listed else -1)
+        traits.sort(key=partial(_prominence, self._scenario.record.traits))
         trait = trait if trait in traits else next(iter(traits), "")
         counts = {name: f"{name}.population" for name in legend.species}
         foods = {name: f"{name}.food" for name in legend.foods}
@@ -62,34 +63,53 @@ class Charts:
             "food": [_line(series, name, column) for name, column in foods.items()],
             "behaviour": [{"name": name, "y": smooth.mean(x)} for name, x in shares.items()],
             "split": _split(series, species, trait) if trait else [],
-            "capacity": self._estimate(species, moving) if species else None,
-            "ceiling": self._energy_ceiling(species) if species else None,
+            **(self._levels(species, moving) if species else _NO_LEVELS),
             "marks": [_mark(event) for event in self._events[-MAX_MARKS:]],
         }
 
-    def _energy_ceiling(self, species: str) -> dict[str, Any]:
-        if self._ceiling[0] != (subject := (species, len(self._events))):
-            so_far = {"events": tuple(self._events), "steps": self._step + 1}
-            ceiling = analysis.energy_ceiling(self._scenario.model_copy(update=so_far), species)
-            changes = [x.step for x in self._events if (x.key or x.foods) and not x.every]
-            drawn = {"level": ceiling.population, "from": max(changes, default=0)}
-            self._ceiling = subject, {**drawn, "sentence": ceiling.sentence}
-        return self._ceiling[1]
-
-    def _estimate(self, species: str, moving: bool) -> dict[str, Any]:
-        """The capacity since the last one-off event, before which it was another world."""
-        if not self._counts[self._legend.species.index(species)]:
-            return _NONE_LEFT
-        since = max((event.step + 1 for event in self._events if not event.every), default=0)
-        subject, known = (species, since, self._step), self._capacity[0]
+    def _levels(self, species: str, moving: bool) -> dict[str, Any]:
+        """The level and the ceiling of each regime so far, and the verdict on the present one."""
+        gone = not self._counts[self._legend.species.index(species)]
+        subject, known = (species, len(self._events), gone, self._step), self._judged[0]
         if known == subject or (
-            moving and known and known[:2] == subject[:2] and time.monotonic() < self._next_estimate
+            moving and known and known[:3] == subject[:3] and time.monotonic() < self._next_estimate
         ):
-            return self._capacity[1]
-        began = time.monotonic()
-        self._capacity = subject, _capacity(self._history, species, since)
+            return self._judged[1]
+        began, series = time.monotonic(), self._history.counts()
+        count, rescues = level_columns(species)
+        columns = {count: series.mean(count), rescues: series.total(rescues)}
+        levels = regime_levels(
+            {"step": series.steps.astype(int), **columns},
+            self._scenario,
+            species,
+            extinct=gone,
+            last_step=self._last_step,
+        )
+        self._judged = subject, _drawn(levels)
         self._next_estimate = began + max(_REST_PER_ESTIMATE * (time.monotonic() - began), 0.5)
-        return self._capacity[1]
+        return self._judged[1]
+
+
+def _prominence(listed: tuple[str, ...], trait: str) -> float:
+    """Genes come first, then traits as listed. What animals really do goes before food_seeking."""
+    if trait == "approach" and "food_seeking" in listed:
+        return min(listed.index("food_seeking") - 0.5, listed.index(trait))
+    return listed.index(trait) if trait in listed else -1
+
+
+def _drawn(levels: list[Level]) -> dict[str, Any]:
+    capacity, ceiling = levels[-1].capacity, levels[-1].ceiling
+    return {
+        "capacity": {
+            "verdict": capacity.verdict.value,
+            "sentence": capacity.sentence,
+            "estimate": capacity.estimate,
+        },
+        "ceiling": {"level": ceiling.population, "sentence": ceiling.sentence},
+        "regimes": [
+            level.facts() | {"estimate": level.capacity.estimate} for level in levels[-MAX_MARKS:]
+        ],
+    }
 
 
 def _line(series: Series, name: str, column: str) -> dict[str, Any]:
@@ -103,25 +123,6 @@ def _mark(event: Event) -> dict[str, Any]:
         "every": event.every,
         "until": event.until,
         "text": event.describe(),
-    }
-
-
-def _capacity(history: History, species: str, since: int) -> dict[str, Any]:
-    count, rescues = f"{species}.population", f"{species}.rescues"
-    series = history.whole([count, rescues])
-    kept = np.append(0, series.steps[:-1] + 1) >= since  # bins that begin after the event
-    index = pd.Index(series.steps[kept].astype(int), name="step")
-    levels = series.mean(count)[kept]
-    capacity = analysis.carrying_capacity(
-        pd.Series(levels, index), pd.Series(series.total(rescues)[kept], index)
-    )
-    return {
-        "verdict": capacity.verdict.value,
-        "sentence": capacity.sentence,
-        "estimate": capacity.estimate,
-        "low": capacity.low,
-        "high": capacity.high,
-        "from": capacity.burn_in,
     }
 
 

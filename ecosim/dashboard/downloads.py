@@ -72,10 +72,7 @@ def _drawings(world: World, run: runs.Run) -> Iterator[tuple[str, Any]]:
     yield "overview", analysis.plot_overview(run)
     yield "world", analysis.plot_world(world.sim)
     for species in world.sim.legend.species:
-        count, rescues = f"{species}.population", f"{species}.rescues"
-        table = run.read([count, rescues]).set_index("step")
-        capacity = analysis.carrying_capacity(table[count], table[rescues])
-        yield f"capacity-{species}", analysis.plot_capacity(table[count], capacity)
+        yield f"capacity-{species}", analysis.plot_regimes(run, species)
     for species, trait in world.sim.recorder.traits:
         names = [f"{species}.population", f"{species}.deaths", *trait_columns(species, trait)]
         yield f"price-{species}-{trait}", analysis.plot_price(run.read(names), trait, species)

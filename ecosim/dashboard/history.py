@@ -1,11 +1,15 @@
 """What the charts remember of a run, in a fixed amount of memory."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ecosim.regimes import level_columns
+
 MAX_BINS = 4096
+MAX_COUNT_BINS = 2**16
 RECENT_ROWS = 1000
 
 
@@ -62,17 +66,39 @@ class Series:
         return self._bins.low[self._row_of[name]], self._bins.high[self._row_of[name]]
 
 
+@dataclass(frozen=True)
+class _Whole:
+    """Some columns over a whole run, in no more than about `most` bins that widen as it goes on."""
+
+    names: list[str]
+    most: int
+    width: int
+    bins: Bins
+
+    @classmethod
+    def empty(cls, names: list[str], most: int, every: int) -> "_Whole":
+        return cls(names, most, every, Bins.of(np.empty((len(names), 0))))
+
+    def with_rows(self, values: np.ndarray) -> "_Whole":
+        width = _widened(self.width, values[0, -1], self.most)
+        kept = 0 if width > self.width else max(len(self.bins.last[0]) - 1, 0)
+        closed = Bins(*(part[:, :kept] for part in self.bins))
+        rest = Bins(*(part[:, kept:] for part in self.bins)).then(Bins.of(values).merged(width))
+        return replace(self, width=width, bins=closed.then(rest.merged(width)))
+
+
 class History:
-    """The whole run in bins that widen as it goes on, and its latest rows as they are.
+    """The whole run in bins, its populations in finer bins, and its latest rows as they are.
 
     Arrays are replaced and never written to, so a shallow copy is an independent history.
     """
 
     def __init__(self, names: Sequence[str], every: int) -> None:
-        self._names, self._width = ["step", *names], every
-        self._every = every
+        self._names, self._every = ["step", *names], every
         self._recent = np.empty((len(self._names), 0))
-        self._bins = Bins.of(self._recent)
+        counts = [x for x in names if x.rpartition(".")[2] in level_columns(None)]
+        self._all = _Whole.empty(self._names, MAX_BINS, every)
+        self._counts = _Whole.empty(["step", *counts], MAX_COUNT_BINS, every)
 
     def add(self, columns: Any, start: int = 0, end: int | None = None) -> None:
         """Take in some rows of a table, which follow the earlier ones."""
@@ -80,18 +106,22 @@ class History:
         if not values.size:
             return
         self._recent = np.hstack([self._recent, values[:, -RECENT_ROWS:]])[:, -RECENT_ROWS:]
-        width = _widened(self._width, values[0, -1], MAX_BINS)
-        kept = 0 if width > self._width else max(len(self._bins.last[0]) - 1, 0)
-        closed = Bins(*(part[:, :kept] for part in self._bins))
-        rest = Bins(*(part[:, kept:] for part in self._bins)).then(Bins.of(values).merged(width))
-        self._bins, self._width = closed.then(rest.merged(width)), width
+        self._all = self._all.with_rows(values)
+        self._counts = self._counts.with_rows(values[self._rows(self._counts.names)])
+
+    def _rows(self, names: Sequence[str]) -> list[int]:
+        return [self._names.index(name) for name in names]
 
     def whole(self, names: Sequence[str], most: int = MAX_BINS) -> Series:
         """Some columns over the whole run, in no more than about `most` bins."""
-        rows = [0, *map(self._names.index, names)]
-        bins = Bins(*(part[rows] for part in self._bins))
-        width = _widened(self._width, bins.last[0, -1], most)
-        return Series(["step", *names], bins.merged(width) if width > self._width else bins)
+        rows = self._rows(["step", *names])
+        bins = Bins(*(part[rows] for part in self._all.bins))
+        width = _widened(self._all.width, bins.last[0, -1], most)
+        return Series(["step", *names], bins.merged(width) if width > self._all.width else bins)
+
+    def counts(self) -> Series:
+        """The populations and their rescues over the whole run, row by row unless it is long."""
+        return Series(self._counts.names, self._counts.bins)
 
     def recent(self, most: int = RECENT_ROWS) -> Series:
         """The latest rows, in no more than about `most` bins."""

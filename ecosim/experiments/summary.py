@@ -6,15 +6,16 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ecosim.engine.allocation import trait_names
 from ecosim.engine.columns import Columns
 from ecosim.engine.rules.constants import CAUSES
 from ecosim.engine.rules.state import PRICE_TERMS
+from ecosim.regimes import Level, level_columns, regime_levels
+from ecosim.regimes.levels import rows_in
 from ecosim.scenario import Scenario
 from ecosim.series.boom import overshoot
-from ecosim.series.capacity import carrying_capacity
+from ecosim.series.verdict import Verdict
 
 _FLOWS = {
     *("births", "deaths", "arrivals", "rescues", "moves", "food_grown", "food_eaten"),
@@ -26,43 +27,51 @@ _FLOWS = {
 
 def population_columns(scenario: Scenario) -> list[str]:
     """The columns that `judge_populations` reads."""
-    own = (f"{name}.{column}" for name in scenario.species for column in ("population", "rescues"))
-    return ["step", "population", "rescues", "food", *own]
+    return ["step", "food", *(x for name in (None, *scenario.species) for x in level_columns(name))]
 
 
-def judge_populations(columns: Mapping[str, np.ndarray], scenario: Scenario) -> dict[str, Any]:
-    """The capacity, overshoot and extinction of all animals together, and of each species."""
-    row = total = _judge(columns, "")
+def judge_populations(
+    columns: Mapping[str, np.ndarray], scenario: Scenario, extinct: bool = False
+) -> dict[str, Any]:
+    """The level, overshoot and extinction of all animals together, and of each species.
+
+    They describe the last regime. Earlier ones have prefixes such as `regime_1.`.
+    """
+
+    def judge(species: str | None) -> dict[str, Any]:
+        *earlier, last = regime_levels(columns, scenario, species, extinct=extinct)
+        final = 0 if extinct else int(columns[level_columns(species)[0]][-1])
+        row = {"final_population": final, "regime_start": last.regime.start}
+        row |= {"capacity_low": math.nan, "capacity_high": math.nan} | level_row(last, columns)
+        for number, level in enumerate(earlier, 1):
+            row |= {f"regime_{number}.{k}": x for k, x in level_row(level, columns).items()}
+        return row
+
+    row = total = judge(None)
     for name in scenario.species:
-        own = _judge(columns, f"{name}.") if len(scenario.species) > 1 else total
+        own = judge(name) if len(scenario.species) > 1 else total
         row = row | {f"{name}.{key}": value for key, value in own.items()}
     return row
 
 
-def _judge(columns: Mapping[str, np.ndarray], prefix: str) -> dict[str, Any]:
-    steps, counts, rescues = (
-        columns[k] for k in ("step", f"{prefix}population", f"{prefix}rescues")
-    )
-    series = pd.Series(counts, steps, copy=False)
-    capacity = carrying_capacity(series, pd.Series(rescues, steps) if rescues.any() else None)
-    boom = overshoot(series, capacity.estimate)
-    settled = steps >= capacity.burn_in if capacity.verdict.has_estimate else None
-    gone = math.nan if counts[-1] else float(steps[np.flatnonzero(counts).max(initial=-1) + 1])
+def level_row(level: Level, columns: Mapping[str, np.ndarray]) -> dict[str, Any]:
+    """The statistics of one population in one regime."""
+    capacity, counts, food = level.capacity, level.counts, math.nan
+    if level.window and capacity.verdict.has_estimate:
+        food = float(columns["food"][rows_in(columns["step"], level.window)].mean())
+    boom = overshoot(counts, capacity.estimate) if len(counts) else None
+    shared = counts.iloc[rows_in(counts.index, level.regime.window)]
     return {
-        "final_population": int(counts[-1]),
-        "extinction_step": gone,
+        "extinction_step": float(level.extinction_step),
         "verdict": str(capacity.verdict),
         "capacity": capacity.estimate,
-        "capacity_low": capacity.low,
-        "capacity_high": capacity.high,
         "burn_in": math.nan if capacity.burn_in is None else float(capacity.burn_in),
         "level": capacity.mean,
+        "window_mean": math.nan if capacity.verdict is Verdict.EXTINCT else float(shared.mean()),
         "drift": capacity.drift,
         "period": capacity.period,
-        "standing_food": math.nan if settled is None else float(columns["food"][settled].mean()),
-        "peak": boom.peak,
-        "overshoot": boom.overshoot,
-        "crash_depth": boom.crash_depth,
+        "standing_food": food,
+        **{name: getattr(boom, name, math.nan) for name in ("peak", "overshoot", "crash_depth")},
     }
 
 

@@ -59,7 +59,7 @@ def _perform(task: Task, minds: Mapping[str, Minds]) -> Result:
         pieces.append({name: columns[name] for name in (*judged, *stored)})
     whole = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
     row = {"outcome": EXTINCT if simulation.extinct else COMPLETED, "last_step": simulation.step}
-    row |= judge_populations(whole, scenario) | summary.row()
+    row |= judge_populations(whole, scenario, simulation.extinct) | summary.row()
     return Result(row, _parquet({name: whole[name] for name in stored}) if stored else b"")
 
 

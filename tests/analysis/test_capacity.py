@@ -1,4 +1,4 @@
-"""carrying_capacity and pooled_capacity on series whose answer is known."""
+"""carrying_capacity on series whose answer is known."""
 
 import math
 import subprocess
@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import interval_coverage as known
-from ecosim.analysis import Verdict, carrying_capacity, pooled_capacity
+from ecosim.analysis import carrying_capacity
 from ecosim.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -193,37 +193,6 @@ def test_units_change_the_figures_and_not_the_verdict(counts):
     assert result.verdict == scaled.verdict
     assert scaled.high == pytest.approx(result.high * 1024, nan_ok=True)
     assert result.verdict.has_estimate == (result.low <= result.estimate <= result.high)
-
-
-def test_pooling_is_conditional_on_survival():
-    pool = pooled_capacity([[44] * 30, [45] * 30, [46] * 30, [9, 0]])
-    assert (pool.estimate, pool.survivors, pool.extinction.probability) == (45, 3, 0.25)
-    assert pool.high == pytest.approx(45 + 4.3027 / math.sqrt(3), abs=1e-3)
-    assert "Given survival" in pool.sentence and "1 of 4 runs died out" in pool.sentence
-
-
-def test_a_lone_survivor_keeps_its_own_interval(steady):
-    alone = carrying_capacity(steady)
-    pool = pooled_capacity([alone, [1, 0]])
-    assert (pool.low, pool.high) == (alone.low, alone.high)
-
-
-def test_pooling_sees_drift_that_single_runs_miss(rng):
-    runs = [carrying_capacity(known.trend(rng, 0.99, 1)) for _ in range(60)]
-    assert np.mean([run.stationary for run in runs]) > 0.5
-    assert pooled_capacity(runs).verdict == "drifting"
-
-
-def test_pools_without_a_capacity(steady):
-    rescued = carrying_capacity(steady, pd.Series({1999: 1}))
-    for runs, verdict in [
-        (pd.DataFrame({"a": [1, 0], "b": [2, 0]}), Verdict.EXTINCT),
-        ([steady, steady, rescued], Verdict.RESCUED),
-        ([[1, 2], [2, 3]], Verdict.TOO_SHORT),
-    ]:
-        pool = pooled_capacity(runs)
-        assert pool.verdict is verdict and math.isnan(pool.estimate)
-        assert "extinction probability" in pool.sentence
 
 
 def test_the_capacity_needs_neither_scipy_stats_nor_matplotlib():

@@ -6,6 +6,7 @@ from ecosim.experiments import sweep
 GRASS, BODY = "food.grass.", "species.grazer.body."
 FOX = {"founders": 5, "diet": ["grazer"], "hunting": {"share": 0.5}, "body": {"living_cost": 2}}
 DOUBLE = {"step": 10, "action": "set", "key": "food.grass.rate", "value": 10}
+BACK = DOUBLE | {"step": 60, "value": 5}
 STOCKING = {"step": 1, "every": 9, "action": "introduce", "species": "grazer", "count": 1}
 
 
@@ -28,6 +29,8 @@ def ceiling(changes, species=None):
         ({"species.fox": FOX}, None, 50),
         ({"species.fox": FOX | {"hunting": {"energy": 9}}}, "grazer", 50),
         ({"events": [DOUBLE]}, None, 100),
+        ({"events": [DOUBLE | {"every": 100}]}, None, 100),
+        ({"events": [DOUBLE | {"step": 20_000}]}, None, 50),
     ],
 )
 def test_the_ceiling_is_supply_over_cost(changes, species, expected):
@@ -40,7 +43,7 @@ def test_the_ceiling_is_supply_over_cost(changes, species, expected):
         ({BODY + "living_cost": 0}, "without spending"),
         ({"species.fox": FOX | {"hunting": {"energy": 9}}}, "each catch"),
         ({BODY + "carcass": "grass"}, "each carcass"),
-        ({"events": [DOUBLE | {"every": 100}]}, "keep changing"),
+        ({"events": [DOUBLE | {"every": 100}, BACK | {"every": 100}]}, "keep changing"),
         ({"events": [STOCKING]}, "from outside"),
     ],
 )

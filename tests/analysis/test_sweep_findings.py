@@ -18,10 +18,11 @@ def result(tmp_path_factory):
 
 def test_capacity_is_the_t_interval_between_the_series(result):
     series = [result.timeseries(run).set_index("step") for run in range(1, 15, 3)]
-    own = [analysis.carrying_capacity(frame.population) for frame in series]
-    interval = stats.ttest_1samp([x.mean for x in own], 0).confidence_interval()
+    means = [frame.population.loc[4000:].mean() for frame in series]
+    interval = stats.ttest_1samp(means, 0).confidence_interval()
     row = analysis.capacity_table(result).iloc[1]
     assert (row.capacity_low, row.capacity_high) == pytest.approx(tuple(interval))
+    assert (row.window_start, row.window_end) == (4000, 8000)
     assert row.share_of_ceiling == pytest.approx(row.capacity / 50)
     assert row.standing_food == pytest.approx(550, rel=0.1)
     assert row.extinction_high == pytest.approx(1 - 0.025 ** (1 / 5))

@@ -83,7 +83,7 @@ def test_capacity_of_a_run_is_given_for_each_species():
         counts = run.timeseries.set_index("step")[f"{finding['species']}.population"]
         expected = ecosim.analysis.carrying_capacity(counts)
         assert (finding["verdict"], finding["level"]) == (expected.verdict, expected.mean)
-        assert "extinction probability" in finding["text"]
+        assert "Mean in this run, steps" in finding["text"] and finding["capacity_low"] is None
 
 
 @pytest.mark.parametrize(

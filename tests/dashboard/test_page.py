@@ -136,7 +136,7 @@ def test_clicking_an_animal_opens_its_mind_until_it_dies(tab):
     expect(panel.locator(".eco-probes").first.locator("svg")).to_have_count(12)
     tab.skip(20_000)
     expect(panel).to_contain_text("This animal is dead")
-    expect(tab.page.get_by_test_id("capacity")).to_contain_text("carrying capacity is 4")
+    expect(tab.page.get_by_test_id("capacity")).to_contain_text("Mean in this run, steps")
     panel.locator(".eco-callout button").click()
     expect(panel).to_contain_text("Energy")
 

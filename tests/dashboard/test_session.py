@@ -165,7 +165,7 @@ def test_the_charts_agree_with_the_library_on_the_whole_series():
     for line in charts["split"]:
         assert line["y"][-1] == pytest.approx(terms[line["name"]].sum(), abs=1e-9)
     exact = analysis.carrying_capacity(frame.set_index("step").population)
-    assert exact.low < charts["capacity"]["estimate"] < exact.high
+    assert charts["capacity"]["estimate"] == pytest.approx(exact.estimate)
     assert charts["ceiling"]["level"] == 50
     assert charts_of(world, recent=True)["food"][0]["y"].tolist() == [*frame.food[-1000:]]
 

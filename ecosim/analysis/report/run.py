@@ -2,10 +2,11 @@
 
 import pandas as pd
 
-from ecosim.analysis.findings import ALL_ANIMALS, Finding, capacity_findings, run_capacity
+from ecosim.analysis.findings import ALL_ANIMALS, Finding, capacity_findings
 from ecosim.analysis.growth import FEWEST_COUNTS
-from ecosim.analysis.plots.capacity import plot_capacity, plot_density_dependence
+from ecosim.analysis.plots.capacity import plot_density_dependence
 from ecosim.analysis.plots.overview import plot_overview
+from ecosim.analysis.plots.regimes import plot_regimes
 from ecosim.analysis.report import evolution
 from ecosim.analysis.report.provenance import METHODS, reproduction
 from ecosim.analysis.report.section import Section
@@ -25,7 +26,7 @@ def run_sections(run: Run) -> list[Section]:
     notes = [_SCRIPTED] if run.manifest["scripted"] else []
     return [
         _overview(run),
-        *(_capacity(finding, table) for finding in capacity_findings(run)),
+        *(_capacity(run, finding, table) for finding in capacity_findings(run)),
         *evolution.run_sections(run),
         METHODS,
         reproduction(run_recipe(scenario, run.seed), run.manifest["versions"], *notes),
@@ -47,10 +48,10 @@ def _overview(run: Run) -> Section:
     return Section("Overview", [scenario.description, facts], figures, [pd.DataFrame(events)])
 
 
-def _capacity(finding: Finding, table: pd.DataFrame) -> Section:
+def _capacity(run: Run, finding: Finding, table: pd.DataFrame) -> Section:
     species = None if finding.species == ALL_ANIMALS else finding.species
-    counts, capacity = run_capacity(table, species)
-    figures = [(plot_capacity(counts, capacity), "The population, and the verdict on it.")]
+    counts = table.set_index("step")[f"{species}.population" if species else "population"]
+    figures = [(plot_regimes(run, species), "The population, and the verdict on it.")]
     every = max(len(counts) // _GROWTH_INTERVALS, 1)
     if species and (counts.iloc[::every] > 0).sum() > 2 * FEWEST_COUNTS:
         caption = "Growth against density. Capacity is where growth crosses zero."

@@ -19,7 +19,7 @@ function markedSteps({ step, every, until }, first, last) {
   return count > MOST_REPEATS ? [] : Array.from({ length: Math.max(count, 0) }, (_, k) => start + k * every);
 }
 
-// A pane is { steps, lines: [{ label, colour, y, low, high, thick }], marks, now, band, ceiling, ceilingFrom }.
+// A pane is { steps, lines: [{ label, colour, y, low, high, thick }], marks, now, mean, ceiling, regimes }.
 const LineChart = {
   mixins: [OnCanvas],
   props: ["panes", "theme", "kind", "labelled", "empty"],
@@ -60,10 +60,10 @@ const LineChart = {
     },
     levels() {
       const entry = (label, look, help, values) => values.some(known) ? [{ label, look, help, value: values.map(x => amount(x)).join(" | ") }] : [];
-      const cycling = this.panes.some(pane => pane.band?.verdict === "cycling"), top = this.extent()[1];
+      const top = this.extent()[1];
       const offScale = this.panes.every(pane => pane.ceiling > top);
       return [
-        ...entry(cycling ? "long-run mean" : "capacity K", "is-band", "With its 95% interval", this.panes.map(pane => pane.band?.estimate)),
+        ...entry("mean in this run", "is-band", "Since the last lasting change. The carrying capacity takes many seeds: run ecosim capacity", this.panes.map(pane => pane.mean)),
         ...entry(`${offScale ? "↑ " : ""}energy ceiling`, offScale ? "is-absent" : "is-dashed", "The most that the food could keep alive in the long run", this.panes.map(pane => pane.ceiling)),
       ];
     },
@@ -153,17 +153,18 @@ const LineChart = {
       g.stroke();
       if (steps.length === 1 && known(y[0])) g.fillRect(area.x(steps[0]) - 2, area.y(y[0]) - 2, 4, 4);
     },
-    drawLevels(g, area, { band, ceiling, ceilingFrom, now }) {
-      const { ink, soft } = this.theme;
-      if (band && known(band.estimate)) {
-        const left = Math.max(area.x(band.from), area.left), right = area.x(now), y = area.y(band.estimate);
-        const top = Math.max(Math.min(area.y(band.high), y - 2), area.top);
-        g.fillStyle = `${ink}28`;
-        g.fillRect(left, top, right - left, Math.min(Math.max(area.y(band.low), y + 2), area.bottom) - top);
-        this.rule(g, [left, y], [right, y], ink);
-      }
-      const start = Math.max(area.x(ceilingFrom), area.left);
-      if (ceiling <= area.high) this.rule(g, [start, area.y(ceiling)], [area.right, area.y(ceiling)], soft, [5, 4]);
+    // Each regime's mean, if it has settled, and its ceiling. The last goes on to the present step.
+    drawLevels(g, area, { regimes = [], now }) {
+      const across = (from, to, value, colour, dashes) => {
+        if (known(value) && value <= area.high && area.x(to) > area.left) {
+          this.rule(g, [Math.max(area.x(from), area.left), area.y(value)], [area.x(to), area.y(value)], colour, dashes);
+        }
+      };
+      regimes.forEach((regime, k) => {
+        const end = k === regimes.length - 1 ? now : regime.regime_end;
+        across(regime.window_start, regime.window_end, regime.estimate, this.theme.ink);
+        across(regime.regime_start, end, regime.ceiling, this.theme.soft, [5, 4]);
+      });
     },
     // A line for each event, with words for the one under the pointer or else for the latest.
     drawMarks(g, area, { marks, now }) {
@@ -213,7 +214,7 @@ function panesOf(chart, worlds, palettes, theme) {
       return { ...line, label: line.name, colour: palettes[k].lines[code], now: counts[code - FIRST_FOOD] };
     });
     const levels = chart === "population" && charts.capacity
-      ? { band: charts.capacity, ceiling: charts.ceiling.level ?? NaN, ceilingFrom: charts.ceiling.from } : {};
+      ? { mean: charts.capacity.estimate, ceiling: charts.ceiling.level ?? NaN, regimes: charts.regimes } : {};
     const steps = chart === "behaviour" ? charts.behaviour_steps : charts.steps;
     return Object.freeze({ steps, now: step, marks: charts.marks, lines, ...levels });
   });

@@ -187,9 +187,8 @@ module.exports = {
       const only = own.filter(mark => !other.some(({ step, text }) => step === mark.step && text === mark.text));
       return [...new Set(only.map(mark => mark.text))].join("; ") || "as it was";
     },
-    verdict({ verdict, estimate, low, high, sentence }) {
-      if (!this.forked || !known(estimate)) return sentence;
-      return `${verdict === "cycling" ? "Mean over its cycles" : "Capacity"} ${amount(estimate)} (95% interval ${amount(low)} to ${amount(high)})`;
+    verdict({ estimate, sentence }) {
+      return this.forked || !known(estimate) ? sentence : `${sentence} For the carrying capacity, run ecosim capacity.`;
     },
     zoom(factor) { this.$refs.maps[0].look(this.camera.zoom * factor); },
     // Two maps go side by side or one above the other, whichever makes them larger.

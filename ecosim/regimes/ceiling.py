@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from ecosim.errors import InputError
+from ecosim.regimes.splitting import Regime, split_run
 from ecosim.scenario import Food, Scenario, Species, maps
 from ecosim.scenario.references import resolve
 from ecosim.series.verdict import roughly
@@ -30,35 +31,38 @@ class Ceiling:
 def energy_ceiling(scenario: Scenario | str, species: str | None = None) -> Ceiling:
     """The greatest supply of energy over the least cost of living, for all animals or one species.
 
-    After a one-off event that changes the budget, the last budget counts.
+    With events, it is that of the last regime of a run that goes to the scenario's last step.
     """
     scenario = Scenario.load(scenario)
     try:
-        names = [resolve(species, scenario.species, "species")] if species else [*scenario.species]
+        species = species and resolve(species, scenario.species, "species")
     except ValueError as error:
         raise InputError(str(error)) from None
-    settings, ceiling = scenario, _ceiling(scenario, names)
-    events = [event for event in scenario.events if event.step < scenario.steps]
-    changed_at = None
-    for event in sorted(events, key=lambda event: event.step):
-        if event.every and (event.count or event.paint in scenario.food):
-            return _none("repeated events bring in animals or food from outside")
-        if event.action in ("set", "swap"):
-            settings = settings.after(event)
-            if (now := _ceiling(settings, names)).sentence != ceiling.sentence:
-                if event.every:
-                    return _none("repeated events keep changing the budget")
-                ceiling, changed_at = now, event.step
-    if changed_at is None:
+    regime = split_run(scenario, scenario.steps)[-1]
+    ceiling = regime_ceiling(regime, species)
+    if not regime.start:
         return ceiling
-    return Ceiling(ceiling.population, f"{ceiling} That is the budget after step {changed_at:,}.")
+    return Ceiling(ceiling.population, f"{ceiling} That is the budget after step {regime.start:,}.")
+
+
+def regime_ceiling(regime: Regime, species: str | None) -> Ceiling:
+    """The ceiling that holds throughout a regime. Species that are kept out of it do not count."""
+    world = regime.settings[0]
+    if any(event.count or event.paint in world.food for event in regime.disturbances):
+        return _none("repeated events bring in animals or food from outside")
+    names = [species] if species else [x for x in world.species if x not in regime.absent]
+    ceilings = (_ceiling(x, names or [*world.species], species) for x in regime.settings)
+    first = next(ceilings)
+    if any(other.sentence != first.sentence for other in ceilings):
+        return _none("events keep changing the budget")
+    return first
 
 
 def _none(reason: str) -> Ceiling:
     return Ceiling(math.nan, f"The energy budget sets no ceiling: {reason}.")
 
 
-def _ceiling(scenario: Scenario, names: list[str]) -> Ceiling:
+def _ceiling(scenario: Scenario, names: list[str], species: str | None) -> Ceiling:
     yields = dict.fromkeys(scenario.food, 0.0)  # animal-steps from a unit of each food's energy
     for name in names:
         cost, shares = _least_cost(scenario.species[name]), _food_chain(scenario, name)
@@ -71,7 +75,7 @@ def _ceiling(scenario: Scenario, names: list[str]) -> Ceiling:
         yields[name] * max(food.energy, 0) * _most_items(scenario, food)
         for name, food in scenario.food.items()
     )
-    who = "animals of this species" if len(names) < len(scenario.species) else "animals"
+    who = "animals of this species" if species and len(scenario.species) > 1 else "animals"
     return Ceiling(
         population, f"The food supply could support at most {roughly(population)} {who}."
     )
@@ -97,7 +101,7 @@ def _energy_from_nothing(scenario: Scenario, chain: dict[str, float]) -> str | N
     for name, species in scenario.species.items():
         hunts = any(eaten in scenario.species for eaten in scenario.diet(name))
         if chain.get(name) and hunts and species.hunting.energy:
-            return f"each catch gives {name} energy that no food supplied (hunting.energy)"
+            return f"each catch gives {name} energy that no food supplied"
         carcass = species.body.carcass
         if carcass and chain.get(carcass) and scenario.food[carcass].energy > 0:
             return f"each carcass of {name} holds energy that no food supplied"

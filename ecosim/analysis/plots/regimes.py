@@ -1,0 +1,58 @@
+"""The figure of one population in one run, regime by regime."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from ecosim.analysis.plots import style
+from ecosim.regimes import Level
+from ecosim.regimes.wording import level_digits, shown
+from ecosim.runs import Run
+from ecosim.runs.levels import run_levels
+
+_CEILING_REACH = 2.5  # a ceiling further above the counts would flatten them
+_MOST_CHANGES_MARKED = 40
+_LABEL_POINTS = 3
+
+
+def plot_regimes(run: Run, species: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """A run's counts, with each regime's mean and ceiling. With no species, of all animals."""
+    ax, levels = style.new_axes(ax), run_levels(run, species)
+    counts = pd.concat([level.counts for level in levels])
+    points = style.thin(counts.index.to_numpy(), counts.to_numpy())
+    ax.plot(*points, color=style.BLUE, linewidth=0.6, alpha=0.6, label="Count")
+    _draw_means(ax, levels)
+    near = [x for x in levels if x.ceiling.population <= _CEILING_REACH * counts.max()]
+    if near:
+        lines = [(x.ceiling.population, x.regime.start, x.regime.end) for x in near]
+        ax.hlines(*zip(*lines, strict=True), style.BLACK, "--", "Energy ceiling", linewidth=1)
+    if len(levels) <= _MOST_CHANGES_MARKED:
+        for level in levels[1:]:
+            ax.axvline(level.regime.start, color=style.GREY, linewidth=0.8, linestyle=":")
+    ax.set(xlabel="Step", ylabel=style.literal(species or "All animals"))
+    ax.set_ylim(bottom=0)
+    ax.legend(fontsize="small", frameon=False, ncols=2, loc="lower left", bbox_to_anchor=(0, 1))
+    return ax
+
+
+def _draw_means(ax: Axes, levels: list[Level]) -> None:
+    kinds = ((True, "-", "Mean in this run"), (False, ":", "Mean in this run, not settled"))
+    for settled, dashes, label in kinds:
+        lines = [
+            (x.capacity.mean, *x.window)
+            for x in levels
+            if x.window and x.capacity.verdict.has_estimate == settled
+        ]
+        if lines:
+            ax.hlines(*zip(*lines, strict=True), style.VERMILION, dashes, label, zorder=3)
+    for level in (levels[k] for k in shown([level.regime for level in levels])):
+        if level.window:
+            ax.annotate(
+                level_digits(level.capacity.mean),
+                (sum(level.window) / 2, level.counts.loc[level.window[0] : level.window[1]].min()),
+                (0, -_LABEL_POINTS),
+                textcoords="offset points",
+                color=style.VERMILION,
+                fontsize="small",
+                ha="center",
+                va="top",
+            )

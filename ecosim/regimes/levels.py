@@ -1,0 +1,140 @@
+"""The level, the verdict and the ceiling of one population in each regime of one run."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ecosim.regimes.ceiling import Ceiling, regime_ceiling
+from ecosim.regimes.splitting import BRIEF, Regime, Window, split_run
+from ecosim.regimes.wording import above_ceiling, level_digits
+from ecosim.scenario import Scenario
+from ecosim.series.capacity import Capacity, carrying_capacity
+from ecosim.series.verdict import Verdict, roughly
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """One population in one regime of one run."""
+
+    regime: Regime
+    counts: pd.Series
+    ceiling: Ceiling
+    capacity: Capacity
+    """It has no interval: seeds differ by more than the fluctuations within one run suggest."""
+    window: Window | None
+    """The steps that `capacity.mean` averages."""
+    extinction_step: float = math.nan
+    """The first recorded step from which no animal is left."""
+
+    def facts(self) -> dict[str, Any]:
+        """Plain values, under the names that `capacity_table` gives them."""
+        first, last = self.window or (math.nan, math.nan)
+        return {
+            "regime_start": self.regime.start,
+            "regime_end": self.regime.end,
+            "window_start": first,
+            "window_end": last,
+            "verdict": str(self.capacity.verdict),
+            "level": self.capacity.mean,
+            "ceiling": self.ceiling.population,
+        }
+
+
+def regime_levels(
+    columns: Mapping[str, Any],
+    scenario: Scenario,
+    species: str | None = None,
+    *,
+    extinct: bool = False,
+    last_step: int | None = None,
+) -> list[Level]:
+    """Split a run at the lasting changes that happened, and judge a population in each regime.
+
+    `columns` has the run's `step`, and the `population` and `rescues` of the species or, with
+    none, of all animals together. `extinct` says that the run ended with no animal left.
+    `last_step` is needed only if the run has gone beyond the last row.
+    """
+    names = ("step", *level_columns(species))
+    steps, counts, rescues = (np.asarray(columns[name]) for name in names)
+    if extinct and counts[-1]:  # a cull took the last of them, after the last row was written
+        steps = np.append(steps, steps[-1] + 1)
+        counts, rescues = np.append(counts, 0), np.append(rescues, 0)
+    index = pd.Index(steps, name="step", copy=False)
+    series = [pd.Series(values, index, copy=False) for values in (counts, rescues)]
+    regimes = split_run(scenario, max(int(steps[-1]), last_step or 0))
+    living = np.flatnonzero(counts)
+    return [_level(series[0], series[1], living, regime, species) for regime in regimes]
+
+
+def level_columns(species: str | None) -> list[str]:
+    """The columns of a time series that `regime_levels` reads, besides `step`."""
+    return [f"{species}.{name}" if species else name for name in ("population", "rescues")]
+
+
+def rows_in(steps: np.ndarray | pd.Index, window: Window) -> slice:
+    """The positions of the steps that lie in a window."""
+    return slice(steps.searchsorted(window[0]), steps.searchsorted(window[1], "right"))
+
+
+def _level(
+    counts: pd.Series, rescues: pd.Series, living: np.ndarray, regime: Regime, species: str | None
+) -> Level:
+    """`living` has the positions of the counts that are above zero."""
+    ceiling, own = regime_ceiling(regime, species), rows_in(counts.index, regime.steps)
+    if own.stop and not counts.iloc[own.stop - 1]:
+        lived = living.searchsorted(own.stop)
+        gone = int(counts.index[living[lived - 1] + 1 if lived else 0])
+        said = f"extinct at step {gone:,}" if lived else "none has lived so far"
+        capacity = Capacity(Verdict.EXTINCT, f"No carrying capacity: {said}.")
+        return Level(regime, counts.iloc[own], ceiling, capacity, None, gone)
+    rows = rows_in(counts.index, regime.calm)
+    calm = counts.iloc[rows]
+    if reason := _too_brief(regime, calm):
+        capacity = Capacity(Verdict.TOO_SHORT, f"Too short to tell: {reason}.")
+    else:
+        saved = rescues.iloc[rows]
+        capacity = carrying_capacity(calm, saved if saved.any() else None, regime.period)
+    if capacity.low > ceiling.population:
+        capacity = replace(
+            capacity, verdict=Verdict.DRIFTING, sentence=above_ceiling(ceiling), estimate=math.nan
+        )
+    return Level(regime, counts.iloc[own], ceiling, *_of_one_run(capacity, calm, regime))
+
+
+def _too_brief(regime: Regime, calm: pd.Series) -> str | None:
+    if regime.changing:
+        return f"the changes come less than {BRIEF} steps apart"
+    if regime.end - regime.start < BRIEF:
+        return f"a population needs {BRIEF} steps or more to find its level"
+    if calm.empty:
+        return "no row was recorded in these steps"
+    return None if calm.iloc[-1] else "the population died out, and was brought back only lately"
+
+
+def _of_one_run(
+    capacity: Capacity, calm: pd.Series, regime: Regime
+) -> tuple[Capacity, Window | None]:
+    """The verdict without its interval, and with words that claim no more than one run shows."""
+    if capacity.burn_in is None:
+        kept = calm.iloc[rows_in(calm.index, regime.window)]
+        capacity = replace(capacity, mean=float(kept.mean()))
+    else:
+        kept = calm.loc[capacity.burn_in : capacity.until]
+    capacity = replace(capacity, low=math.nan, high=math.nan)
+    if kept.empty:
+        return capacity, None
+    first, last = int(kept.index[0]), int(kept.index[-1])
+    said = [f"Mean in this run, steps {first:,} to {last:,}: {level_digits(capacity.mean)}."]
+    if capacity.stationary:
+        said.append("The population has settled.")
+    elif capacity.verdict is Verdict.CYCLING:
+        said.append(f"The population cycles, with a period of {roughly(capacity.period)} steps.")
+    else:
+        said.insert(0, capacity.sentence)
+    if regime.calm != regime.steps:
+        said.append("Those steps are the last long stretch without a shock.")
+    return replace(capacity, sentence=" ".join(said)), (first, last)

@@ -1,0 +1,36 @@
+"""The regimes and the events of a stored run."""
+
+from ecosim.errors import InputError
+from ecosim.regimes import Happening, Level, happenings, level_columns, regime_levels
+from ecosim.runs.manifest import StopReason
+from ecosim.runs.reading import Run
+from ecosim.runs.recipe import SCENARIO
+from ecosim.scenario import Scenario, shipped_scenarios
+from ecosim.scenario.references import resolve
+from ecosim.shell import command
+
+
+def run_levels(run: Run, species: str | None = None) -> list[Level]:
+    """`regime_levels` of a run, in flat memory: a very long one is read as means of blocks."""
+    try:
+        species = species and resolve(species, run.scenario.species, "species")
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    columns = {name: run.coarse(name) for name in level_columns(species)}
+    steps = next(iter(columns.values())).index
+    extinct = run.stop_reason == StopReason.EXTINCT
+    return regime_levels({"step": steps, **columns}, run.scenario, species, extinct=extinct)
+
+
+def run_happenings(run: Run) -> list[Happening]:
+    """The events that happened in a run. Only its state tells if those of its last step did."""
+    due = any(event.next_at(run.step) == run.step for event in run.scenario.events)
+    done = due and run.simulation().events_through == run.step
+    return happenings(run.scenario, run.step + done)
+
+
+def capacity_command(run: Run) -> str:
+    """The command that estimates the carrying capacity of a run's scenario from many seeds."""
+    name = run.scenario.name
+    is_shipped = name in shipped_scenarios() and Scenario.load(name) == run.scenario
+    return command("ecosim", "capacity", name if is_shipped else run.path / SCENARIO)
