@@ -5,6 +5,7 @@ from importlib import import_module
 import typer
 
 from ecosim.cli.common import guarded
+from ecosim.cli.numbers import Command
 
 # Each command is the function of that name in the module of that name.
 COMMANDS = (
@@ -33,7 +34,7 @@ def build_app() -> typer.Typer:
     app.callback()(lambda: None)
     for name in COMMANDS:
         module = import_module(f"{__name__}.{name}")
-        app.command(name)(guarded(getattr(module, name)))
+        app.command(name, cls=Command)(guarded(getattr(module, name)))
     return app
 
 

@@ -83,10 +83,10 @@ def _grid(text: str, scenario: "Scenario", species: str | None) -> tuple[str, li
     """The gene and its values, checked before anything runs."""
     from ecosim.analysis.evolution.arms import learning_species
     from ecosim.analysis.evolution.pairwise import gene_contests
-    from ecosim.scenario import parse_value
+    from ecosim.scenario import parse_list
 
     gene, _, typed = map(str.strip, text.partition("="))
-    values = [parse_value(word) for word in typed.split(",") if word.strip()]
+    values = parse_list(typed)
     gene_contests(scenario, learning_species(scenario, species), gene, values)
     return gene, values
 

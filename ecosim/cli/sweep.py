@@ -62,10 +62,10 @@ def sweep(
     resume, or with more --replicates to add some. Exits with 1 if any run failed.
     """
     from ecosim import experiments
-    from ecosim.scenario import parse_assignment
+    from ecosim.scenario import parse_assignment, parse_list
 
     tables = {
-        "vary": _table(vary, "--vary", "food.grass.rate=1,3,9", _values),
+        "vary": _table(vary, "--vary", "food.grass.rate=1,3,9", parse_list),
         "sample": _table(sample, "--sample", "food.grass.rate=1:9", _range),
         "set": dict(map(parse_assignment, assignments or ())),
         "arms": _arms(arm or []),
@@ -88,16 +88,11 @@ def _table(flags: list[str] | None, flag: str, example: str, parse: Any) -> dict
             raise InputError(f"{flag} takes the form {example}, not {text!r}")
         if key in table:
             raise InputError(f"{flag} gives {key} twice")
-        table[key] = parse(values)
+        try:
+            table[key] = parse(values)
+        except InputError as error:
+            raise InputError(f"{flag} {key}: {error}") from None
     return table
-
-
-def _values(text: str) -> list[Any]:
-    from ecosim.scenario import parse_value
-
-    if isinstance(values := parse_value(f"[{text}]"), list):
-        return values
-    return [parse_value(word) for word in text.removesuffix(",").split(",")]
 
 
 def _range(text: str) -> list[str]:

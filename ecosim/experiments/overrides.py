@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ecosim.scenario.keys import NAMED_TABLES, spelled
+from ecosim.scenario.numbers import has_doubtful_comma
 
 
 def differences(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -34,6 +35,12 @@ def look_up(data: Mapping[str, Any], key: str, default: Any) -> tuple[str, Any]:
 def as_text(value: Any) -> str:
     """A value for a label."""
     return value if isinstance(value, str) else as_toml(value).removesuffix(".0").strip('"')
+
+
+def as_list(values: list[Any]) -> str:
+    """Values for a flag such as --vary."""
+    text = ",".join(map(as_toml, values))
+    return ", ".join(map(as_toml, values)) if has_doubtful_comma(text) else text
 
 
 def as_toml(value: Any) -> str:

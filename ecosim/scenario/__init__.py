@@ -3,7 +3,7 @@
 from ecosim.scenario.catalogue import Setting, list_settings
 from ecosim.scenario.events import Event
 from ecosim.scenario.files import read_toml, shipped_scenarios
-from ecosim.scenario.keys import parse_assignment, parse_value
+from ecosim.scenario.keys import parse_assignment, parse_list, parse_value
 from ecosim.scenario.scenario import Scenario
 from ecosim.scenario.species import Species
 from ecosim.scenario.world import Food, World
@@ -17,6 +17,7 @@ __all__ = [
     "World",
     "list_settings",
     "parse_assignment",
+    "parse_list",
     "parse_value",
     "read_toml",
     "shipped_scenarios",

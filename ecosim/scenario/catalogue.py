@@ -4,12 +4,12 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
+from typing import Any, get_args, get_origin
 
 import tomli_w
 from pydantic import BaseModel
 
-from ecosim.scenario.fields import alternatives
+from ecosim.scenario.fields import alternatives, is_count
 
 _BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
 
@@ -60,6 +60,18 @@ def list_settings(table: BaseModel, prefix: str = "") -> Iterator[Setting]:
                 yield from list_settings(content, f"{prefix}{name}.{entry}.")
             else:
                 yield Setting(f"{prefix}{name}.{entry}", content, None, types=(float,), **common)
+
+
+def holds_count(kind: Any, key: str) -> bool:
+    """Whether a dotted key of a kind of table, under any names, takes only whole numbers."""
+    for word in key.lower().split("."):
+        if get_origin(kind) in (dict, tuple):
+            kind = get_args(kind)[get_origin(kind) is dict]
+        elif word in getattr(kind, "model_fields", ()):
+            kind = kind.model_fields[word].annotation
+        else:
+            return False
+    return is_count(kind)
 
 
 def commented_toml(scenario: BaseModel) -> str:

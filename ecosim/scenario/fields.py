@@ -9,11 +9,13 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationInfo,
+    ValidatorFunctionWrapHandler,
     field_validator,
     model_validator,
 )
 
 from ecosim.errors import suggest
+from ecosim.scenario.numbers import Doubtful, check_count
 
 LARGE = 1e12  # bounds energies and rewards, so that no sum of them overflows
 MAX_STEPS = 10**15
@@ -50,6 +52,13 @@ def alternatives(annotation: Any) -> list[Any]:
     return [part for member in get_args(annotation) for part in alternatives(member)]
 
 
+def is_count(annotation: Any) -> bool:
+    """Whether the only numbers that an annotation admits, alone or in lists, are whole."""
+    admitted = alternatives(annotation)
+    members = (x for kind in admitted if get_origin(kind) is tuple for x in get_args(kind))
+    return float not in admitted and (int in admitted or any(map(is_count, members)))
+
+
 class Table(BaseModel):
     """An immutable table of settings. Keys and choices are read in any letter case."""
 
@@ -73,9 +82,14 @@ class Table(BaseModel):
     @field_validator("*", mode="before")
     @classmethod
     def _read_loosely(cls, value: Any, info: ValidationInfo) -> Any:
+        if not isinstance(value, str | bool | Doubtful | list):
+            return value
+        annotation = cls.model_fields[str(info.field_name)].annotation
+        if is_count(annotation):
+            check_count(value)
         if not isinstance(value, str | bool):
             return value
-        admitted = alternatives(cls.model_fields[str(info.field_name)].annotation)
+        admitted = alternatives(annotation)
         if isinstance(value, bool):
             if bool not in admitted:
                 raise ValueError(f"{str(value).lower()} is not a possible value here")
@@ -88,3 +102,9 @@ class Table(BaseModel):
         if any(get_origin(kind) is tuple for kind in admitted):
             return (value,)
         return value
+
+    @field_validator("value", mode="wrap", check_fields=False)
+    @classmethod
+    def _keep_spelling(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        """An event's value is judged later, by the setting that it goes to."""
+        return value if isinstance(value, Doubtful) else validate(value)

@@ -1,5 +1,6 @@
 """Finding and reading scenario files, and laying one over another."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,7 +8,8 @@ from typing import Any
 
 from ecosim.errors import InputError, suggest
 from ecosim.paths import user_path
-from ecosim.scenario.keys import NAMED_TABLES, merge, spelled
+from ecosim.scenario.keys import NAMED_TABLES, merge, nest, spelled
+from ecosim.scenario.numbers import parse_float, separator_advice
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_EXTENDS = 50
@@ -34,10 +36,18 @@ def read_text(path: Path) -> str:
 
 def read_toml(path: Path) -> dict[str, Any]:
     """The tables of a TOML file."""
+    text = read_text(path)
     try:
-        return tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from None
+        return tomllib.loads(text, parse_float=parse_float)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}{_quote_line(text, error)}") from None
+
+
+def _quote_line(text: str, error: Exception) -> str:
+    """The line that tomllib could not read, if it names one."""
+    found = re.search(r"\(at line (\d+), column \d+\)$", str(error))
+    line = text.split("\n")[int(found[1]) - 1].strip() if found else ""
+    return line and f": {line!r:.80}{separator_advice(line)}"
 
 
 def locate(source: str | Path, folder: Path, referrer: Path | None = None) -> Path:
@@ -91,6 +101,13 @@ def overlay(base: Mapping[str, Any], layer: Mapping[str, Any], folder: Path) -> 
         if isinstance(merged.get(section), dict):
             merged[section] = {k: v for k, v in merged[section].items() if v is not False}
     return merged
+
+
+def overridden(data: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings with other values for some dotted keys, not yet validated."""
+    for key, value in overrides.items():
+        data = overlay(data, nest(str(key), value, data), Path())
+    return data
 
 
 def _lower_keys(table: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ecosim.errors import InputError, suggest
+from ecosim.scenario.numbers import COMMA_ADVICE, has_doubtful_comma, parse_float
 
 NAMED_TABLES = ("food", "species")
 
@@ -18,10 +19,23 @@ def parse_value(text: str) -> Any:
     """A value typed on a command line: TOML if it reads as such, or else plain text."""
     text = text.strip()
     try:
-        (value,) = tomllib.loads(f"value = {text}").values()
+        (value,) = tomllib.loads(f"value = {text}", parse_float=parse_float).values()
     except (ValueError, RecursionError):
         return {"true": True, "false": False}.get(text.lower(), text)
     return value
+
+
+def parse_list(text: str) -> list[Any]:
+    """Values typed on a command line as A,B,C."""
+    text = text.strip().removesuffix(",")
+    if has_doubtful_comma(text):
+        raise InputError(
+            f"{text} is ambiguous, as a comma may part two values or lie within a number. "
+            f'Either {COMMA_ADVICE}, or put a space after each comma and quote it all: "KEY=1, 500"'
+        )
+    if isinstance(values := parse_value(f"[{text}]"), list):
+        return values
+    return [parse_value(word) for word in text.split(",")]
 
 
 def parse_assignment(text: str) -> tuple[str, Any]:

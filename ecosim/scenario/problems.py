@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from ecosim.errors import InputError
+from ecosim.scenario.numbers import separator_advice
 
 MAX_PROBLEMS = 8
 _PLAINER = {
@@ -40,4 +41,6 @@ def _explain(problem: Mapping[str, Any]) -> str:
     else:
         wish = _PLAINER.get(problem["type"], problem["msg"].removeprefix("Input "))
         text = f"{wish}, not {problem['input']!r:.60}"
+        if problem["type"] in ("int_parsing", "float_parsing"):
+            text += separator_advice(problem["input"])
     return f"{place}: {text}" if place else text

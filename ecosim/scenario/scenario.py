@@ -12,8 +12,7 @@ from ecosim.scenario import references
 from ecosim.scenario.catalogue import commented_toml, list_settings
 from ecosim.scenario.events import Event
 from ecosim.scenario.fields import MAX_STEPS, Name, Table, setting
-from ecosim.scenario.files import locate, overlay, read_scenario
-from ecosim.scenario.keys import nest
+from ecosim.scenario.files import locate, overlay, overridden, read_scenario
 from ecosim.scenario.problems import validated
 from ecosim.scenario.species import Species
 from ecosim.scenario.world import Food, Record, World
@@ -46,7 +45,7 @@ class Scenario(Table):
         if not isinstance(source, str | Path):
             raise InputError(f"a scenario is a name, a path or a Scenario, not {source!r:.60}")
         data = read_scenario(locate(source, Path()))
-        return validated(cls, _overridden(data, overrides or {}), source)
+        return validated(cls, overridden(data, overrides or {}), source)
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Scenario":
@@ -55,7 +54,7 @@ class Scenario(Table):
 
     def changed(self, overrides: Mapping[str, Any]) -> "Scenario":
         """A copy with other values for some dotted keys."""
-        return validated(Scenario, _overridden(self.to_dict(), overrides))
+        return validated(Scenario, overridden(self.to_dict(), overrides))
 
     def to_dict(self) -> dict[str, Any]:
         """Every setting that has a value, as plain nested tables."""
@@ -140,9 +139,3 @@ class Scenario(Table):
     def __iter__(self) -> NoReturn:
         """Refused, or mesa.batch_run would take one scenario for a list of values to try."""
         raise TypeError("a Scenario is not iterable")
-
-
-def _overridden(data: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
-    for key, value in overrides.items():
-        data = overlay(data, nest(str(key), value, data), Path())
-    return data
