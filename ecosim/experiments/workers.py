@@ -27,6 +27,10 @@ class WorkerDiedError(EcosimError):
         return "the run killed each worker that tried it, perhaps for lack of memory"
 
 
+class WorkersLostError(EcosimError):
+    """There is nowhere left to send calls."""
+
+
 class Workers:
     """Somewhere to send calls."""
 
