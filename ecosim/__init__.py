@@ -6,6 +6,8 @@ Names are imported when first used, so that the command line starts quickly.
 from importlib import import_module
 from typing import Any
 
+__version__ = "0.2.0"
+
 _HOMES = {
     "Animal": "animal",
     "Ecosystem": "model",
@@ -23,8 +25,6 @@ __all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    if name == "__version__":
-        return import_module("importlib.metadata").version(__name__)
     if name in _PACKAGES:
         return import_module(f"{__name__}.{name}")
     if name in _HOMES:

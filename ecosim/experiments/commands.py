@@ -10,7 +10,7 @@ import tomli_w
 from ecosim.errors import InputError
 from ecosim.experiments.design import Design
 from ecosim.experiments.experiment import SCENARIO
-from ecosim.experiments.overrides import as_toml, differences
+from ecosim.experiments.overrides import as_list, as_toml, differences
 from ecosim.scenario import Scenario, parse_value, shipped_scenarios
 from ecosim.shell import can_be_quoted, command
 
@@ -36,14 +36,14 @@ def sweep_recipe(design: Design) -> Recipe:
     words, files = _scenario_words(experiment.scenario)
     words += _flags("--set", experiment.set)
     for key, values in experiment.vary.items():
-        words += ["--vary", f"{key}={','.join(map(as_toml, values))}"]
+        words += ["--vary", f"{key}={as_list(values)}"]
     for key, bounds in experiment.sample.items():
         words += ["--sample", f"{key}={':'.join(map(str, bounds))}"]
     numbers = {"samples": experiment.samples, "steps": experiment.steps}
     numbers |= {"replicates": design.replicates, "seed": design.seed}
     words += [word for k, x in numbers.items() if x is not None for word in (f"--{k}", str(x))]
     words += [] if experiment.series == "basic" else ["--series", experiment.series]
-    if files or experiment.arms or not _can_be_typed(words):
+    if files or experiment.arms or experiment.maps or not _can_be_typed(words):
         words, files = [EXPERIMENT_FILE], {EXPERIMENT_FILE: experiment_toml(design)}
     return Recipe(command("ecosim", "sweep", *words, "--out", "again"), files)
 

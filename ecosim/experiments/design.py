@@ -1,24 +1,25 @@
 """An experiment worked out into arms and seeds, with every arm checked."""
 
-import hashlib
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from hashlib import sha256
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from ecosim.engine.simulation import Simulation
 from ecosim.engine.terrain import generator
 from ecosim.errors import InputError
 from ecosim.experiments.experiment import MAX_ARMS, MAX_RUNS, SCENARIO, Experiment
+from ecosim.experiments.map_files import file_used, files_named, with_texts
 from ecosim.experiments.overrides import as_text, differences, look_up
-from ecosim.scenario import Scenario, list_settings
+from ecosim.experiments.sampling import hypercube
+from ecosim.experiments.saved_minds import digest
+from ecosim.scenario import Scenario
+from ecosim.scenario.keys import NAMED_TABLES
 
 _SEEDS = 10**12  # few enough digits for a spreadsheet
-_SAMPLE_DIGITS = 10
 
 
 class Arm(NamedTuple):
@@ -80,13 +81,41 @@ class Design:
         yield "series", self.experiment.series, new.experiment.series
         yield "the number of arms", len(self.arms), len(new.arms)
         for number, (before, after) in enumerate(zip(self.arms, new.arms, strict=True), 1):
-            yield f"arm {number}", before.name, after.name
-            old, now = self.scenario(before).to_dict(), new.scenario(after).to_dict()
-            for key, value in differences(old, now).items():
-                if key != "description":
-                    yield key, look_up(old, key, None)[1], value
-        for path, digest in self.minds.items():
-            yield f"the digest of {path}", digest, new.minds.get(path)
+            if changes := list(self._changes(before, new, after)):
+                if not (self.minds or self.experiment.maps):  # else names may differ by a path
+                    yield f"arm {number}", before.name, after.name
+                yield from changes
+            yield f"the name of arm {number}", before.group, after.group
+
+    def _changes(self, arm: Arm, new: "Design", other: Arm) -> Iterator[tuple[str, Any, Any]]:
+        """Files count by what they hold and not by where they are, so a project may move."""
+        old, now = self._contents(arm), new._contents(other)
+        for key, value in differences(old, now).items():
+            what = f"the digest of {key}" if key.endswith((".minds", ".map")) else key
+            yield what, look_up(old, key, None)[1], value
+        for table in NAMED_TABLES:
+            if list(old[table]) != list(now[table]):
+                yield f"the order of {table}", list(old[table]), list(now[table])
+
+    def _contents(self, arm: Arm) -> dict[str, Any]:
+        data = self.scenario(arm).to_dict() | {"description": ""}
+        if text := data["world"].get("map"):
+            data["world"]["map"] = sha256(text.encode()).hexdigest()
+        for species in data["species"].values():
+            if "minds" in species:
+                species["minds"] = self.minds.get(species["minds"])
+        return data
+
+    def holding_maps(self) -> "Design":
+        """The design, with an experiment that reads no map file: the arms have their text."""
+        experiment, maps = self.experiment, {}
+        if files_named(dict(experiment)):
+            arms = self.arms[:: experiment.samples or 1]
+            chosen = (fixed | x for _, fixed in _groups(experiment) for x in _grid(experiment))
+            for arm, path in zip(arms, map(file_used, chosen), strict=True):
+                if path and path not in maps:
+                    maps[path] = self.scenario(arm).world.map
+        return replace(self, experiment=experiment.model_copy(update={"maps": maps}))
 
 
 def _check_size(runs: int) -> None:
@@ -101,20 +130,31 @@ def work_out(experiment: Experiment, seed: int, replicates: int) -> Design:
     if count > MAX_ARMS:
         raise InputError(f"{count:,} arms are more than the limit of {MAX_ARMS:,}")
     _check_size(count * replicates)
-    bases = [experiment.scenario, *(own[SCENARIO] for own in named.values() if SCENARIO in own)]
-    design = Design(experiment, bases, [], seed, replicates, {})
+    design = Design(experiment, [experiment.scenario], [], seed, replicates, {})
     keys = list({key: None for own in named.values() for key in own if key != SCENARIO})
     keys += [*experiment.vary, *experiment.sample]
-    steps = {} if experiment.steps is None else {"steps": experiment.steps}
-    for group, own in named.items():
-        base = bases.index(own.get(SCENARIO, experiment.scenario))
-        fixed = experiment.set | steps | {k: v for k, v in own.items() if k != SCENARIO}
-        points = _hypercube(experiment, bases[base], seed)
-        for values, number in product(product(*experiment.vary.values()), range(len(points))):
-            chosen = fixed | dict(zip(experiment.vary, values, strict=True)) | points[number]
+    design.bases.extend(own[SCENARIO] for own in named.values() if SCENARIO in own)
+    own_bases = iter(range(1, len(design.bases)))
+    for group, fixed in _groups(experiment):
+        base = next(own_bases) if SCENARIO in named[group] else 0
+        points = hypercube(experiment, design.bases[base], fixed, seed)
+        for values, number in product(_grid(experiment), range(len(points))):
+            chosen = fixed | values | points[number]
             design.arms.append(_arm(design, base, group or None, chosen, keys, number))
     _check_names(design.arms)
     return design
+
+
+def _groups(experiment: Experiment) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each named arm, and the overrides that all its combinations share."""
+    steps = {} if experiment.steps is None else {"steps": experiment.steps}
+    for group, own in (experiment.arms or {"": {}}).items():
+        yield group, experiment.set | steps | {k: v for k, v in own.items() if k != SCENARIO}
+
+
+def _grid(experiment: Experiment) -> Iterator[dict[str, Any]]:
+    for values in product(*experiment.vary.values()):
+        yield dict(zip(experiment.vary, values, strict=True))
 
 
 def _arm(
@@ -127,7 +167,7 @@ def _arm(
 ) -> Arm:
     experiment = design.experiment
     try:
-        scenario = design.bases[base].changed(chosen)
+        scenario = design.bases[base].changed(with_texts(chosen, experiment.maps))
         _check_minds(scenario, design.minds)
     except InputError as error:
         name = _name(experiment, group, chosen, point)
@@ -164,30 +204,5 @@ def _check_minds(scenario: Scenario, digests: dict[str, str]) -> None:
     paths = {species.minds for species in scenario.species.values() if species.minds}
     if paths:
         Simulation(scenario, 0)  # refuses minds that are damaged, or do not fit
-    for path in paths - digests.keys():
-        digests[path] = hashlib.sha256(Path(path).read_bytes()).hexdigest()
-
-
-def _hypercube(experiment: Experiment, base: Scenario, seed: int) -> list[dict[str, Any]]:
-    """Points with one in each equal slice of every range. Whole-number settings stay whole."""
-    if not experiment.samples:
-        return [{}]
-    from scipy.stats import qmc  # slow to import
-
-    sampler = qmc.LatinHypercube(len(experiment.sample), rng=generator(seed, "hypercube"))
-    whole = {item.key.lower() for item in list_settings(base) if int in item.types}
-    columns = [
-        _scaled(shares, bounds, key.lower() in whole)
-        for (key, bounds), shares in zip(
-            experiment.sample.items(), sampler.random(experiment.samples).T, strict=True
-        )
-    ]
-    return [dict(zip(experiment.sample, row, strict=True)) for row in zip(*columns, strict=True)]
-
-
-def _scaled(shares: np.ndarray, bounds: list[Any], whole: bool) -> list[Any]:
-    low, high, *log = bounds
-    if whole:
-        low, high = math.ceil(low), math.floor(high) + 1
-    values = low * (high / low) ** shares if log else low + (high - low) * shares
-    return [math.floor(x) if whole else float(f"{x:.{_SAMPLE_DIGITS}g}") for x in values]
+    for path in sorted(paths - digests.keys()):
+        digests[path] = digest(Path(path))

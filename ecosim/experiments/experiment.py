@@ -7,24 +7,26 @@ from typing import Any, Literal, Self
 from pydantic import field_validator, model_validator
 
 from ecosim.errors import InputError
+from ecosim.experiments.map_files import MAP_FILE, files_named
 from ecosim.paths import user_path
 from ecosim.scenario import Scenario, read_toml
 from ecosim.scenario.fields import MAX_STEPS, Table, setting
 from ecosim.scenario.files import locate, overlay
+from ecosim.scenario.numbers import parse_float, separator_advice
 from ecosim.scenario.problems import validated
 
-FORMAT = 1
+FORMAT = 2
 MAX_ARMS = 100_000
 MAX_RUNS = 1_000_000
 SCENARIO = "scenario"
-_PATH_SETTINGS = ("minds", "map_file")
+_PATH_SETTINGS = ("minds", MAP_FILE)
 _TABLES = ("set", "vary", "arms", "sample")
 
 
 class Experiment(Table):
     """The arms are every combination of `arms`, `vary` and `sample`."""
 
-    format: int = setting(FORMAT, "The version of this file's format.", ge=FORMAT, le=FORMAT)
+    format: int = setting(FORMAT, "The version of this file's format.", ge=1, le=FORMAT)
     name: str | None = setting(None, "A title. Unset: the file's name, or the scenario's.")
     description: str = setting("", "What it is for.")
     scenario: Any = setting("meadow", "A shipped scenario's name, a file, or a whole table.")
@@ -37,6 +39,7 @@ class Experiment(Table):
     vary: dict[str, Any] = setting({}, "A list of values for each setting of a grid.")
     sample: dict[str, Any] = setting({}, 'For each sampled setting, [LOW, HIGH] or with "log".')
     arms: dict[str, dict[str, Any]] = setting({}, "Settings, and perhaps a scenario, by name.")
+    maps: dict[str, str] = setting({}, "The text of map files, by path. These are then not read.")
 
     @field_validator("vary")
     @classmethod
@@ -74,17 +77,24 @@ def _refuse_repeats(keys: list[str]) -> None:
 
 def _range(key: str, bounds: Any) -> list[Any]:
     try:
-        low, high, scale = float(bounds[0]), float(bounds[1]), [s.lower() for s in bounds[2:]]
+        low, high, scale = _bound(bounds[0]), _bound(bounds[1]), [s.lower() for s in bounds[2:]]
         valid = isinstance(bounds, list) and scale in ([], ["log"])
     except (TypeError, ValueError, LookupError, AttributeError, OverflowError):
         valid = False
     if not valid or not 0 < high - low < float("inf"):
         raise ValueError(
             f'{key} should be a low number, a higher one and perhaps "log", not {bounds!r}'
+            + separator_advice(bounds)
         )
     if scale and low <= 0:
         raise ValueError(f"{key}: a log scale needs a range above 0, not one from {low:g}")
     return [low, high, *scale]
+
+
+def _bound(value: Any) -> float:
+    if isinstance(value, str):
+        return parse_float(value)
+    return value if isinstance(value, float) else float(value)
 
 
 def read_experiment(
@@ -100,7 +110,11 @@ def read_experiment(
             path = found
             data = dict(validated(Experiment, _normalised(written, found.parent), path))
             data["name"] = data["name"] or found.stem
-    for key, value in _normalised({k: v for k, v in given.items() if v is not None}).items():
+    entries = _normalised({k: v for k, v in given.items() if v is not None})
+    named_anew = files_named(entries)
+    if "maps" in data:
+        data["maps"] = {path: x for path, x in data["maps"].items() if path not in named_anew}
+    for key, value in entries.items():
         mergeable = key in _TABLES and isinstance(value, dict)
         data[key] = _replaced(data.get(key, {}), value) if mergeable else value
     data[SCENARIO] = _scenario(data[SCENARIO], Path())
@@ -123,6 +137,8 @@ def _normalised(data: Mapping[str, Any], folder: Path = Path()) -> dict[str, Any
             result[key] = _scenario(value, folder)
         elif key.lower() == "arms" and isinstance(value, Mapping):
             result[key] = {str(name): _flat(arm, folder, arm=True) for name, arm in value.items()}
+        elif key.lower() == "maps" and isinstance(value, Mapping):
+            result[key] = {_plain(name, folder, MAP_FILE): text for name, text in value.items()}
         else:
             result[key] = _flat(value, folder) if key.lower() in _TABLES else _plain(value, folder)
     return result

@@ -1,50 +1,96 @@
 """The finished runs of a sweep on disk: a line and a series file for each.
 
 Lines are only ever appended, each after its series file. Both carry a checksum, so whatever a
-crash, a full disk or a stranger's file has spoiled counts as not yet run.
+crash, a full disk or a stranger's file has spoiled counts as not yet run. A line also names the
+version of ecosim that computed it, since versions differ in their statistics.
 """
 
 import io
 import json
 import math
+import os
+import re
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.json
 
 from ecosim.errors import InputError
-from ecosim.experiments.task import FAILED, Result
+from ecosim.experiments import storage
+from ecosim.experiments.task import FAILED, TRAJECTORY, VERSION, Result
 
 JOURNAL = "runs.jsonl"
 _SERIES_PER_FOLDER = 1000
 _CHECK = b',"check":'
-_SERIES_CHECK = "series_check"
+_SERIES_CHECK, _VERSION = "series_check", "ecosim"
+_START = b'{"run":'
+_HEAD = re.compile(rb'\{"run":(\d+),"series_check":\d+(?:,"ecosim":"([^"]*)")?')
+_UNNAMED_VERSION = "0.1.0"  # that of every line in format 1
+
+
+class Rows(NamedTuple):
+    """The runs that one version of ecosim computed."""
+
+    table: pd.DataFrame
+    series_checks: pd.Series
+    version: str
+
+
+class Survey(NamedTuple):
+    """What a sweep has to go on from."""
+
+    finished: set[int]
+    outdated: dict[int, tuple[Any, ...]]
+    """For each run that only another version has computed, the totals of its trajectory."""
+    last: int
+    """The highest number of a run with a result."""
+    damaged: int
 
 
 class Journal:
     def __init__(self, folder: Path, identity: str) -> None:
         """`identity` seeds the checksums, which tells this sweep's lines from another's."""
-        self._folder, self._path = folder, folder / JOURNAL
-        self._salt = zlib.crc32(identity.encode())
-        self.damaged_lines = 0
+        self._folder, self._paths = folder, storage.names(folder / JOURNAL, identity)
+        self._path, self._salt = self._paths[0], zlib.crc32(identity.encode())
 
     def series_path(self, run: int) -> Path:
         return self._folder / "series" / str(run // _SERIES_PER_FOLDER) / f"{run}.parquet"
 
+    def prepare(self) -> None:
+        """Choose the file to append to, and end its last line if that was cut short."""
+        usual, other = self._paths
+        self._path = usual if self._is_own(usual) and not self._has_own_line(other) else other
+        if not self._is_own(self._path):
+            raise InputError(f"{other} is not this sweep's file. Move it away")
+        with self._path.open("a+b") as file:
+            if file.tell():
+                file.seek(-1, io.SEEK_END)
+                file.write(b"" if file.read(1) == b"\n" else b"\n")
+
+    def _has_own_line(self, path: Path) -> bool:
+        return any(map(self._is_sound, _lines(path)))
+
+    def _is_own(self, path: Path) -> bool:
+        """Whether it is new, has a line of this sweep's, or has only lines that were cut short."""
+        if not path.is_file():
+            return not os.path.lexists(path)
+        return self._has_own_line(path) or all(map(_is_cut_short, _lines(path)))
+
     def append(self, run: int, result: Result) -> None:
-        row: dict[str, Any] = {"run": run, _SERIES_CHECK: zlib.crc32(result.series)}
+        check = zlib.crc32(result.series)
+        row: dict[str, Any] = {"run": run, _SERIES_CHECK: check, _VERSION: VERSION}
         row |= {"outcome": None, "error": ""}
         row |= {
             k: None if isinstance(x, float) and not math.isfinite(x) else x
             for k, x in result.row.items()
         }
         if result.series:
-            self.series_path(run).parent.mkdir(parents=True, exist_ok=True)
-            self.series_path(run).write_bytes(result.series)
+            storage.store(self.series_path(run), f"{check:08x}", result.series)
         body = json.dumps(row, separators=(",", ":")).encode().removesuffix(b"}")
         with self._path.open("ab") as file:
             file.write(self._sealed(body) + b"\n")
@@ -52,56 +98,61 @@ class Journal:
     def _sealed(self, body: bytes) -> bytes:
         return b"%s%s%d}" % (body, _CHECK, zlib.crc32(body, self._salt))
 
-    def _lines(self) -> Iterator[bytes]:
-        self.damaged_lines = 0
-        if self._path.exists():
-            with self._path.open("rb") as file:
-                for line in filter(None, map(bytes.strip, file)):
-                    if line == self._sealed(line.rpartition(_CHECK)[0]):
-                        yield line
-                    else:
-                        self.damaged_lines += 1
+    def _is_sound(self, line: bytes) -> bool:
+        return line == self._sealed(line.rpartition(_CHECK)[0])
 
-    def end_line(self) -> None:
-        """Make sure that the next line starts afresh, should the last have been cut short."""
-        with self._path.open("a+b") as file:
-            if file.tell():
-                file.seek(-1, io.SEEK_END)
-                file.write(b"" if file.read(1) == b"\n" else b"\n")
+    def survey(self) -> Survey:
+        checks, others, damaged = {}, {}, 0
+        for line in _lines(*self._paths):
+            if not self._is_sound(line):
+                damaged += 1
+            elif (row := json.loads(line))["outcome"] == FAILED:
+                continue
+            elif row.get(_VERSION, _UNNAMED_VERSION) == VERSION:
+                checks[row["run"]] = row[_SERIES_CHECK]
+            else:
+                others[row["run"]] = tuple(row[name] for name in TRAJECTORY)
+        finished = {run for run, check in checks.items() if not check or self._content(run, check)}
+        outdated = {run: totals for run, totals in others.items() if run not in checks}
+        last = max((*checks, *others), default=0)
+        return Survey(finished, outdated, last, damaged + len(checks) - len(finished))
 
-    def finished(self) -> dict[int, int]:
-        """The checksum of the series of each run that has a result."""
-        rows = map(json.loads, self._lines())
-        return {row["run"]: row[_SERIES_CHECK] for row in rows if row["outcome"] != FAILED}
-
-    def _content(self, run: int) -> bytes:
-        path = self.series_path(run)
-        return path.read_bytes() if path.is_file() else b""
-
-    def has_series(self, run: int, check: int) -> bool:
-        return not check or zlib.crc32(self._content(run)) == check
+    def _content(self, run: int, check: int) -> bytes | None:
+        paths = filter(Path.is_file, storage.names(self.series_path(run), f"{check:08x}"))
+        return next((x for x in map(Path.read_bytes, paths) if zlib.crc32(x) == check), None)
 
     def series(self, run: int, check: int) -> bytes:
         """A run's Parquet file, if it is as it was written."""
-        path, content = self.series_path(run), self._content(run)
-        if not content or zlib.crc32(content) != check:
-            raise InputError(f"{path} is missing or damaged; run the sweep again to remake it")
+        if not (content := self._content(run, check)):
+            raise InputError(
+                f"{self.series_path(run)} is missing or damaged; run the sweep again to remake it"
+            )
         return content
 
-    def table(self, runs: int) -> tuple[pd.DataFrame, pd.Series]:
-        """The latest row of each run in order, and the checksums of their series by run."""
-        latest = {_run_number(line): line for line in self._lines()}
-        content = b"\n".join(latest[run] for run in sorted(latest) if run < runs)
+    def rows(self, runs: int) -> Rows:
+        """The latest row of each run, in order, from the version that has done most runs."""
+        versions: dict[str, dict[int, bytes]] = defaultdict(dict, {VERSION: {}})
+        for line in filter(self._is_sound, _lines(*self._paths)):
+            if (head := _HEAD.match(line)) and int(head[1]) < runs:
+                versions[head[2].decode() if head[2] else _UNNAMED_VERSION][int(head[1])] = line
+        version = max(versions, key=lambda name: len(versions[name]))
+        content = b"\n".join(line for _, line in sorted(versions[version].items()))
         if not content:
-            return pd.DataFrame(
-                {"run": pd.Series(dtype=int), "outcome": "", "error": ""}
-            ), pd.Series()
+            empty = pd.DataFrame({"run": pd.Series(dtype=int), "outcome": "", "error": ""})
+            return Rows(empty, pd.Series(), version)
         options = pyarrow.json.ReadOptions(block_size=min(len(content) + 1, 2**30))
         table = pyarrow.json.read_json(pa.BufferReader(content), options)
         types = [f.with_type(pa.float64()) if f.type == pa.null() else f for f in table.schema]
         rows = table.cast(pa.schema(types)).to_pandas()
-        return rows.drop(columns=["check", _SERIES_CHECK]), rows.set_index("run")[_SERIES_CHECK]
+        own = rows.drop(columns=["check", _SERIES_CHECK, _VERSION], errors="ignore")
+        return Rows(own, rows.set_index("run")[_SERIES_CHECK], version)
 
 
-def _run_number(line: bytes) -> int:
-    return int(line[len(b'{"run":') : line.index(b",")])
+def _lines(*paths: Path) -> Iterator[bytes]:
+    for path in filter(Path.is_file, paths):
+        with path.open("rb") as file:
+            yield from filter(None, map(bytes.strip, file))
+
+
+def _is_cut_short(line: bytes) -> bool:
+    return _START.startswith(line[: len(_START)]) and not line.endswith(b"}")

@@ -3,72 +3,126 @@
 import hashlib
 import json
 import logging
+import os
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ecosim.errors import InputError
 from ecosim.experiments.design import Arm, Design
 from ecosim.experiments.experiment import read_experiment
+from ecosim.experiments.saved_minds import SavedMinds
 from ecosim.runs import read_manifest, write_manifest
 from ecosim.runs.folder import MANIFEST, DamageError
 from ecosim.scenario import Scenario
 
-KIND, FORMAT = "sweep", 1
+KIND, FORMAT = "sweep", 2
 BACKUP = "backup"
 _log = logging.getLogger("ecosim")
 
 
 class Manifest(NamedTuple):
     design: Design
+    """Once read from a folder, it takes its minds and maps from there."""
     identity: str
     """A digest of the design as it was first stored, replicates aside."""
-    versions: dict[str, str]
+    history: list[dict[str, str]]
+    """The libraries' versions under each version of ecosim that has worked on it, latest last."""
     stored: dict[str, Any]
 
     @classmethod
-    def of(cls, design: Design, versions: dict[str, str]) -> "Manifest":
+    def of(cls, design: Design) -> "Manifest":
         stored = {
             "seed": design.seed,
-            "experiment": design.experiment.model_dump(mode="json", exclude_none=True),
+            "experiment": design.experiment.model_dump(
+                mode="json", exclude_none=True, exclude={"maps"}
+            ),
             "bases": [base.to_dict() for base in design.bases],
             "minds": design.minds,
             "arms": [arm._asdict() for arm in design.arms],
         }
-        return cls(design, _digest(stored), versions, stored)
+        return cls(design, _digest(stored), [], stored)
 
     @classmethod
     def read(cls, path: Path, *, quietly: bool = False) -> "Manifest":
         try:
-            return cls._read(path)
+            return cls._read(path, path)
         except DamageError as error:
             if not has_backup(path):
                 raise
             if not quietly:
                 _log.warning("%s. Using the copy in %s.", error, path / BACKUP)
-            return cls._read(path / BACKUP)
+            return cls._read(path / BACKUP, path)
 
     @classmethod
-    def _read(cls, path: Path) -> "Manifest":
-        data = read_manifest(path, KIND, FORMAT)
+    def _read(cls, path: Path, home: Path) -> "Manifest":
+        data = read_manifest(path, KIND)
+        if data["format"] not in range(1, FORMAT + 1):
+            raise InputError(
+                f"{path} has format {data['format']!r}, and this ecosim reads 1 to {FORMAT}"
+            )
         try:
             stored, replicates = data["design"], int(data["replicates"])
             if _digest(stored) != data["identity"] or replicates < 1:
                 raise ValueError("the design is not as it was written")
-            design = Design(
-                read_experiment(None, stored["experiment"]),
-                [Scenario.from_dict(base) for base in stored["bases"]],
-                [Arm(**arm) for arm in stored["arms"]],
-                *(stored["seed"], replicates, stored["minds"]),
-            )
-            return cls(design, data["identity"], dict(data["versions"]), stored)
-        except (KeyError, TypeError, ValueError, OverflowError) as error:
+            history = [dict(x) for x in (*data.get("earlier_versions", ()), data["versions"])]
+            return cls(_design(stored, replicates, home), data["identity"], history, stored)
+        except (KeyError, TypeError, ValueError, OverflowError, AttributeError) as error:
             raise DamageError(f"{path / MANIFEST} is damaged: {error}") from None
 
+    def saved_minds(self, path: Path) -> SavedMinds:
+        return SavedMinds(path, self.stored["minds"])
+
+    def versions(self, ecosim: str) -> dict[str, str]:
+        """The versions of the libraries under which a version of ecosim began its runs."""
+        return next((x for x in self.history if x.get("ecosim") == ecosim), {"ecosim": ecosim})
+
+    def noting(self, versions: dict[str, str]) -> "Manifest":
+        """The manifest, with one more version of ecosim in its history if that is new."""
+        known = any(x.get("ecosim") == versions["ecosim"] for x in self.history)
+        return self if known else self._replace(history=[*self.history, versions])
+
     def write(self, path: Path) -> None:
-        data = {"kind": KIND, "format": FORMAT, "versions": self.versions}
+        """Write both copies. Any other file that has the name of one is left as it is."""
+        *earlier, versions = self.history
+        data = {"kind": KIND, "format": FORMAT, "versions": versions, "earlier_versions": earlier}
         data |= {"identity": self.identity, "replicates": self.design.replicates}
-        for folder in (path, path / BACKUP):
-            folder.mkdir(exist_ok=True)
-            write_manifest(folder, data | {"design": self.stored})
+        files = [path / MANIFEST, path / BACKUP / MANIFEST]
+        held = {file: file.read_bytes() for file in files if file.is_file()}
+        own = [content for content in held.values() if _identity(content) == self.identity]
+        for file in files:
+            is_own = file in held and any(whole.startswith(held[file]) for whole in own)
+            if is_own or not os.path.lexists(file):
+                file.parent.mkdir(exist_ok=True)
+                write_manifest(file.parent, data | {"design": self.stored})
+            else:
+                _log.warning("%s is left as it is. Remove it to have it written again.", file)
+
+
+def _identity(content: bytes) -> str | None:
+    with suppress(ValueError, TypeError, KeyError, RecursionError):
+        return str(json.loads(content)["identity"])
+    return None
+
+
+def _design(stored: dict[str, Any], replicates: int, home: Path) -> Design:
+    places = SavedMinds(home, stored["minds"]).places()
+    return Design(
+        read_experiment(None, _relocated(stored["experiment"], places)),
+        [Scenario.from_dict(base) for base in _relocated(stored["bases"], places)],
+        [Arm(**arm | {"changes": _relocated(arm["changes"], places)}) for arm in stored["arms"]],
+        *(stored["seed"], replicates),
+        {places[original]: check for original, check in stored["minds"].items()},
+    ).holding_maps()
+
+
+def _relocated(value: Any, places: Mapping[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _relocated(item, places) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_relocated(item, places) for item in value]
+    return places.get(value, value)
 
 
 def has_backup(path: Path) -> bool:

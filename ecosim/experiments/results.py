@@ -1,20 +1,22 @@
 """Reads a sweep folder. Nothing here writes to it."""
 
 import logging
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ecosim.engine.simulation import Simulation, whole_number
-from ecosim.errors import InputError, suggest
+from ecosim.errors import EcosimError, InputError, suggest
 from ecosim.experiments.commands import Recipe, run_recipe, sweep_recipe
 from ecosim.experiments.design import Arm
-from ecosim.experiments.journal import Journal
+from ecosim.experiments.journal import Journal, Rows
 from ecosim.experiments.manifest import Manifest
-from ecosim.experiments.task import FAILED
+from ecosim.experiments.task import FAILED, TRAJECTORY, VERSION
 from ecosim.paths import user_path
 from ecosim.scenario import Scenario
 from ecosim.shell import command
@@ -26,17 +28,33 @@ class Sweep:
     """A sweep's design and its finished runs. A run is named by its number in `runs`."""
 
     def __init__(self, path: Path, manifest: Manifest) -> None:
-        self.path, self.design, self.versions = path, manifest.design, manifest.versions
+        self.path, self.design, self._manifest = path, manifest.design, manifest
         self.name, self.seed = self.design.name, self.design.seed
         self._journal = Journal(path.absolute(), manifest.identity)
+        self._minds = manifest.saved_minds(path)
 
     def __repr__(self) -> str:
         arms, replicates = len(self.design.arms), self.design.replicates
         return f"<Sweep {self.path}: {arms:,} arms x {replicates:,} replicates, seed {self.seed}>"
 
     @cached_property
-    def _table(self) -> tuple[pd.DataFrame, pd.Series]:
-        return self._journal.table(len(self.design))
+    def _rows(self) -> Rows:
+        return self._journal.rows(len(self.design))
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """The versions of what computed `runs`."""
+        return self._manifest.versions(self._rows.version)
+
+    @property
+    def outdated(self) -> str | None:
+        """A note, if the statistics in `runs` are those of another version of ecosim."""
+        if self._rows.version == VERSION:
+            return None
+        return (
+            f"The statistics stored in {self.path} are those of ecosim {self._rows.version}. "
+            f"To compute them again with {VERSION}: {resume_command(self.path)}"
+        )
 
     @cached_property
     def arms(self) -> pd.DataFrame:
@@ -50,13 +68,15 @@ class Sweep:
     @cached_property
     def runs(self) -> pd.DataFrame:
         """A row for each run that has ended: its settings, seed, outcome and statistics."""
-        rows = self._table[0]
+        rows = self._rows.table
         replicate, arm = divmod(rows["run"], len(self.design.arms))
         head = self.arms.iloc[arm].reset_index(drop=True)
         head.insert(0, "run", rows["run"])
         head["replicate"], head["seed"] = replicate, self.design.seeds().start + replicate
         if len(rows) < len(self.design):
             _log.warning("%s", self._shortfall(len(rows)))
+        if self.outdated:
+            _log.warning("%s", self.outdated)
         return pd.concat([head, rows.drop(columns="run")], axis=1)
 
     @cached_property
@@ -95,7 +115,7 @@ class Sweep:
 
     def timeseries(self, run: int) -> pd.DataFrame:
         """The stored columns of a run's time series. `replay` gives all of them."""
-        checks = self._table[1]
+        checks = self._rows.series_checks
         if self.design.experiment.series == "none":
             raise InputError(f"{self.path} stores no series; use .replay({run}).timeseries()")
         if self._number(run) not in checks.index:
@@ -105,8 +125,17 @@ class Sweep:
 
     def replay(self, run: int) -> Simulation:
         """A run made again, for its whole time series, pedigree, minds or map."""
-        simulation = Simulation(self.scenario(run), self.seed_of(run))
-        simulation.run(simulation.scenario.steps)
+        scenario = self.scenario(run)
+        minds = {
+            name: self._minds.source(self.design.minds[species.minds])
+            for name, species in scenario.species.items()
+            if species.minds
+        }
+        simulation = Simulation(scenario, self.seed_of(run), minds)
+        simulation.run(scenario.steps)
+        table, columns = self._rows.table, simulation.recorder.series()
+        for _, row in table[(table["run"] == run) & (table["outcome"] != FAILED)].iterrows():
+            check_trajectory(run, row[list(TRAJECTORY)], [columns[x].sum() for x in TRAJECTORY])
         return simulation
 
     def recipe(self, run: int | None = None) -> Recipe:
@@ -116,9 +145,19 @@ class Sweep:
         return run_recipe(self.scenario(run), self.seed_of(run))
 
 
+def check_trajectory(run: int, stored: Iterable[Any], made: Iterable[Any]) -> None:
+    """Refuse a run that was made again, and whose totals are not the stored ones."""
+    for name, then, now in zip(TRAJECTORY, stored, made, strict=True):
+        if then != now:
+            raise EcosimError(
+                f"run {run} cannot be made again exactly: {name} was {then:,.0f}, and is now "
+                f"{now:,.0f}. Use the versions of ecosim and NumPy that the sweep's manifest names"
+            )
+
+
 def resume_command(path: Path) -> str:
-    typed = str(path)
-    return command("ecosim", "sweep", typed if "/" in typed else f"./{typed}")
+    """A bare name could be taken for a shipped scenario's."""
+    return command("ecosim", "sweep", path if len(path.parts) > 1 else f"./{path}")
 
 
 def load_sweep(path: str | Path) -> Sweep:

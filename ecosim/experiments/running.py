@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -14,11 +15,11 @@ from ecosim.errors import EcosimError, InputError
 from ecosim.experiments.design import Design, work_out
 from ecosim.experiments.executors import Progress, as_finished, open_workers
 from ecosim.experiments.experiment import Experiment, read_experiment
-from ecosim.experiments.journal import Journal
+from ecosim.experiments.journal import Journal, Survey
 from ecosim.experiments.manifest import Manifest, has_backup
-from ecosim.experiments.results import Sweep, resume_command
-from ecosim.experiments.task import FAILED, VERSION, Result, Task, perform
-from ecosim.experiments.workers import WorkerDiedError, Workers
+from ecosim.experiments.results import Sweep, check_trajectory, resume_command
+from ecosim.experiments.task import FAILED, TRAJECTORY, VERSION, Result, Task, perform
+from ecosim.experiments.workers import WorkerDiedError, Workers, WorkersLostError
 from ecosim.paths import user_path
 from ecosim.runs import claimed, library_versions, locked, new_folder
 from ecosim.runs.folder import MANIFEST
@@ -44,21 +45,24 @@ def sweep(
     replicates, seed, series, name and description. A failed run becomes a row that says why.
     """
     given = {key: value for key, value in (entries | {"vary": vary}).items() if value is not None}
+    stored = None
     if isinstance(source, Scenario) or not _holds_sweep(source):
         experiment = read_experiment(source, given)
     else:
         design = Manifest.read(user_path(source)).design
         numbers = {"seed": design.seed, "replicates": design.replicates}
         experiment = read_experiment(design.experiment.model_copy(update=numbers), given)
+        stored = design if given.keys() <= {"replicates"} else None
         out = source if out is None else out
     path = None if out is None else user_path(out)
-    manifest = _planned(experiment, path)
+    manifest, offered = _planned(experiment, stored, path)
     with closing(open_workers(workers, scheduler)) as pool:
         path = path or new_folder(manifest.design.name)
         with locked(path) if _holds_sweep(path) else claimed(path), _resumable(path):
             journal = Journal(path, manifest.identity)
-            manifest, finished = _begin(path, manifest, journal)
-            _finish(manifest.design, finished, journal, pool, progress or (lambda *_: None))
+            survey = _begin(path, manifest, journal, offered)
+            manifest = Manifest.read(path, quietly=True)
+            _finish(manifest, path, survey, journal, pool, progress or (lambda *_: None))
     return Sweep(path, manifest)
 
 
@@ -70,24 +74,33 @@ def _holds_sweep(source: str | Path) -> bool:
     return os.path.lexists(path / MANIFEST) or (os.path.lexists(path) and has_backup(path))
 
 
-def _planned(experiment: Experiment, path: Path | None) -> Manifest:
-    """The manifest to work from: a new one, or the folder's if its design is the same."""
+def _planned(
+    experiment: Experiment, stored: Design | None, path: Path | None
+) -> tuple[Manifest, dict[str, str]]:
+    """The manifest to work from: a new one, or the folder's if its design is the same.
+
+    `stored` is the experiment's design, if it is worked out already. Also gives the digests of
+    the files of minds that the experiment names.
+    """
+
+    def design(seed: int, replicates: int) -> Design:
+        seed = seed if experiment.seed is None else experiment.seed
+        replicates = experiment.replicates or replicates
+        if stored:
+            return replace(stored, replicates=replicates)
+        return work_out(experiment, seed, replicates)
+
     if path is None or not _holds_sweep(path):
-        design = work_out(experiment, checked_seed(experiment.seed), experiment.replicates or 1)
-        return Manifest.of(design, library_versions())
-    manifest = Manifest.read(path)
+        return Manifest.of(design(checked_seed(None), 1)), {}
+    manifest = Manifest.read(path, quietly=stored is not None)
     old = manifest.design
-    seed = old.seed if experiment.seed is None else experiment.seed
-    new = work_out(experiment, seed, experiment.replicates or old.replicates)
-    change = old.difference(new)
-    if (version := manifest.versions.get("ecosim")) != VERSION:
-        change = f"ecosim was version {version}, and is now {VERSION}"
-    if change:
+    new = design(old.seed, old.replicates)
+    if change := old.difference(new):
         raise InputError(
             f"{path} holds a different sweep: {change}. Designs are never mixed, so choose "
             f"another folder, or go on with the old one: {resume_command(path)}"
         )
-    return manifest._replace(design=replace(old, replicates=new.replicates))
+    return manifest._replace(design=replace(old, replicates=new.replicates)), new.minds
 
 
 @contextmanager
@@ -98,45 +111,80 @@ def _resumable(path: Path) -> Iterator[None]:
     except KeyboardInterrupt as interrupt:
         interrupt.add_note(advice)
         raise
+    except WorkersLostError as error:
+        raise WorkersLostError(f"{error}. {advice}") from None
     except OSError as error:
         advice = advice if _holds_sweep(path) else "Nothing was run."
-        raise EcosimError(f"cannot write to {path}: {error.strerror or error}. {advice}") from None
+        problem = f"{error.filename or path}: {error.strerror or error}"
+        raise EcosimError(f"cannot write to {problem}. {advice}") from None
 
 
-def _begin(path: Path, manifest: Manifest, journal: Journal) -> tuple[Manifest, set[int]]:
-    """Store the manifest, with every replicate that has begun. Also gives the runs to keep."""
+def _begin(path: Path, manifest: Manifest, journal: Journal, offered: dict[str, str]) -> Survey:
+    """Store the manifest, with every replicate that has begun, and copies of the minds."""
     if _holds_sweep(path) and Manifest.read(path, quietly=True).identity != manifest.identity:
         raise InputError(f"another process has just begun a sweep in {path}")
-    design, checks = manifest.design, journal.finished()
-    begun = max(checks, default=0) // len(design.arms) + 1
-    manifest = manifest._replace(design=replace(design, replicates=max(design.replicates, begun)))
-    manifest.write(path)
-    journal.end_line()
-    finished = {run for run, check in checks.items() if journal.has_series(run, check)}
-    damage = journal.damaged_lines + len(checks) - len(finished)
-    if damage and len(finished) < len(manifest.design):
-        _log.warning("Damaged records in %s: %d. Any runs they held are made again.", path, damage)
-    return manifest, finished
+    design, survey, minds = manifest.design, journal.survey(), manifest.saved_minds(path)
+    begun = survey.last // len(design.arms) + 1
+    design = replace(design, replicates=max(design.replicates, begun))
+    if len(survey.finished) < len(design):
+        for check in design.minds.values():
+            minds.source(check, offered)  # refuses before anything has changed
+        _explain_repeats(path, survey)
+    manifest._replace(design=design).noting(library_versions() | {"ecosim": VERSION}).write(path)
+    minds.keep(offered)
+    journal.prepare()
+    return survey
+
+
+def _explain_repeats(path: Path, survey: Survey) -> None:
+    if survey.damaged:
+        _log.warning(
+            "Damaged records in %s: %d. Any runs they held are made again, and no file is "
+            "written over.",
+            *(path, survey.damaged),
+        )
+    if survey.outdated:
+        _log.warning(
+            "Runs in %s with the statistics of another version of ecosim: %d. They are made "
+            "again with %s, so that versions are never mixed.",
+            *(path, len(survey.outdated), VERSION),
+        )
 
 
 def _finish(
-    design: Design, finished: set[int], journal: Journal, pool: Workers, progress: Progress
+    manifest: Manifest,
+    path: Path,
+    survey: Survey,
+    journal: Journal,
+    pool: Workers,
+    progress: Progress,
 ) -> None:
-    minds = {path: Minds.load(path) for path in design.minds}
-    count, failures = len(finished), 0
+    design, count, failures = manifest.design, len(survey.finished), 0
     progress(count, len(design))
-    for run, future in as_finished(pool, perform, _tasks(design, finished), minds):
-        try:
-            result = future.result()
-        except WorkerDiedError as error:
-            result = Result.failure(error)
-        except Exception as error:  # not the run's own, so the next would fare no better
-            raise EcosimError(f"a worker could not take on a run: {error}") from None
+    if count == len(design):
+        return
+    saved = manifest.saved_minds(path)
+    minds = {name: Minds.load(saved.source(check)) for name, check in design.minds.items()}
+    for run, future in as_finished(pool, perform, _tasks(design, survey.finished), minds):
+        result = _result(future)
+        if result.row["outcome"] == FAILED:
+            failures += 1
+        elif run in survey.outdated:
+            check_trajectory(run, survey.outdated[run], [result.row[x] for x in TRAJECTORY])
         journal.append(run, result)
-        count, failures = count + 1, failures + (result.row["outcome"] == FAILED)
+        count += 1
         progress(count, len(design))
     if failures:
         _log.warning("%d of %d runs failed. The column 'error' says why.", failures, len(design))
+
+
+def _result(future: "Future[Result]") -> Result:
+    try:
+        return future.result()
+    except WorkerDiedError as error:
+        return Result.failure(error)
+    except Exception as error:  # not the run's own, so the next would fare no better
+        raise EcosimError(f"a worker could not take on a run: {error}") from None
 
 
 def _tasks(design: Design, finished: set[int]) -> Iterator[tuple[int, Task]]:

@@ -17,6 +17,8 @@ from ecosim.scenario import Scenario
 
 COMPLETED, EXTINCT, FAILED = "completed", "extinct", "failed"
 VERSION: str = ecosim.__version__
+TRAJECTORY = ("births", "deaths", "moves", "food_eaten")
+"""Totals in a run's row that tell it from any other run."""
 _ROWS_AT_ONCE = 50_000
 
 

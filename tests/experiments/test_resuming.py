@@ -119,8 +119,8 @@ def test_the_runs_of_another_sweep_are_not_taken_for_its_own(whole, copy, tmp_pa
 
 def test_a_later_format_is_refused(copy):
     manifest = json.loads((copy / "manifest.json").read_text())
-    (copy / "manifest.json").write_text(json.dumps(manifest | {"format": 2}))
-    with pytest.raises(InputError, match="format 2"):
+    (copy / "manifest.json").write_text(json.dumps(manifest | {"format": 3}))
+    with pytest.raises(InputError, match="format 3"):
         ecosim.load(copy)
 
 
