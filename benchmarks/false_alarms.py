@@ -2,7 +2,7 @@
 
     python benchmarks/false_alarms.py
 
-One arm is run on a pool of seeds. Each mock comparison deals runs from the pool to the eight arms,
+One arm is run on a pool of seeds. Each mock comparison deals runs from the pool to all the arms,
 none twice, and raises an alarm if any interval in its table of effects excludes zero.
 """
 
@@ -11,13 +11,15 @@ import pandas as pd
 
 from ecosim import Scenario
 from ecosim.analysis import comparison_arms, invasion, paired_effects
-from ecosim.analysis.evolution.arms import ARMS, CONTRASTS
+from ecosim.analysis.evolution.arms import run_contrasts
 from ecosim.analysis.evolution.effects import ALPHA, UNDECIDED
 from ecosim.analysis.evolution.invading import judge
 from ecosim.engine import Simulation
 from ecosim.experiments import parallel_map
 
-OUTCOMES = ["food_seeking", "food", "population", "survival"]
+CONTRASTS = run_contrasts()
+ARMS = list(dict.fromkeys(arm for weights in CONTRASTS.values() for arm in weights))
+OUTCOMES = ["approach", "food", "population", "survival"]
 DRAWS = 1000
 
 
@@ -28,7 +30,7 @@ def outcomes(scenario: Scenario, seed: int) -> list[float]:
     alive = series["population"] > 0
     late = alive & (2 * series["step"] >= series["step"][alive].max())
     levels = [series[x][late].mean() if alive[-1] else np.nan for x in ("food", "population")]
-    return [series["grazer.food_seeking"][late].mean(), *levels, alive[-1]]
+    return [np.nanmean(series["share_approach"][late]), *levels, alive[-1]]
 
 
 def comparison_alarms(

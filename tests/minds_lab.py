@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from ecosim import Ecosystem, Scenario
 from ecosim.engine import Simulation
@@ -58,8 +57,9 @@ def table(animal):
 def assert_drawn_from(draws, chances):
     counts, chances = np.bincount(draws, minlength=len(chances)), np.asarray(chances, float)
     assert not counts[chances == 0].any()
-    if (chances > 0).sum() > 1:
-        assert stats.chisquare(counts[chances > 0], len(draws) * chances[chances > 0]).pvalue > 1e-4
+    assert len(draws) >= 1000  # so that the tolerance, four standard errors, is 0.06 at most
+    tolerance = 4 * np.sqrt(chances * (1 - chances) / len(draws)) + 1e-12
+    assert (np.abs(counts / len(draws) - chances) <= tolerance).all()
 
 
 def second_halves(settings, seeds, steps=20_000):

@@ -60,6 +60,8 @@ _MODULE_OF = {
     "plot_reward_and_fitness": "plots.evolution",
     "plot_policy": "plots.policy",
     "plot_means": "plots.assays",
+    "plot_forces": "plots.assays",
+    "plot_trends": "plots.assays",
     "plot_effects": "plots.assays",
     "plot_invasibility": "plots.assays",
 }

@@ -37,7 +37,9 @@ def compare(
     ] = None,
     mutations: Annotated[
         float | None,
-        typer.Option(min=0, help="Table mutations at a birth. Default: the scenario's, or 0.3."),
+        typer.Option(
+            min=0, help="Main rate of table mutations a birth. Default: the scenario's, or 0.3."
+        ),
     ] = None,
     invade: Annotated[
         str | None,
@@ -55,9 +57,10 @@ def compare(
 ) -> None:
     """Measure whether selection or learning shapes behaviour.
 
-    Runs the same seeds with neither, with each alone, with both under innate and under learned
-    inheritance, and with two scripted yardsticks. Give the same --out again to resume, or with
-    more --replicates to add some. Exits with 1 if any run failed.
+    Runs the same seeds with neither, with each alone, and with both under innate and under learned
+    inheritance, at two rates of mutation and with controls for mutation load and kin. Give the
+    same --out again to resume, or with more --replicates to add some. Exits with 1 if any run
+    failed.
     """
     from ecosim import analysis
 
@@ -95,8 +98,9 @@ def _show(result: "Comparison", invasions: "Invasibility | None") -> None:
     from ecosim.cli.capacity import show_table
 
     say(f"{result.design}\n")
-    show_table(result.means_table())
-    show_table(result.effects_table())
+    show_table(result.means_table(result.outcome_groups[0]))
+    for outcomes in result.outcome_groups:
+        show_table(result.effects_table(outcomes))
     for paragraph in [*result.paragraphs, *([invasions] if invasions else [])]:
         say(f"{paragraph}\n")
     report = command("ecosim", "report", result.sweep.path)
@@ -114,6 +118,7 @@ def _show_json(result: "Comparison", invasions: "Invasibility | None") -> None:
             "stronger": result.stronger,
             "means": result.means.to_dict("records"),
             "effects": result.effects.to_dict("records"),
+            "trends": result.trends.to_dict("records"),
             "invasibility": invasions and invasions.table.to_dict("records"),
         }
     )

@@ -43,7 +43,8 @@ def sweep_recipe(design: Design) -> Recipe:
     numbers |= {"replicates": design.replicates, "seed": design.seed}
     words += [word for k, x in numbers.items() if x is not None for word in (f"--{k}", str(x))]
     words += [] if experiment.series == "basic" else ["--series", experiment.series]
-    if files or experiment.arms or experiment.maps or not _can_be_typed(words):
+    only_in_a_file = experiment.arms or experiment.maps or experiment.assay
+    if files or only_in_a_file or not _can_be_typed(words):
         words, files = [EXPERIMENT_FILE], {EXPERIMENT_FILE: experiment_toml(design)}
     return Recipe(command("ecosim", "sweep", *words, "--out", "again"), files)
 

@@ -8,6 +8,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ecosim.engine.legend import Legend
 from ecosim.engine.simulation import Simulation
 from ecosim.engine.terrain import generator
 from ecosim.errors import InputError
@@ -79,6 +80,7 @@ class Design:
     def _comparisons(self, new: "Design") -> Iterator[tuple[str, Any, Any]]:
         yield "the seed", self.seed, new.seed
         yield "series", self.experiment.series, new.experiment.series
+        yield "assay", self.experiment.assay, new.experiment.assay
         yield "the number of arms", len(self.arms), len(new.arms)
         for number, (before, after) in enumerate(zip(self.arms, new.arms, strict=True), 1):
             if changes := list(self._changes(before, new, after)):
@@ -168,6 +170,8 @@ def _arm(
     experiment = design.experiment
     try:
         scenario = design.bases[base].changed(with_texts(chosen, experiment.maps))
+        if experiment.assay is not None:
+            Legend.of(scenario).species_index(experiment.assay)
         _check_minds(scenario, design.minds)
     except InputError as error:
         name = _name(experiment, group, chosen, point)

@@ -34,6 +34,7 @@ class Experiment(Table):
     replicates: int | None = setting(None, "Runs of each arm.", ge=1, le=MAX_RUNS)
     seed: int | None = setting(None, "Fixes every run's seed, and the sample.", ge=0, lt=2**63)
     series: Literal["basic", "all", "none"] = setting("basic", "Which columns to store.")
+    assay: str | None = setting(None, "A species whose behaviour to measure, at birth too.")
     samples: int | None = setting(None, "Points in the Latin hypercube.", ge=1, le=MAX_ARMS)
     set: dict[str, Any] = setting({}, "Settings for every arm.")
     vary: dict[str, Any] = setting({}, "A list of values for each setting of a grid.")

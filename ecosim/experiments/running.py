@@ -42,7 +42,7 @@ def sweep(
 
     `source` is a scenario, an experiment file, or the folder of a sweep. `vary` and `entries` are
     those of an experiment file, and are laid over it: arms, sample, samples, set, steps,
-    replicates, seed, series, name and description. A failed run becomes a row that says why.
+    replicates, seed, series, assay, name and description. A failed run becomes a row that says why.
     """
     given = {key: value for key, value in (entries | {"vary": vary}).items() if value is not None}
     stored = None
@@ -193,4 +193,13 @@ def _tasks(design: Design, finished: set[int]) -> Iterator[tuple[int, Task]]:
         if run not in finished:
             replicate, arm = divmod(run, len(design.arms))
             scenario = design.scenario(design.arms[arm]).to_dict()
-            yield run, Task(scenario, seeds[replicate], design.experiment.series, VERSION)
+            yield (
+                run,
+                Task(
+                    scenario,
+                    seeds[replicate],
+                    design.experiment.series,
+                    VERSION,
+                    design.experiment.assay,
+                ),
+            )

@@ -12,6 +12,7 @@ from ecosim.engine.columns import Columns
 from ecosim.engine.minds import Minds
 from ecosim.engine.simulation import Simulation
 from ecosim.errors import EcosimError
+from ecosim.experiments.assay import Assay
 from ecosim.experiments.summary import Summary, judge_populations, population_columns
 from ecosim.scenario import Scenario
 
@@ -27,6 +28,7 @@ class Task(NamedTuple):
     seed: int
     series: str
     version: str
+    assay: str | None = None
 
 
 class Result(NamedTuple):
@@ -55,24 +57,30 @@ def _perform(task: Task, minds: Mapping[str, Minds]) -> Result:
     own = {name: minds[kind.minds] for name, kind in scenario.species.items() if kind.minds}
     simulation, summary = Simulation(scenario, task.seed, own), Summary(scenario)
     judged, pieces = population_columns(scenario), []
-    for columns in _rows(simulation):
+    assay = None if task.assay is None else Assay(simulation, task.assay, own)
+    for columns in _rows(simulation, assay):
         summary.add(columns)
         stored = _stored_names(task.series, columns, scenario, summary.traits)
-        pieces.append({name: columns[name] for name in (*judged, *stored)})
+        assayed = filter(Assay.reads, columns) if assay else ()
+        pieces.append({name: columns[name] for name in (*judged, *stored, *assayed)})
     whole = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
     row = {"outcome": EXTINCT if simulation.extinct else COMPLETED, "last_step": simulation.step}
     row |= judge_populations(whole, scenario, simulation.extinct) | summary.row()
+    row |= assay.row(whole) if assay else {}
     return Result(row, _parquet({name: whole[name] for name in stored}) if stored else b"")
 
 
-def _rows(simulation: Simulation) -> Iterator[Columns]:
+def _rows(simulation: Simulation, assay: Assay | None) -> Iterator[Columns]:
     """The time series in pieces, so that a long run does not hold every column."""
     recorder = simulation.recorder
-    while simulation.advance(simulation.scenario.steps):
-        if recorder.row_count >= _ROWS_AT_ONCE:
-            yield recorder.take_rows()
-        if recorder.grave_count >= _ROWS_AT_ONCE:
-            recorder.take_dead()
+    for stop in [0, *assay.steps] if assay else [simulation.scenario.steps]:
+        while simulation.advance(stop):
+            if recorder.row_count >= _ROWS_AT_ONCE:
+                yield recorder.take_rows()
+            if recorder.grave_count >= _ROWS_AT_ONCE:
+                recorder.take_dead()
+        if assay:
+            assay.sample(stop)
     yield recorder.series()
 
 

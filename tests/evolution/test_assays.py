@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from agreement import is_near
 from evolution_worlds import FOX, NO_RAIN, small
 from scipy import stats
 
@@ -61,7 +62,7 @@ def test_like_types_are_neutral_under_predators_and_events():
     result = invasion(scenario, {"a": {}, "b": {}}, species="grazer", replicates=60, **QUICK)
     assert set(result.table.finding) == {"cannot tell"}
     trials = result.trials.query("resident == 'a'").dropna()
-    assert stats.ttest_rel(trials.end, trials.start).pvalue > 0.01
+    assert is_near(trials.end - trials.start, 0, 0.06)
     assert trials.end.std() > 0
 
 

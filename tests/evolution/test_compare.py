@@ -1,8 +1,11 @@
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from agreement import is_near
 from evolution_worlds import FOX, simulate, small
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,13 +14,20 @@ from typer.testing import CliRunner
 
 import ecosim
 from benchmarks.false_alarms import comparison_alarms
-from ecosim.analysis import Comparison, compare, comparison_arms, paired_effects, price
-from ecosim.analysis.evolution.arms import CONTRASTS
-from ecosim.analysis.evolution.wording import stronger
+from ecosim.analysis import (
+    Comparison,
+    common_garden,
+    compare,
+    comparison_arms,
+    paired_effects,
+    price,
+)
+from ecosim.analysis.evolution.verdict import Cell, judge
 from ecosim.analysis.report.evolution import sweep_sections
 from ecosim.cli import build_app
 
 A_MINUS_B = {"a - b": {"a": 1, "b": -1}}
+STORED = Path(__file__).parents[1] / "fixtures" / "format-1" / "comparison"
 
 
 def table_of(outcome="x", **arms):
@@ -43,16 +53,25 @@ def test_the_factorial_arms_differ_in_their_factors_alone():
     assert arms["neither"] == both.changed(without_selection).changed(without_learning)
     assert arms["both learned"] == both.changed({"species.grazer.inheritance.mode": "learned"})
     assert arms["learning passed on"] == arms["both learned"].changed(without_selection)
+    unmutated = {"species.grazer.inheritance.mutations": 0}
+    assert arms["neither, no mutation"] == arms["neither"].changed(unmutated)
+    assert arms["learning only, no mutation"] == arms["learning only"].changed(unmutated)
+    assert arms["both innate, 3 mutations"] == both.changed(dict.fromkeys(unmutated, 3))
+    at_home = {name for name, arm in arms.items() if arm.species["grazer"].body.dispersal < 1}
+    assert at_home == {"both learned, kin together", "selection only, kin together"}
     assert all(arm.species["fox"] == scenario.species["fox"] for arm in arms.values())
 
 
 def test_learning_is_found_and_the_yardsticks_bracket_it(comparison):
     effects = comparison.effects.set_index(["outcome", "contrast"]).finding
-    assert effects["food_seeking", "learning"] == "higher"
+    assert comparison.outcomes[0] == "approach"
+    assert effects["approach", "learning"] == "higher"
     assert effects["standing food", "both learned minus random walker"] == "lower"
     assert effects["standing food", "both learned minus forager"] == "higher"
-    assert comparison.stronger["food_seeking"] == "learning"
-    assert "learning changes it more than selection does" in comparison.verdict
+    assert comparison.judge("approach", passed_on=True).stronger == "learning"
+    assert comparison.verdict.startswith("In this world, reward shapes behaviour more")
+    assert set(comparison.trends.mutations) == {0.3, 3}
+    assert set(comparison.trends.step) == {188, 375, 750, 1500}
     assert (comparison.runs.groupby("replicate").seed.nunique() == 1).all()
 
 
@@ -62,15 +81,16 @@ def test_a_run_of_the_comparison_is_what_a_replay_gives(comparison):
     late = replay.timeseries().query("step >= 750")
     assert row.food_seeking == pytest.approx(late["grazer.food_seeking"].mean())
     assert row["standing food"] == pytest.approx(late.food.mean())
+    assert row.approach == pytest.approx(np.average(late.share_approach, weights=late.moves))
     totals = comparison.price("food_seeking").set_index("run").loc[row.run]
     for term in ("selection", "learning", "transmission", "arrival"):
-        assert totals[term] == pytest.approx(price(replay)[term].sum(), abs=1e-9)
+        assert totals[term] == pytest.approx(price(replay, "food_seeking")[term].sum(), abs=1e-9)
 
 
 def test_the_report_shows_a_comparison_and_ignores_other_sweeps(comparison, tmp_path):
     sections = sweep_sections(ecosim.load(comparison.sweep.path))
     assert comparison.paragraphs[0] in sections[0].paragraphs
-    assert [len(section.figures) for section in sections] == [2, 1]
+    assert "natural selection" in sections[0].question and len(sections[0].figures) == 1
     other = ecosim.experiments.sweep(small(steps=10), out=tmp_path / "out", workers=1)
     assert sweep_sections(other) == []
     with pytest.raises(ecosim.InputError, match="not a sweep that"):
@@ -86,7 +106,79 @@ def test_extinct_runs_are_named_and_their_traits_still_count(tmp_path):
     series = result.sweep.replay(dead.run.iloc[-1]).timeseries().query("population > 0")
     late = series[series.step >= series.step.max() / 2]
     assert dead.food_seeking.iloc[-1] == pytest.approx(late["grazer.food_seeking"].mean())
+    assert dead[["approach", "inborn approach"]].notna().all(axis=None)
     assert sweep_sections(result.sweep)
+
+
+def effect(result, outcome, contrast):
+    return result.effects.set_index(["outcome", "contrast"]).loc[outcome, contrast]
+
+
+def test_with_nothing_heritable_nothing_evolves(tmp_path):
+    result = compare(small(steps=1000), mutations=0, replicates=4, out=tmp_path / "out", workers=1)
+    for contrast in ("evolution", "evolution among learners", "mutation load"):
+        row = effect(result, "inborn approach", contrast)
+        assert (row.low, row.high) == (0, 0)
+    assert effect(result, "approach", "selection").estimate == 0
+
+
+def test_with_every_move_random_reward_does_nothing_to_behaviour(tmp_path):
+    scenario = small({"learning.epsilon": 1}, steps=1500)
+    result = compare(scenario, mutations=0, replicates=6, seed=1, out=tmp_path / "out", workers=1)
+    assert result.runs.query("arm == 'both learned'").food_seeking.mean() > 0.8
+    for contrast in ("learning", "learning, passed on"):
+        row = effect(result, "approach", contrast)
+        assert -0.03 < row.low < 0 < row.high < 0.03
+    assert result.verdict.startswith("These runs cannot tell")
+
+
+def test_a_planted_advantage_is_recovered(tmp_path):
+    """Half the founders carry a trained table and a marker gene, so selection should fix both."""
+    grazer = {"senses": {"radius": 1, "symmetry": True}, "founders": 24, "genes.discount": {}}
+    trained = simulate(small(grazer), 1, 2000).minds()
+    mixed = trained.take([0, 0])
+    mixed.entries[1], mixed.genes["discount"] = mixed.entries[1][:0], np.array([0.6, 0.4])
+    mixed.save(tmp_path / "mixed.npz")
+    groups = {"mixed": mixed, "trained": trained.take([0])}
+    planted = common_garden(small(grazer), groups).effects("share_approach").estimate[0]
+    assert planted > 0.2
+    grazer |= {"minds": str(tmp_path / "mixed.npz"), "genes.discount": {"mutation_sd": 0}}
+    scenario = small(grazer, steps=1500)
+    result = compare(scenario, mutations=0, replicates=6, seed=1, out=tmp_path / "out", workers=1)
+    row = effect(result, "inborn approach", "evolution")
+    assert row.low < planted < row.high
+    assert row.estimate == pytest.approx(planted, abs=0.03)
+    assert effect(result, "discount", "evolution").estimate == pytest.approx(0.1)
+
+
+def test_with_dispersal_matched_selection_does_not_harm_the_meadow():
+    scenario = ecosim.Scenario.load("meadow", {"record.every": 100})
+    arms = comparison_arms(scenario)
+
+    def food(arm):
+        runs = (simulate(scenario.changed(arms[arm]), seed, 10_000) for seed in range(12))
+        return np.array([run.timeseries().food[50:].mean() for run in runs])
+
+    selected, neutral = food("both learned"), food("learning passed on")
+    assert is_near(selected - neutral, -5, 10)
+    assert (food("both learned, kin together") - selected).mean() > 30
+
+
+def test_each_recorded_trait_brings_the_behaviour_that_it_stands_for(tmp_path):
+    scenario = ecosim.Scenario.load("sweet-trap", {"steps": 600})
+    result = compare(scenario, mutations=0, replicates=2, seed=1, out=tmp_path / "out", workers=1)
+    assert result.behaviours == ["preference for berry", "approach"]
+    preference = result.runs.groupby("arm")["preference for berry"].mean()
+    assert preference["random walker"] == pytest.approx(0.5, abs=0.015)
+    assert preference["learning passed on"] > 0.52  # the two are seldom side by side
+
+
+def test_a_comparison_of_format_1_opens_and_says_what_it_cannot_separate(tmp_path):
+    result = Comparison(ecosim.load(shutil.copytree(STORED, tmp_path / "old")))
+    assert effect(result, "standing food", "selection").estimate == pytest.approx(-0.25)
+    assert set(result.stronger.values()) == {"cannot tell from this design"}
+    page = ecosim.analysis.write_report(result.sweep).read_text(encoding="utf-8")
+    assert "includes kin structure and mutation load" in page
 
 
 def test_intervals_are_paired_t_intervals_shared_out_over_the_table():
@@ -116,27 +208,46 @@ def test_all_against_none_surviving_needs_enough_seeds(seeds, finding):
     assert paired_effects(runs, A_MINUS_B, ["survival"]).finding[0] == finding
 
 
+def cells(effects):
+    """From the planted effects of learning and selection, by mutation rate and step."""
+    noise = np.random.default_rng(0).normal(0, 0.01, (3, 10))
+    noise -= noise.mean(axis=1, keepdims=True)
+    forces = ({"learns": 1, "neither": -1}, {"selected": 1, "neither": -1})
+    return [
+        Cell(table_of(neither=noise[0], learns=a + noise[1], selected=b + noise[2]), *at, *forces)
+        for at, (a, b) in effects.items()
+    ]
+
+
 @settings(derandomize=True, max_examples=25, deadline=None)
-@given(st.integers(-3, 3), st.integers(-3, 3), st.integers(-2, 2))
-def test_planted_effects_are_recovered_and_the_larger_is_named(selection, learning, interaction):
-    signs = {"neither": (-1, -1), "selection only": (1, -1), "learning only": (-1, 1)}
-    signs |= {"both innate": (1, 1)}
-    noise = np.random.default_rng(0).normal(0, 0.01, (4, 10))
-    arms = {
-        arm: (s * selection + k * learning) / 2 + s * k * interaction / 4 + own - own.mean()
-        for (arm, (s, k)), own in zip(signs.items(), noise, strict=True)
-    }
-    contrasts = {name: x for name, x in CONTRASTS.items() if x.keys() <= arms.keys()}
-    effects = paired_effects(table_of(**arms), contrasts, ["x"])
-    assert effects.estimate[:3].tolist() == pytest.approx([selection, learning, interaction])
+@given(st.integers(-3, 3), st.integers(-3, 3))
+def test_the_larger_of_two_steady_effects_is_named_whatever_their_signs(learning, selection):
+    steady = {(step, rate): (learning, selection) for rate in (1, 10) for step in (100, 200)}
     lead = np.sign(abs(learning) - abs(selection))
-    assert stronger(effects) == ["cannot tell with this many seeds", "learning", "selection"][lead]
+    expected = ["cannot tell with this many seeds", "learning", "selection"][lead]
+    assert judge(cells(steady), "x").stronger == expected
+
+
+@pytest.mark.parametrize(
+    ("selection", "reason"),
+    [
+        ((0, 0, 2, 2), "natural selection at step 200 with 10 mutations"),
+        ((0, 2, 0, 2), "natural selection at step 200"),
+        ((0, 0, 1, 1), "no clear lead at step 200 with 10 mutations"),
+        ((0, 0, 0.2, 0.5), "may be catching up with 10 mutations"),
+    ],
+)
+def test_no_winner_is_named_unless_it_holds_across_rates_and_time(selection, reason):
+    places = [(step, rate) for rate in (1, 10) for step in (100, 200)]
+    verdict = judge(cells({at: (1, x) for at, x in zip(places, selection, strict=True)}), "x")
+    assert verdict.stronger == "neither at every mutation rate and time"
+    assert reason in verdict.sentence
 
 
 def test_identical_arms_are_seldom_called_different():
     scenario = small(steps=300, food={"grass": {"rate": 1}})
     alarms = comparison_alarms(scenario, "both innate", pool=300, sizes=[6], draws=200, workers=1)
-    assert stats.binomtest(alarms[6], 200, 0.05, alternative="greater").pvalue > 0.05
+    assert alarms[6] / 200 <= 0.07
 
 
 def ecosim_compare(*arguments):

@@ -87,17 +87,17 @@ def test_a_forager_takes_a_good_action_unless_it_explores():
 def test_the_price_figure_ends_on_the_totals():
     run = simulate(small(), 1, 500)
     ends = {line.get_label(): line.get_ydata()[-1] for line in analysis.plot_price(run).lines}
-    totals = analysis.price(run).sum()
-    assert ends["Learning"] == pytest.approx(totals.learning)
+    totals = analysis.price(run, "approach").sum()
+    assert ends["Learning term"] == pytest.approx(totals.learning)
     assert ends["Observed change"] == pytest.approx(totals.change)
 
 
 @pytest.mark.parametrize(
     ("scenario", "figures"),
     [
-        (small(GENE, steps=900), 8),
-        (small({"body.can_stay": True}, steps=900, food=NO_RAIN), 2),
-        (small(steps=20, species=FOX), 11),
+        (small(GENE, steps=900), 9),
+        (small({"body.can_stay": True}, steps=900, food=NO_RAIN), 3),
+        (small(steps=20, species=FOX), 13),
         (small(steps=0), 4),
         (small({"founders": 0}, steps=20), 0),
     ],

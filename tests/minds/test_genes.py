@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from agreement import largest_gap
 from minds_lab import RIGHT, UP, alone, children, give_birth, scenario, teach
 from pytest import approx
 from scipy import stats
@@ -18,26 +19,26 @@ def founders_genes(gene, spec, **grazer):
 
 def test_founders_vary_normally_around_the_setting():
     values = founders_genes("discount", {"founder_sd": 0.05, "mutation_sd": 0.3})
-    assert stats.kstest(values, stats.norm(0.5, 0.05).cdf).pvalue > 1e-3
+    assert largest_gap(values, stats.norm(0.5, 0.05).cdf) < 0.04
 
 
 def test_children_vary_normally_around_their_parent():
     parent = alone(genes={"discount": {"founder_sd": 0.1, "mutation_sd": 0.02}})
     own = parent.genes["discount"]
     values = children(parent, 1000, lambda child: child.genes["discount"])
-    assert stats.kstest(values, stats.norm(own, 0.02).cdf).pvalue > 1e-3
+    assert largest_gap(values, stats.norm(own, 0.02).cdf) < 0.055
     assert parent.genes["discount"] == own != 0.5
 
 
 def test_a_value_is_reflected_at_a_bound():
     values = founders_genes("restraint", {"founder_sd": 0.1})
-    assert stats.kstest(values, "halfnorm", (0, 0.1)).pvalue > 1e-3
+    assert largest_gap(values, stats.halfnorm(0, 0.1).cdf) < 0.04
 
 
 def test_great_variation_fills_the_bounds_evenly():
     values = founders_genes("epsilon", {"founder_sd": 50, "min": 0.05, "max": 0.25})
     assert 0.05 <= values.min() < values.max() <= 0.25
-    assert stats.kstest(values, "uniform", (0.05, 0.2)).pvalue > 1e-3
+    assert largest_gap(values, stats.uniform(0.05, 0.2).cdf) < 0.04
 
 
 def test_equal_bounds_fix_a_gene():

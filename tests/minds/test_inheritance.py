@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from agreement import is_near
 from minds_lab import LEFT, RULES, UP, alone, children, give_birth, scenario, second_halves, table
 from pytest import approx
-from scipy import stats
 
 from ecosim import Ecosystem
 
@@ -112,8 +112,7 @@ def mutating(mode="innate", **grazer):
 def test_mutations_are_a_poisson_number_of_normal_changes():
     parent, state = mutating()
     values = np.array(children(parent, 2000, lambda child: child.learner.q(state)))
-    unchanged = int((values == 0).all(axis=1).sum())
-    assert stats.binomtest(unchanged, len(values), np.exp(-2)).pvalue > 1e-3
+    assert is_near((values == 0).all(axis=1), np.exp(-2), 0.03)
     assert values.mean() == approx(0, abs=0.02)
     assert np.cov(values.T) == approx(2 * 0.3**2 * np.eye(4), abs=0.025)
     assert len(parent.learner) == 0
@@ -163,5 +162,4 @@ def test_the_same_mutations_without_selection_bring_no_skill():
         model.run()
         skills.append(model.simulation.timeseries()["grazer.food_seeking"].mean())
     blank = model.simulation.timeseries()["grazer.food_seeking"][0]
-    assert stats.ttest_1samp(skills, blank).pvalue > 0.01
-    assert np.mean(skills) < 0.6
+    assert is_near(skills, blank, 0.15)  # selection takes it from 0.25 to nearly 1

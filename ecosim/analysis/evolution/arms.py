@@ -1,7 +1,9 @@
 """The arms of a comparison, and the contrasts between them.
 
-The first four are a 2 x 2 factorial. Every one of them mutates its tables alike and inherits the
-innate table, so that they differ only in whether selection acts and whether animals learn.
+A force's effect is measured against animals that keep the founders' minds. The neutral control is
+no such baseline once tables mutate, since mutations then pile up in it: that is mutation load, and
+it has a contrast of its own. The control also scatters kin, so every arm disperses its newborns
+but the two that measure kin structure.
 """
 
 from typing import Any
@@ -10,40 +12,101 @@ from ecosim.analysis.evolution.sources import species_name
 from ecosim.errors import InputError
 from ecosim.scenario import Scenario
 
+Contrasts = dict[str, dict[str, float]]
+
 NEITHER, SELECTION_ONLY, LEARNING_ONLY = "neither", "selection only", "learning only"
 BOTH_INNATE, BOTH_LEARNED, PASSED_ON = "both innate", "both learned", "learning passed on"
 RANDOM, FORAGER = "random walker", "forager"
+NAIVE, UNBURDENED = f"{NEITHER}, no mutation", f"{LEARNING_ONLY}, no mutation"
+FOUNDERS = "founders"  # not an arm: what every arm starts from
 
 # Whether selection acts, whether they learn, and what a child inherits.
 _FACTORS = {
-    NEITHER: (False, False, "innate"),
-    SELECTION_ONLY: (True, False, "innate"),
-    LEARNING_ONLY: (False, True, "innate"),
-    BOTH_INNATE: (True, True, "innate"),
-    PASSED_ON: (False, True, "learned"),
     BOTH_LEARNED: (True, True, "learned"),
+    PASSED_ON: (False, True, "learned"),
+    BOTH_INNATE: (True, True, "innate"),
+    LEARNING_ONLY: (False, True, "innate"),
+    SELECTION_ONLY: (True, False, "innate"),
+    NEITHER: (False, False, "innate"),
 }
 _YARDSTICKS = {RANDOM: "random", FORAGER: "forager"}
-ARMS = (*_FACTORS, *_YARDSTICKS)
+FORCE_ARMS = tuple(_FACTORS)
+CORE_ARMS = (*FORCE_ARMS, *_YARDSTICKS)
 
 SELECTION, LEARNING, INTERACTION = "selection", "learning", "interaction"
 TOGETHER, LEAD = "both together", "learning minus selection"
-INHERITING, LATE_SELECTION = "passing learning on", "selection, learning passed on"
-CONTRASTS: dict[str, dict[str, float]] = {
-    SELECTION: {SELECTION_ONLY: 0.5, BOTH_INNATE: 0.5, NEITHER: -0.5, LEARNING_ONLY: -0.5},
-    LEARNING: {LEARNING_ONLY: 0.5, BOTH_INNATE: 0.5, NEITHER: -0.5, SELECTION_ONLY: -0.5},
-    INTERACTION: {BOTH_INNATE: 1, NEITHER: 1, SELECTION_ONLY: -1, LEARNING_ONLY: -1},
-    TOGETHER: {BOTH_INNATE: 1, NEITHER: -1},
-    LEAD: {LEARNING_ONLY: 1, SELECTION_ONLY: -1},
-    INHERITING: {BOTH_LEARNED: 1, BOTH_INNATE: -1},
-    LATE_SELECTION: {BOTH_LEARNED: 1, PASSED_ON: -1},
-    **{f"{BOTH_LEARNED} minus {arm}": {BOTH_LEARNED: 1, arm: -1} for arm in _YARDSTICKS},
-}
+LOAD, LEARNERS_LOAD = "mutation load", "mutation load among learners"
+EVOLUTION, LEARNERS_EVOLUTION = "evolution", "evolution among learners"
+INHERITING, LATE_LEARNING = "passing learning on", "learning, passed on"
+LATE_SELECTION = "selection, learning passed on"
+KIN, SELECTED_KIN = "kin structure", "kin structure, selection only"
 
-# Enough for selection to work on in some tens of animals. Much more outruns it, and a much larger
-# change to a value is slow for learning to undo.
+# Enough for selection to work on in some tens of animals. A much larger change to a value is slow
+# for learning to undo.
 MUTATIONS, MUTATION_SD = 0.3, 0.01
-_SWITCHES = ("inheritance.neutral", "culture.rate")
+_SPREAD = 10  # the other rate is so many times higher or lower
+MUTATION_KEY, SWITCH_KEY = "inheritance.mutations", "inheritance.neutral"
+_CONTROLLED = (SWITCH_KEY, MUTATION_KEY, "culture.rate", "body.dispersal")
+
+
+def at_rate(arm: str, mutations: float | None) -> str:
+    """The name of an arm at the other rate of mutation, or at the main one for None."""
+    return arm if mutations is None else f"{arm}, {mutations:g} mutations"
+
+
+def with_kin(arm: str) -> str:
+    return f"{arm}, kin together"
+
+
+def _minus(arm: str, baseline: str) -> dict[str, float]:
+    return {arm: 1, baseline: -1}
+
+
+def run_contrasts(mutations: float | None = None) -> Contrasts:
+    """Those for what happens in a run. The other rate has none for kin, or for the yardsticks."""
+    learned, passed_on, innate, learning, selection, neither = (
+        at_rate(arm, mutations) for arm in _FACTORS
+    )
+    contrasts = {
+        LATE_LEARNING: _minus(learned, selection),
+        LATE_SELECTION: _minus(learned, passed_on),
+        LEARNING: _minus(UNBURDENED, NAIVE),
+        SELECTION: _minus(selection, NAIVE),
+        LEAD: _minus(UNBURDENED, selection),
+        TOGETHER: _minus(innate, NAIVE),
+        INTERACTION: {innate: 1, NAIVE: 1, selection: -1, UNBURDENED: -1},
+        INHERITING: _minus(learned, innate),
+        LOAD: _minus(neither, NAIVE),
+        LEARNERS_LOAD: _minus(learning, UNBURDENED),
+    }
+    if mutations is not None:
+        return contrasts
+    return contrasts | {
+        KIN: _minus(with_kin(BOTH_LEARNED), BOTH_LEARNED),
+        SELECTED_KIN: _minus(with_kin(SELECTION_ONLY), SELECTION_ONLY),
+        **{f"{BOTH_LEARNED} minus {arm}": _minus(BOTH_LEARNED, arm) for arm in _YARDSTICKS},
+    }
+
+
+def inborn_contrasts(mutations: float | None = None) -> Contrasts:
+    """The same for what is inherited: genes, and what newborns do in the common garden."""
+    late = run_contrasts(mutations)
+    arms = {EVOLUTION: SELECTION_ONLY, LEARNERS_EVOLUTION: BOTH_INNATE, LOAD: NEITHER}
+    contrasts = {name: _minus(at_rate(arm, mutations), FOUNDERS) for name, arm in arms.items()}
+    return contrasts | {name: late[name] for name in (LATE_LEARNING, LATE_SELECTION)}
+
+
+def neutral_contrasts() -> Contrasts:
+    """All that the core arms can give alone. Each effect of selection is against its control."""
+    half = 0.5
+    contrasts: Contrasts = {
+        SELECTION: {SELECTION_ONLY: half, BOTH_INNATE: half, NEITHER: -half, LEARNING_ONLY: -half},
+        LEARNING: {LEARNING_ONLY: half, BOTH_INNATE: half, NEITHER: -half, SELECTION_ONLY: -half},
+        INTERACTION: {BOTH_INNATE: 1, NEITHER: 1, SELECTION_ONLY: -1, LEARNING_ONLY: -1},
+        TOGETHER: _minus(BOTH_INNATE, NEITHER),
+        LEAD: _minus(LEARNING_ONLY, SELECTION_ONLY),
+    }
+    return contrasts | {k: x for k, x in run_contrasts().items() if x.keys() <= set(CORE_ARMS)}
 
 
 def learning_species(scenario: Scenario, species: str | None) -> str:
@@ -69,21 +132,30 @@ def comparison_arms(
 ) -> dict[str, dict[str, Any]]:
     """The overrides that make each arm. Other species are left as they are.
 
-    `mutations` is the mean number at a birth. Unset, it is the scenario's if that has any.
+    `mutations` is the main rate: the mean number at a birth. Unset, it is the scenario's if that
+    has any. Six arms are repeated at ten times that rate or, if it is above 1, at a tenth.
     """
     name = learning_species(scenario, species)
     _refuse_switches(scenario, name)
-    inheritance = scenario.species[name].inheritance
-    mutation = {"inheritance.mutations": inheritance.mutations or MUTATIONS}
-    mutation |= {} if mutations is None else {"inheritance.mutations": mutations}
-    if not inheritance.mutations and inheritance.mutation_sd == type(inheritance)().mutation_sd:
-        mutation["inheritance.mutation_sd"] = MUTATION_SD
+    kind = scenario.species[name]
+    main = (kind.inheritance.mutations or MUTATIONS) if mutations is None else mutations
+    shared: dict[str, Any] = {"body.dispersal": 1.0, MUTATION_KEY: main}
+    usual_sd = type(kind.inheritance)().mutation_sd
+    if not kind.inheritance.mutations and kind.inheritance.mutation_sd == usual_sd:
+        shared["inheritance.mutation_sd"] = MUTATION_SD
     arms: dict[str, dict[str, Any]] = {}
     for arm, (selects, learns, mode) in _FACTORS.items():
-        arms[arm] = {**mutation, "inheritance.neutral": not selects, "inheritance.mode": mode}
+        arms[arm] = shared | {SWITCH_KEY: not selects, "inheritance.mode": mode}
         arms[arm] |= {} if learns else {"learning.rule": "none", "culture.rate": 0.0}
+    unmutated = {MUTATION_KEY: 0.0, **{f"genes.{gene}.mutation_sd": 0.0 for gene in kind.genes}}
+    arms |= {UNBURDENED: arms[LEARNING_ONLY] | unmutated, NAIVE: arms[NEITHER] | unmutated}
+    if main:
+        other = float(f"{main * _SPREAD if main <= 1 else main / _SPREAD:.6g}")
+        arms |= {at_rate(arm, other): arms[arm] | {MUTATION_KEY: other} for arm in _FACTORS}
+    at_home = {"body.dispersal": kind.body.dispersal if kind.body.dispersal < 1 else 0.0}
+    arms |= {with_kin(arm): arms[arm] | at_home for arm in (BOTH_LEARNED, SELECTION_ONLY)}
     for arm, policy in _YARDSTICKS.items():
-        arms[arm] = {"policy": policy, "inheritance.neutral": False}
+        arms[arm] = {"body.dispersal": 1.0, SWITCH_KEY: False, "policy": policy}
     return {
         arm: {f"species.{name}.{key}": value for key, value in changes.items()}
         for arm, changes in arms.items()
@@ -91,7 +163,8 @@ def comparison_arms(
 
 
 def _refuse_switches(scenario: Scenario, name: str) -> None:
-    switches = [f"species.{name}.{key}".lower() for key in _SWITCHES]
+    genes = [f"genes.{gene}.mutation_sd" for gene in scenario.species[name].genes]
+    switches = [f"species.{name}.{key}".lower() for key in (*_CONTROLLED, *genes)]
     for event in scenario.events:
         if str(event.key).lower() in switches:
             raise InputError(f"an event sets {event.key}, which the arms must control; remove it")

@@ -5,32 +5,33 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from ecosim.analysis.evolution import wording
-from ecosim.analysis.evolution.arms import ARMS, CONTRASTS, comparison_arms
+from ecosim.analysis.evolution import arms, verdict, wording
 from ecosim.analysis.evolution.decomposition import TERMS, add_sums
 from ecosim.analysis.evolution.effects import (
+    ALPHA,
     SURVIVAL,
-    UNDECIDED,
     arm_means,
     checked_replicates,
     paired_effects,
 )
+from ecosim.analysis.evolution.sources import with_approach
 from ecosim.analysis.evolution.trials import ScenarioLike, positive
 from ecosim.engine.allocation import trait_names
 from ecosim.engine.rules.state import PRICE_TERMS
-from ecosim.errors import InputError
-from ecosim.experiments import Sweep, sweep
+from ecosim.errors import InputError, suggest
+from ecosim.experiments import Sweep, assay, sweep
+from ecosim.experiments.assay import FOOD, POPULATION, column, inborn
 from ecosim.paths import user_path
 from ecosim.runs.folder import MANIFEST
 from ecosim.scenario import Scenario
+from ecosim.scenario.world import APPROACH
 
 REPLICATES = 20
-FOOD, POPULATION = "standing food", "population"
 _ROWS = 1000  # of each run's time series
 _KEYS = ["run", "arm", "replicate", "seed"]
-_SWITCH = ".inheritance.neutral"
 
 
 def compare(
@@ -53,18 +54,20 @@ def compare(
     elif out is None or not (user_path(out) / MANIFEST).exists():
         replicates = REPLICATES
     positive(scenario.steps, "steps")
-    arms = comparison_arms(scenario, species, mutations)
-    every = max(scenario.record.every, scenario.steps // _ROWS | 1)  # odd: out of step with cycles
-    thinned = scenario.changed({"record.every": every, "record.pedigree": False})
-    return Comparison(sweep(thinned, arms=arms, replicates=replicates, out=out, **options))
+    name = arms.learning_species(scenario, species)
+    every = scenario.steps // _ROWS | 1  # odd, to be out of step with cycles
+    thinned = with_approach(scenario).changed({"record.every": every, "record.pedigree": False})
+    design = {"arms": arms.comparison_arms(scenario, name, mutations), "assay": name}
+    return Comparison(sweep(thinned, replicates=replicates, out=out, **design, **options))
 
 
 def compared_species(runs: Sweep) -> str | None:
     """The species whose arms a sweep compares, if it is a comparison."""
-    arms = runs.design.arms
-    if tuple(arm.name for arm in arms) != ARMS:
+    settings = {arm.name: arm.settings for arm in runs.design.arms}
+    if not settings.keys() >= set(arms.CORE_ARMS):
         return None
-    return next((key.split(".")[1] for key in arms[0].settings if key.endswith(_SWITCH)), None)
+    keys = (key for key in settings[arms.NEITHER] if key.endswith(arms.SWITCH_KEY))
+    return next((key.split(".")[1] for key in keys), None)
 
 
 @dataclass(frozen=True)
@@ -77,36 +80,85 @@ class Comparison:
         if not isinstance(self.sweep, Sweep) or compared_species(self.sweep) is None:
             raise InputError(f"{self.sweep!r:.100} is not a sweep that `ecosim compare` made")
 
-    @property
+    @cached_property
     def species(self) -> str:
         return str(compared_species(self.sweep))
 
     @cached_property
+    def scenario(self) -> Scenario:
+        """The scenario that every arm changes."""
+        return self.sweep.design.bases[0]
+
+    @property
+    def controlled(self) -> bool:
+        """Whether it has the controls for mutation load and kin structure. Format 1 has not."""
+        return self.sweep.design.experiment.assay is not None
+
+    @cached_property
+    def rates(self) -> list[float]:
+        """The rates of mutation that selection had to work on, the main one first."""
+        names = self.sweep.arms.arm
+        rates = self.sweep.arms[f"species.{self.species}.{arms.MUTATION_KEY}"]
+        return rates[names.str.startswith(arms.SELECTION_ONLY)].unique().tolist()
+
+    @cached_property
     def traits(self) -> list[str]:
         """The species' recorded policy traits, then its genes."""
-        scenario = self.sweep.scenario()
-        own = [trait for owner, trait in trait_names(scenario) if owner == self.species]
-        return sorted(own, key=scenario.species[self.species].genes.__contains__)
+        own = [trait for owner, trait in trait_names(self.scenario) if owner == self.species]
+        return sorted(own, key=lambda trait: (trait in self._genes, trait != APPROACH))
+
+    @property
+    def _genes(self) -> list[str]:
+        return list(self.scenario.species[self.species].genes)
+
+    @cached_property
+    def behaviours(self) -> list[str]:
+        """What the animals really did, the leading outcome first."""
+        if self.controlled:
+            return list(assay.behaviours(self.scenario, self.species))
+        return [APPROACH] if self.scenario.diet(self.species) else []
+
+    @property
+    def inherited(self) -> list[str]:
+        """The outcomes that only inheritance can change."""
+        return [*map(inborn, self.behaviours), *self._genes] if self.controlled else []
 
     @property
     def outcomes(self) -> list[str]:
-        return [*self.traits, FOOD, POPULATION, SURVIVAL]
+        second = self.inherited if self.controlled else self.traits
+        return [*self.behaviours, *second, FOOD, POPULATION, SURVIVAL]
+
+    @property
+    def _in_run(self) -> list[str]:
+        return [outcome for outcome in self.outcomes if outcome not in self.inherited]
+
+    @property
+    def outcome_groups(self) -> list[list[str]]:
+        """The outcomes of a run and, if there are any, the inherited. Each has its contrasts."""
+        return [group for group in (self._in_run, self.inherited) if group]
+
+    @property
+    def contrasts(self) -> list[arms.Contrasts]:
+        """For each group of outcomes, the weights of the arms in each contrast."""
+        if self.controlled:
+            return [arms.run_contrasts(), arms.inborn_contrasts()]
+        return [arms.neutral_contrasts()]
 
     @cached_property
     def _results(self) -> pd.DataFrame:
         """Only seeds with a result in every arm: quick runs, such as extinct ones, end first."""
         results = self.sweep.results
-        whole = results[results.groupby("replicate").arm.transform("size") == len(ARMS)]
-        if whole.empty:
+        sizes = results.groupby("replicate").arm.transform("size")
+        if (whole := results[sizes == len(self.sweep.design.arms)]).empty:
             raise InputError(f"no seed has a result in every arm. {self.sweep.shortfall}")
         return whole.sort_values("run")
 
     @cached_property
     def runs(self) -> pd.DataFrame:
-        """A row for each run.
+        """A row for each run, with each outcome and each trait.
 
-        Where the species died out, food and population are NaN. A trait is then taken over the
-        second half of the time that it lived, since the trait may be the very thing that killed it.
+        Where the species died out, food and population are NaN. Behaviour and traits are then
+        taken over the second half of the time that it lived, since they may be what killed it.
         """
         results, name = self._results, self.species
         alive = results[f"{name}.final_population"] > 0
@@ -119,7 +171,26 @@ class Comparison:
             table.loc[row, self.traits] = late[list(columns.values())].mean().to_numpy()
         table[FOOD] = results["food"].where(alive)
         table[POPULATION] = results[f"{name}.population"].where(alive)
+        if self.controlled:
+            measured = self._at(self.scenario.steps)
+            table = table.assign(**measured[[*self.behaviours, *map(inborn, self.behaviours)]])
+        elif self.behaviours:
+            table[APPROACH] = results[f"{name}.share_approach"]
         return table.assign(**{SURVIVAL: alive}, rescued=results[f"{name}.rescues"] > 0)
+
+    def _at(self, step: int) -> pd.DataFrame:
+        """A row for each run, with what the assay found at one of its steps."""
+        measured = [*self.behaviours, *map(inborn, self.behaviours), FOOD, POPULATION]
+        table = self._results[_KEYS].assign(**{x: self._results[column(x, step)] for x in measured})
+        return table.assign(**{SURVIVAL: table[POPULATION].notna()})
+
+    @cached_property
+    def _founders(self) -> pd.DataFrame:
+        """What is inherited, as it was at step 0, in the shape of one more arm."""
+        rows = self._results[self._results.arm == arms.NEITHER]
+        starts = {inborn(x): rows[column(inborn(x), 0)] for x in self.behaviours}
+        starts |= {gene: rows[f"{self.species}.{gene}.start"] for gene in self._genes}
+        return rows[["replicate"]].assign(arm=arms.FOUNDERS, **starts)
 
     @cached_property
     def means(self) -> pd.DataFrame:
@@ -128,35 +199,75 @@ class Comparison:
 
     @cached_property
     def effects(self) -> pd.DataFrame:
-        """Each contrast in each outcome. All these intervals hold at once, at 95%."""
-        return paired_effects(self.runs, CONTRASTS, self.outcomes)
+        """Each contrast in each outcome, at the main rate. All its intervals hold at once."""
+        runs = pd.concat([self.runs, self._founders]) if self.controlled else self.runs
+        families = list(zip(self.contrasts, self.outcome_groups, strict=True))
+        alpha = ALPHA / sum(len(contrasts) * len(outcomes) for contrasts, outcomes in families)
+        options: dict[str, Any] = {"alpha": alpha, "simultaneous": False}
+        table = pd.concat([paired_effects(runs, *family, **options) for family in families])
+        places = table.outcome.map(self.outcomes.index).to_numpy()
+        return table.iloc[np.argsort(places, kind="stable")].reset_index(drop=True)
+
+    @cached_property
+    def trends(self) -> pd.DataFrame:
+        """The effects at each `step` and each rate of `mutations`, with plain 95% intervals.
+
+        Genes are left out. So is everything, in a comparison that is not `controlled`.
+        """
+        tables, newborn = [], list(map(inborn, self.behaviours))
+        for runs, step, rate, other in self._cells:
+            for family in (
+                (runs, arms.run_contrasts(other), self._in_run),
+                (pd.concat([runs, self._founders]), arms.inborn_contrasts(other), newborn),
+            ):
+                table = paired_effects(*family, simultaneous=False)
+                tables.append(table.assign(step=step, mutations=rate))
+        empty = self.effects[:0].assign(step=0, mutations=0.0)
+        return pd.concat(tables or [empty], ignore_index=True)
+
+    @cached_property
+    def _cells(self) -> list[tuple[pd.DataFrame, int, float, float | None]]:
+        """The runs at each step, for each rate, and that rate again unless it is the main one."""
+        steps = assay.assay_steps(self.scenario) if self.controlled else []
+        rates = zip(self.rates, [None, *self.rates[1:]], strict=True)
+        tables = {step: self._at(step) for step in steps}
+        return [(tables[step], step, *rate) for rate in rates for step in steps]
+
+    def judge(self, outcome: str, *, passed_on: bool = False) -> verdict.Verdict:
+        """Which force is the stronger for an outcome of a run, and why, across rates and time.
+
+        It sets each force alone against the other. With `passed_on`, children inherit what was
+        learned, and each force's effect is what is lost without it.
+        """
+        if outcome not in self._in_run:
+            raise InputError(f"{outcome!r} has no verdict. {suggest(outcome, self._in_run)}")
+        late, alone = (arms.LATE_LEARNING, arms.LATE_SELECTION), (arms.LEARNING, arms.SELECTION)
+        cells = [
+            verdict.Cell(
+                *cell, *(arms.run_contrasts(other)[x] for x in (late if passed_on else alone))
+            )
+            for *cell, other in self._cells
+        ]
+        return verdict.judge(cells, outcome)
+
+    @property
+    def stronger(self) -> dict[str, str]:
+        """For each outcome of a run: "learning", "selection", or why neither is named."""
+        return {outcome: self.judge(outcome).stronger for outcome in self._in_run}
 
     def price(self, trait: str) -> pd.DataFrame:
         """A row for each run, extinct or not, with the Price terms added up over its whole life."""
         if trait not in self.traits:
             raise InputError(f"{trait!r} is not a trait. Choose from: {', '.join(self.traits)}.")
-        results, column = self._results, f"{self.species}.{trait}"
-        terms = {term: results[f"{column}.{term}"] for term in PRICE_TERMS}
+        results, name = self._results, f"{self.species}.{trait}"
+        terms = {term: results[f"{name}.{term}"] for term in PRICE_TERMS}
         table = add_sums(results[_KEYS].assign(**terms))
         return table[list(dict.fromkeys([*_KEYS, *TERMS, *PRICE_TERMS]))]
 
     @property
-    def stronger(self) -> dict[str, str]:
-        """For each outcome: "learning", "selection", or why we cannot tell which moves it more."""
-        groups = self.effects.groupby("outcome", sort=False)
-        return {str(outcome): wording.stronger(rows) for outcome, rows in groups}
-
-    @property
     def paragraphs(self) -> list[str]:
-        """The verdict on each outcome, and what was lost. Survival has one only if it differs."""
-        verdicts = [
-            wording.outcome_verdict(rows)
-            for outcome, rows in self.effects.groupby("outcome", sort=False)
-            if outcome != SURVIVAL or (rows.finding != UNDECIDED).any()
-        ]
-        shortfall = self.sweep.shortfall
-        missing = [f"Only seeds with a result in every arm count. {shortfall}"] if shortfall else []
-        return [*verdicts, *wording.losses(self.runs), *missing]
+        """The answer, then the findings on each outcome, and what was lost."""
+        return wording.paragraphs(self)
 
     @property
     def verdict(self) -> str:
@@ -165,22 +276,19 @@ class Comparison:
     @property
     def design(self) -> str:
         """What was run, in words."""
-        scenario = self.sweep.scenario()
-        inheritance = scenario.species[self.species].inheritance
-        return (
-            f"{self.species} in {scenario.name}: {self.runs.replicate.nunique()} seeds an arm, "
-            f"{scenario.steps:,} steps, and {inheritance.mutations:g} table mutations a birth of "
-            f"size {inheritance.mutation_sd:g}. Levels are means over the second half. "
-            "The effects' intervals hold all at once, at 95%."
-        )
+        return wording.design(self)
 
-    def means_table(self) -> pd.DataFrame:
+    def means_table(self, outcomes: list[str] | None = None) -> pd.DataFrame:
         """`means` as text, with a column for each outcome."""
-        return wording.wide(self.means, "arm", "mean")
+        return wording.wide(_only(self.means, outcomes), "arm", "mean")
 
-    def effects_table(self) -> pd.DataFrame:
+    def effects_table(self, outcomes: list[str] | None = None) -> pd.DataFrame:
         """`effects` as text, with a column for each outcome."""
-        return wording.wide(self.effects, "contrast", "estimate")
+        return wording.wide(_only(self.effects, outcomes), "contrast", "estimate")
 
     def __str__(self) -> str:
         return self.verdict
+
+
+def _only(table: pd.DataFrame, outcomes: list[str] | None) -> pd.DataFrame:
+    return table if outcomes is None else table[table.outcome.isin(outcomes)]

@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from ecosim.analysis.evolution.sources import Source, series_of
+from ecosim.analysis.evolution.sources import Source, series_of, series_with_approach
 from ecosim.engine.rules.state import PRICE_TERMS
 from ecosim.errors import InputError, suggest
 from ecosim.scenario.keys import spelled
+from ecosim.scenario.world import APPROACH
 
-DEFAULT_TRAIT = "food_seeking"
+_DEFAULT_TRAITS = (APPROACH, "food_seeking")
 TERMS = ("selection", "learning", "transmission", "arrival")
 _PARTS = ("survival", "fertility", "reward", "culture")
 _MARK = ".transmission"
@@ -24,7 +25,7 @@ def tracked_traits(source: Source) -> list[tuple[str, str]]:
 def chosen_trait(
     tracked: list[tuple[str, str]], trait: str | None, species: str | None
 ) -> tuple[str, str]:
-    """The species and trait that a user means. Food seeking is the default."""
+    """The species and trait that a user means. The default is approach, or else food seeking."""
     if not tracked:
         raise InputError("no trait is recorded: set record.traits, or give a species genes")
     if species is not None:
@@ -32,7 +33,7 @@ def chosen_trait(
         tracked = [pair for pair in tracked if pair[0] == species]
     names = [name for _, name in tracked]
     if trait is None:
-        trait = DEFAULT_TRAIT if DEFAULT_TRAIT in names else names[0]
+        trait = next((name for name in _DEFAULT_TRAITS if name in names), names[0])
     trait = _known(trait, names, "a recorded trait (see record.traits)")
     owners = [owner for owner, name in tracked if name == trait]
     if len(owners) > 1:
@@ -58,8 +59,10 @@ def price(source: Source, trait: str | None = None, species: str | None = None) 
 
     A census that finds no animal has no mean. Its interval runs on to the next that finds some;
     if none does, the last row has the terms up to the last death, and `change` is NaN.
+
+    The trait "approach" need not have been recorded, if the run is short enough to replay.
     """
-    series = series_of(source)
+    series = series_with_approach(source) if str(trait).lower() == APPROACH else series_of(source)
     species, trait = chosen_trait(tracked_traits(series), trait, species)
     table = add_sums(_intervals(series, species, f"{species}.{trait}"))
     if series is source:

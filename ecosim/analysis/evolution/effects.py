@@ -66,20 +66,26 @@ def arm_means(runs: pd.DataFrame, outcomes: Sequence[str]) -> pd.DataFrame:
 
 
 def paired_effects(
-    runs: pd.DataFrame, contrasts: Mapping[str, Weights], outcomes: Sequence[str]
+    runs: pd.DataFrame,
+    contrasts: Mapping[str, Weights],
+    outcomes: Sequence[str],
+    *,
+    alpha: float = ALPHA,
+    simultaneous: bool = True,
 ) -> pd.DataFrame:
     """A row for each outcome and contrast, from a row for each `arm` and `replicate`.
 
     A contrast weighs arms, as {"a": 1, "b": -1} does. The chance that any interval in the table
-    misses its truth is at most 5% (Bonferroni). `d` is the estimate in standard deviations between
-    seeds. An outcome named "survival" holds True or False.
+    misses its truth is at most `alpha` (Bonferroni); unless `simultaneous`, that is each one's own
+    chance. `d` is the estimate in standard deviations between seeds. An outcome named "survival"
+    holds True or False.
 
     A run that died out has NaN for an outcome. The estimate then rests on the seeds that lost no
     run, but the interval covers the worst case: that each of the `lost` runs would have been as
     high, or as low, as any survivor in the arms compared.
     """
     _check_table(runs, contrasts, outcomes)
-    alpha, rows = ALPHA / max(len(contrasts) * len(outcomes), 1), []
+    alpha, rows = alpha / max(simultaneous * len(contrasts) * len(outcomes), 1), []
     for outcome in outcomes:
         table = runs.pivot(index="replicate", columns="arm", values=outcome)
         every_arm, measure = table.to_numpy(float), _shares if outcome == SURVIVAL else _levels

@@ -15,6 +15,7 @@ from ecosim.engine.minds import Minds
 from ecosim.engine.simulation import Simulation, whole_number
 from ecosim.errors import InputError
 from ecosim.experiments import parallel_map
+from ecosim.experiments.assay import garden_trial, garden_world
 from ecosim.scenario import Scenario
 
 _SHARES = ("reward_per_step", "share_approach", "share_taken", "share_blocked", "share_reverse")
@@ -75,7 +76,7 @@ def common_garden(
         raise InputError("a garden needs groups of minds by name, such as {'adult': minds}")
     scenario = Scenario.load(scenario)
     name = species_name(scenario, species)
-    world = scenario.changed(_still(scenario, name, positive(steps, "steps")))
+    world = garden_world(scenario, name, positive(steps, "steps"), steps)
     minds = {str(arm): loaded_minds(group) for arm, group in groups.items()}
 
     def replicate(seed: int) -> list[dict[str, Any]]:
@@ -87,28 +88,9 @@ def common_garden(
     return Garden(pd.DataFrame(rows))
 
 
-def _still(scenario: Scenario, name: str, steps: int) -> dict[str, Any]:
-    species = scenario.species[name]
-    energy = min(species.body.start_energy, species.body.split_above)
-    body = dict.fromkeys(("living_cost", "move_cost", "blocked_cost"), 0.0)
-    return {
-        **{f"species.{each}.learning.frozen": True for each in scenario.species},
-        f"species.{name}": {
-            "founders": max(species.founders, 1),
-            "minds": "none",
-            "body": {**body, "start_energy": energy, "max_energy": energy, "max_age": "none"},
-        },
-        "events": [],
-        "steps": steps,
-        "record.every": steps,
-        "record.pedigree": False,
-    }
-
-
 def _trial(world: Scenario, name: str, minds: Minds | None, seed: int) -> dict[str, float]:
-    sim = Simulation(world, seed, {} if minds is None else {name: minds})
-    sim.run(world.steps, past_extinction=True)
-    end = {column: values[-1].item() for column, values in sim.recorder.series().items()}
+    series = garden_trial(world, seed, {} if minds is None else {name: minds})
+    end = {column: values[-1].item() for column, values in series.items()}
     eaten = end[f"{name}.energy_from_food"] + end[f"{name}.energy_from_prey"]
     return {
         "seed": seed,

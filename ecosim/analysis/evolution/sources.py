@@ -11,19 +11,26 @@ from ecosim.engine.simulation import Simulation
 from ecosim.errors import InputError
 from ecosim.runs import Run
 from ecosim.scenario import Scenario
+from ecosim.scenario.world import APPROACH, MOST_TRAITS
 
 Source = Any
 """A Run, an Ecosystem or a Simulation; for some purposes one of their tables will do."""
 
 MOST_MOVES_TO_REPLAY = 30_000_000  # a few seconds
 _COUNTS = ("population", "deaths", "moves")
-_ASK_FOR_PEDIGREE = "Run it again with --set record.pedigree=true."
+_MOST_ROWS = 20_000  # of a replay
 
 
 def species_name(scenario: Scenario, species: str | None) -> str:
     """A species' name as the scenario spells it. None will do if there is only one."""
     legend = Legend.of(scenario)
     return legend.species[legend.species_index(species)]
+
+
+def with_approach(scenario: Scenario) -> Scenario:
+    """The scenario with the trait `approach` recorded too, if there is room for it."""
+    traits = list(dict.fromkeys([*scenario.record.traits, APPROACH]))
+    return scenario.changed({"record.traits": traits}) if len(traits) <= MOST_TRAITS else scenario
 
 
 def simulation_of(source: Source) -> Simulation:
@@ -49,7 +56,10 @@ def pedigree_of(source: Source) -> pd.DataFrame:
     """A row for each animal that has lived. A short run that kept no pedigree is replayed."""
     holder = source if isinstance(source, Run) else simulation_of(source)
     if not holder.scenario.record.pedigree:
-        holder = _replayed(holder)
+        record = {"record.pedigree": True, "record.every": max(holder.step, 1)}
+        holder = _replayed(
+            holder, holder.scenario.changed(record), "pedigree", "record.pedigree=true"
+        )
     lives = holder.pedigree.copy(deep=False) if isinstance(holder, Run) else holder.pedigree()
     lives.attrs = {"step": holder.step}
     return lives
@@ -68,20 +78,38 @@ def lives_of(source: Source, species: str | None) -> tuple[pd.DataFrame, int]:
     return lives[lives.species == name], int(end)
 
 
-def _replayed(source: Run | Simulation) -> Simulation:
+def series_with_approach(source: Source) -> pd.DataFrame:
+    """`series_of`, with the trait `approach`. A short run that did not record it is replayed."""
+    if isinstance(source, pd.DataFrame):
+        return series_of(source)
+    holder = source if isinstance(source, Run) else simulation_of(source)
+    record = holder.scenario.record
+    if APPROACH in record.traits:
+        return series_of(holder)
+    every = max(record.every, holder.step // _MOST_ROWS)
+    changes = {"record": {"traits": [APPROACH], "every": every, "pedigree": False}}
+    advice = f"record.traits={APPROACH}"
+    return _replayed(
+        holder, holder.scenario.changed(changes), f"trait {APPROACH}", advice
+    ).timeseries()
+
+
+def _replayed(
+    source: Run | Simulation, scenario: Scenario, lacking: str, advice: str
+) -> Simulation:
+    """The run made again, under a scenario that records what it lacks."""
     original = simulation_of(source)
+    lacking, advice = f"This run kept no {lacking}", f"Run it again with --set {advice}."
     moves = max(series_of(source).moves.sum(), original.step * max(original.population, 1))
     if moves * original.state.turn_cost > MOST_MOVES_TO_REPLAY:
-        raise InputError(f"This run kept no pedigree, and is long to replay. {_ASK_FOR_PEDIGREE}")
-    record = {"record.pedigree": True, "record.every": max(original.step, 1)}
-    replay = Simulation(original.scenario.changed(record), original.seed)
+        raise InputError(f"{lacking}, and is long to replay. {advice}")
+    replay = Simulation(scenario, original.seed)
     replay.run(original.step, past_extinction=True)
     theirs, ours = original.census(), replay.census()
     if replay.state.next_id != original.state.next_id or not all(
         np.array_equal(theirs[column], ours[column]) for column in ("id", "x", "y", "energy")
     ):
         raise InputError(
-            "This run kept no pedigree, and its scenario and seed alone do not reproduce it. "
-            + _ASK_FOR_PEDIGREE
+            f"{lacking}, and its scenario and seed alone do not reproduce it. {advice}"
         )
     return replay

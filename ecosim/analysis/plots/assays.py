@@ -1,19 +1,29 @@
 """Figures of experiments on evolution: arms, effects and invasibility."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any, cast
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
+from ecosim.analysis.evolution import arms
+from ecosim.analysis.evolution.comparing import Comparison
 from ecosim.analysis.evolution.effects import UNDECIDED
 from ecosim.analysis.evolution.invading import INVADES, REPELLED, unjudged
 from ecosim.analysis.evolution.pairwise import Invasibility
 from ecosim.analysis.plots import style
+from ecosim.errors import InputError, suggest
 
 _MOST_COLUMNS = 4
+_INHERITANCES = {
+    "Children inherit what was learned": (arms.LATE_LEARNING, arms.LATE_SELECTION),
+    "Children do not: each force alone": (arms.LEARNING, arms.SELECTION),
+}
+_DASHES = ("-", "--")
+_KEY_LOOK: dict[str, Any] = {"loc": "outside upper center", "ncols": 2, "frameon": False}
 _MARKS = {INVADES: "+", REPELLED: "−"}
 _SHADES = LinearSegmentedColormap.from_list("growth", [style.ORANGE, "white", style.SKY])
 _STRONGEST = 4.0  # the factor of growth, or of decline, with the deepest shade
@@ -48,13 +58,61 @@ def _panels(figure: Figure, table: pd.DataFrame, label: str) -> Iterator[tuple[A
         ax.set_ylim(len(names) - 0.5, -0.5)
         ax.set_title(style.literal(outcome), fontsize="medium")
         ax.grid(axis="y", alpha=0.3)
-        yield ax, rows
+        yield ax, rows.assign(place=rows[label].map(list(names).index))
 
 
 def _draw_intervals(ax: Axes, rows: pd.DataFrame, middle: str, colours: list[str]) -> None:
-    places = np.arange(len(rows))
+    places = rows.place
     ax.hlines(places, rows.low, rows.high, colors=colours)
     ax.scatter(rows[middle], places, 18, colours, zorder=3)
+
+
+def plot_forces(result: Comparison, outcome: str | None = None) -> Figure:
+    """What reward and selection add to an outcome over time, at each rate of mutation."""
+    figure = Figure(figsize=(style.PANEL_INCHES[0], 5.6), layout="constrained")
+    outcome = outcome or result.outcomes[0]
+    axes = map(style.style_axes, figure.subplots(2, sharex=True, sharey=True))
+    for ax, (title, contrasts) in zip(axes, _INHERITANCES.items(), strict=True):
+        trends = result.trends[result.trends.contrast.isin(contrasts)]
+        names = dict(zip(contrasts, ("reward", "selection"), strict=True))
+        _draw_trends(ax, trends.replace({"contrast": names}), outcome, list(names.values()))
+        ax.set_title(title, loc="left", fontsize="medium")
+        ax.label_outer()
+    figure.legend(handles=_trend_keys(result.rates, ["reward", "selection"]), **_KEY_LOOK)
+    return figure
+
+
+def plot_trends(trends: pd.DataFrame, outcome: str, contrasts: Sequence[str]) -> Figure:
+    """Some of a comparison's `trends` in one outcome: a line for each contrast and rate."""
+    ax = style.new_axes(size=(style.PANEL_INCHES[0], 3.8))
+    _draw_trends(ax, trends, outcome, contrasts)
+    ax.figure.legend(handles=_trend_keys(trends.mutations.unique(), contrasts), **_KEY_LOOK)
+    return cast(Figure, ax.figure)
+
+
+def _draw_trends(ax: Axes, trends: pd.DataFrame, outcome: str, contrasts: Sequence[str]) -> None:
+    if outcome not in (known := trends.outcome.unique().tolist()):
+        raise InputError(f"there is no trend in {outcome!r}. {suggest(outcome, known)}")
+    ax.axhline(0, color=style.GREY, linewidth=0.8)
+    rates = trends[trends.outcome == outcome].groupby("mutations", sort=False)
+    for (_, own), dashes in zip(rates, _DASHES, strict=False):
+        for contrast, colour in zip(contrasts, style.PALETTE, strict=False):
+            rows = own[own.contrast == contrast]
+            ax.plot(rows.step, rows.estimate, dashes, marker=".", color=colour)
+            band = {"color": colour, "alpha": style.BAND_ALPHA / 2, "linewidth": 0}
+            ax.fill_between(rows.step, rows.low, rows.high, **band)  # type: ignore[arg-type]
+    ax.set(xlabel="Step", ylabel=f"Effect on\n{style.literal(outcome)}")
+    ax.set_xlim(left=0)
+    ax.locator_params(axis="x", nbins=5)
+
+
+def _trend_keys(rates: Sequence[float], contrasts: Sequence[str]) -> list[Line2D]:
+    colours, dashes = zip(contrasts, style.PALETTE, strict=False), zip(rates, _DASHES, strict=False)
+    keys = [Line2D([], [], color=colour, label=name) for name, colour in colours]
+    return keys + [
+        Line2D([], [], color=style.BLACK, linestyle=line, label=f"{rate:g} mutations a birth")
+        for rate, line in dashes
+    ]
 
 
 def plot_invasibility(result: Invasibility, *, ax: Axes | None = None) -> Axes:

@@ -1,5 +1,6 @@
 """Figures of one run's evolution: Price terms, founder lines, genes, and reward against fitness."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from ecosim.analysis.evolution.fitness import RewardAndFitness
 from ecosim.analysis.evolution.lineages import gene_distribution, lineage_counts
 from ecosim.analysis.evolution.sources import Source, pedigree_of
 from ecosim.analysis.plots import style
+from ecosim.errors import InputError
+from ecosim.scenario.world import APPROACH
 
 TERM_COLOURS = dict(
     zip(TERMS, (style.VERMILION, style.BLUE, style.GREEN, style.PURPLE), strict=True)
@@ -30,8 +33,14 @@ _GENE_BANDS = ((0.0, 1.0, "All"), (0.05, 0.95, "Middle 90%"), (0.25, 0.75, "Midd
 def plot_price(
     source: Source, trait: str | None = None, species: str | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """Each Price term added up over time, and the observed change that they sum to."""
-    ax, table = style.new_axes(ax), price(source, trait, species)
+    """Each Price term added up over time, and the observed change that they sum to.
+
+    The default trait is approach, which follows what animals do, if it can be had.
+    """
+    ax, table = style.new_axes(ax), None
+    with suppress(InputError):
+        table = price(source, APPROACH, species) if trait is None else None
+    table = price(source, trait, species) if table is None else table
     steps = np.concatenate([table.start[:1], table.step])
 
     def draw(column: str, label: str, **look: Any) -> None:
@@ -42,12 +51,13 @@ def plot_price(
     draw("change", "Observed change", color=style.BLACK, linewidth=2.2)
     for term, colour in TERM_COLOURS.items():
         if term != "arrival" or table[term].any():
-            draw(term, term.capitalize(), color=colour, linewidth=1.3)
+            draw(term, f"{term.capitalize()} term", color=colour, linewidth=1.3)
         for part, (whole, dashes) in _PART_LINES.items():
             if whole == term and table[part].any():
                 draw(part, f"  of which {part}", color=colour, linestyle=dashes, linewidth=0.8)
-    ax.set(xlabel="Step", ylabel=style.literal(f"Total change in {table.attrs['trait']}"))
-    _legend_beside(ax)
+    name = table.attrs["trait"].replace("_", " ")
+    ax.set(xlabel="Step", ylabel=style.literal(f"Total change in {name}"))
+    style.legend_above(ax)
     return ax
 
 
@@ -85,14 +95,14 @@ def plot_gene(
         ax.fill_between(table.index, table[low], table[high], label=label, **look)
     ax.plot(table[0.5], color=style.BLACK, linewidth=1, label="Median")
     ax.set(xlabel="Step", ylabel=style.literal(table.attrs["gene"]))
-    _legend_beside(ax)
+    style.legend_above(ax)
     return ax
 
 
 def plot_reward_and_fitness(result: RewardAndFitness) -> Figure:
     """Offspring against reward for each animal, before and after lifespan, and over time."""
-    figure = Figure(figsize=(9.6, 3.3), layout="constrained")
-    raw, adjusted, history = map(style.style_axes, figure.subplots(1, 3))
+    figure = Figure(figsize=(style.PANEL_INCHES[0], 7.2), layout="constrained")
+    raw, adjusted, history = map(style.style_axes, figure.subplots(3))
     lives = result.lives.sample(min(len(result.lives), style.MAX_DRAWN_POINTS), random_state=0)
     dots: dict[str, Any] = {"s": 6, "alpha": 0.3, "linewidths": 0}
     raw.scatter(lives.lifetime_reward, lives.offspring, color=style.BLUE, **dots)
@@ -107,7 +117,3 @@ def plot_reward_and_fitness(result: RewardAndFitness) -> Figure:
     history.set(xlabel="Step of birth", ylabel="Correlation", ylim=(-1.05, 1.05), title="Over time")
     history.legend(fontsize="small")
     return figure
-
-
-def _legend_beside(ax: Axes) -> None:
-    ax.legend(fontsize="small", frameon=False, loc="upper left", bbox_to_anchor=(1, 1))

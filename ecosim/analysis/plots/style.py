@@ -37,6 +37,11 @@ def style_axes(ax: Axes) -> Axes:
     return ax
 
 
+def legend_above(ax: Axes) -> None:
+    """A legend that covers no data and takes no width."""
+    ax.legend(fontsize="small", frameon=False, ncols=2, loc="lower left", bbox_to_anchor=(0, 1))
+
+
 def literal(text: object) -> str:
     """A user's text in a form that Matplotlib shows as typed, in a label or a legend."""
     shown = "".join(letter if letter.isprintable() else " " for letter in str(text))

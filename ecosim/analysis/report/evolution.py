@@ -4,26 +4,33 @@ from pathlib import Path
 
 import pandas as pd
 
-from ecosim.analysis.evolution import wording
 from ecosim.analysis.evolution.comparing import Comparison, compared_species
 from ecosim.analysis.evolution.decomposition import TERMS, price, tracked_traits
-from ecosim.analysis.evolution.effects import arm_means
 from ecosim.analysis.evolution.fitness import reward_and_fitness
 from ecosim.analysis.evolution.pairwise import Invasibility
 from ecosim.analysis.evolution.policy import probe_policy
-from ecosim.analysis.evolution.sources import pedigree_of, series_of, simulation_of
+from ecosim.analysis.evolution.sources import (
+    pedigree_of,
+    series_of,
+    series_with_approach,
+    simulation_of,
+)
+from ecosim.analysis.evolution.wording import trait_in_words
 from ecosim.analysis.plots import assays, evolution
 from ecosim.analysis.plots.policy import plot_policy
+from ecosim.analysis.report.comparison import comparison_sections
+from ecosim.analysis.report.evolution_terms import APPROACH_TERM, EVOLUTION_TERMS
 from ecosim.analysis.report.section import Section
 from ecosim.errors import InputError
 from ecosim.experiments import Sweep
 from ecosim.runs import Run
+from ecosim.scenario.world import APPROACH
 
 _PRICE = (
-    "The Price equation splits the change in a trait's mean into selection (who dies and who "
-    "breeds), learning (change within a life), transmission (child minus parent) and arrivals. In "
-    "one run the selection term includes drift, and large terms can cancel. To tell what each "
-    "force causes, compare many seeds with it and without it: ecosim compare."
+    "The Price equation splits the change in each trait into a selection term, a learning term, a "
+    "transmission term and an arrival term. These are accounts of one run, not causes: large terms "
+    "can cancel, and without one force the other may do its work. To measure what each force "
+    "causes, compare many seeds with it and without it, with the command ecosim compare."
 )
 _POLICY = (
     "The arrows in a cell are the chances of each move when that is the only thing in sight, "
@@ -35,24 +42,32 @@ def run_sections(run: Run) -> list[Section]:
     series = series_of(run)
     if not series.population.any():
         return []
-    return [*_price(series), *_policy(run), *_pedigree(run), *_invasibility(run.path)]
+    return [*_price(run, series), *_policy(run), *_pedigree(run), *_invasibility(run.path)]
 
 
 def sweep_sections(sweep: Sweep) -> list[Section]:
-    comparison = _comparison(Comparison(sweep)) if compared_species(sweep) else []
+    comparison = comparison_sections(Comparison(sweep)) if compared_species(sweep) else []
     return [*comparison, *_invasibility(sweep.path)]
 
 
-def _price(series: pd.DataFrame) -> list[Section]:
+def _price(run: Run, recorded: pd.DataFrame) -> list[Section]:
+    sources, notes = dict.fromkeys(tracked_traits(recorded), recorded), []
+    try:
+        series = series_with_approach(run)
+        sources = {pair: series for pair in tracked_traits(series) if pair[1] == APPROACH} | sources
+    except InputError as error:
+        notes.append(str(error))
     rows, figures = [], []
-    for species, trait in tracked_traits(series):
+    for (species, trait), series in sources.items():
         if len(table := price(series, trait, species)):
+            name = f"{trait_in_words(run.scenario, species, trait)} in {species}"
             totals = table[["change", *TERMS]].sum(skipna=False).round(4)
-            rows.append({"species": species, "trait": trait, **totals})
+            rows.append({"trait": name, **totals.rename({x: f"{x} term" for x in TERMS})})
             figure = evolution.plot_price(series, trait, species)
-            figures.append((figure, f"Why {trait} changed in {species}."))
-    title = "Selection and learning"
-    return [Section(title, [_PRICE], figures, [pd.DataFrame(rows)])] if rows else []
+            figures.append((figure, f"Where the change in {name} came from."))
+    title, terms = "Selection and learning in this run", [*EVOLUTION_TERMS, APPROACH_TERM]
+    section = Section(title, [_PRICE, *notes], figures, [pd.DataFrame(rows)], terms=terms)
+    return [section] if rows else []
 
 
 def _policy(run: Run) -> list[Section]:
@@ -64,7 +79,8 @@ def _policy(run: Run) -> list[Section]:
     for species in simulation.legend.species:
         table = probe_policy(simulation, species)
         for (trait, _), views in table.groupby(["trait", "sees"], sort=False):
-            figures.append((plot_policy(views, trait), f"{trait} in {species}."))
+            name = trait_in_words(run.scenario, species, trait)
+            figures.append((plot_policy(views, trait), f"The moves behind {name} in {species}."))
     return [Section("Policy", [_POLICY], figures)] if figures else []
 
 
@@ -86,26 +102,6 @@ def _pedigree(run: Run) -> list[Section]:
             caption = "Reward and offspring both grow with lifespan; the excess takes that out."
             shown = [(evolution.plot_reward_and_fitness(fitness), caption)]
             sections.append(Section(f"Reward against fitness in {species}", [str(fitness)], shown))
-    return sections
-
-
-def _comparison(comparison: Comparison) -> list[Section]:
-    title = "Selection or learning?"
-    try:
-        paragraphs = [comparison.design, *comparison.paragraphs]
-    except InputError as error:
-        return [Section(title, [str(error)])]
-    figures = [
-        (assays.plot_means(comparison.means), "Each arm, with its 95% interval over seeds."),
-        (assays.plot_effects(comparison.effects), "The effects. Grey ones could be zero."),
-    ]
-    tables = [comparison.means_table(), comparison.effects_table()]
-    sections = [Section(title, paragraphs, figures, tables)]
-    for trait in comparison.traits:
-        terms = arm_means(comparison.price(trait), TERMS[:-1])
-        caption = "Totals over each run, extinct or not, with 95% intervals over seeds."
-        figure, table = assays.plot_means(terms), wording.wide(terms, "arm", "mean")
-        sections.append(Section(f"Price terms of {trait}", (), [(figure, caption)], [table]))
     return sections
 
 

@@ -1,0 +1,158 @@
+"""What one species really does in a run, and what its newborns do in a common garden.
+
+Both are measured at several steps, and become columns such as "approach at 5000" and
+"inborn approach at 5000". The founders are measured as "inborn approach at 0".
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from functools import partial
+
+import numpy as np
+
+from ecosim.engine.columns import Columns
+from ecosim.engine.configure import predators
+from ecosim.engine.minds import Minds
+from ecosim.engine.simulation import Simulation
+from ecosim.scenario import Scenario
+from ecosim.scenario.world import APPROACH
+
+Behaviour = Callable[[Columns], float]
+BLOCKED, RISK, PREFERENCE = "blocked moves", "predation risk", "preference for "
+FOOD, POPULATION = "standing food", "population"
+GARDEN_STEPS = 200
+RISK_STEPS = 1000
+_GARDEN_ROWS = 20
+_PARTS = (8, 4, 2, 1)  # it measures at these fractions of a run
+
+
+def column(outcome: str, step: int) -> str:
+    return f"{outcome} at {step}"
+
+
+def inborn(behaviour: str) -> str:
+    return f"inborn {behaviour}"
+
+
+def assay_steps(scenario: Scenario) -> list[int]:
+    return sorted({-(-scenario.steps // part) for part in _PARTS})
+
+
+def behaviours(scenario: Scenario, species: str) -> dict[str, Behaviour]:
+    """For each policy trait that a scenario records, the real behaviour that it stands for.
+
+    Approach is always among them. Each is a function of some rows of the time series.
+    """
+    diet, own = scenario.diet(species), f"{species}."
+    rivals = {x for other in scenario.species if other != species for x in scenario.diet(other)}
+    known: dict[str, tuple[str, Behaviour]] = {
+        "wall_avoidance": (BLOCKED, partial(_per_move, own, "share_blocked"))
+    }
+    if diet:
+        known["food_seeking"] = APPROACH, partial(_per_move, own, "share_approach")
+    if predators(scenario, species):
+        known["predator_avoidance"] = RISK, partial(_risk, own)
+    if len(diet) > 1 and set(diet[:2]) <= scenario.food.keys() - rivals:
+        known["food_preference"] = PREFERENCE + diet[0], partial(_selectivity, diet[:2])
+    found = dict(known[x] for x in (*scenario.record.traits, "food_seeking") if x in known)
+    return found or dict(known.values())
+
+
+def _ratio(part: float, whole: float) -> float:
+    return float(part / whole) if whole else math.nan
+
+
+def _per_move(own: str, share: str, rows: Columns) -> float:
+    shares, moves = rows[own + share], rows[own + "moves"]
+    return _ratio(np.nansum(shares * moves), moves[~np.isnan(shares)].sum())
+
+
+def _risk(own: str, rows: Columns) -> float:
+    return RISK_STEPS * _ratio(rows[own + "deaths_eaten"].sum(), rows[own + "moves"].sum())
+
+
+def _selectivity(foods: tuple[str, ...], rows: Columns) -> float:
+    """Chesson's α: the first food's share of meals, were both foods equally common."""
+    first, second = (_ratio(rows[f"{x}.food_eaten"].sum(), rows[f"{x}.food"].sum()) for x in foods)
+    return _ratio(first, first + second)
+
+
+def garden_world(scenario: Scenario, species: str, steps: int, every: int) -> Scenario:
+    """The world with no learning and no events, where none of the species breeds or starves."""
+    kind = scenario.species[species]
+    energy = min(kind.body.start_energy, kind.body.split_above)
+    body = dict.fromkeys(("living_cost", "move_cost", "blocked_cost"), 0.0)
+    return scenario.changed(
+        {
+            "events": [],
+            **{f"species.{each}.learning.frozen": True for each in scenario.species},
+            f"species.{species}": {
+                "founders": max(kind.founders, 1),
+                "minds": "none",
+                "body": {**body, "start_energy": energy, "max_energy": energy, "max_age": "none"},
+                "inheritance": {"neutral": False},
+            },
+            "steps": steps,
+            "record": {"every": every, "pedigree": False, "traits": []},
+        }
+    )
+
+
+def garden_trial(world: Scenario, seed: int, minds: Mapping[str, Minds]) -> Columns:
+    """The time series of a garden founded with these minds."""
+    sim = Simulation(world, seed, minds)
+    sim.run(world.steps, past_extinction=True)
+    return sim.recorder.series()
+
+
+class Assay:
+    """Follows one run. Call `sample` at step 0 and at each of `steps`, and then `row`."""
+
+    def __init__(self, sim: Simulation, species: str, minds: Mapping[str, Minds]) -> None:
+        scenario, self._index = sim.scenario, sim.legend.species_index(species)
+        self._sim, self._minds, self._species = sim, dict(minds), sim.legend.species[self._index]
+        self._behaviours = behaviours(scenario, self._species)
+        every = GARDEN_STEPS // _GARDEN_ROWS
+        self._world = garden_world(scenario, self._species, GARDEN_STEPS, every)
+        self.steps = assay_steps(scenario)
+        self._row: dict[str, float] = {}
+        self._alive: dict[int, bool] = {}
+        self._latest: dict[str, float] = {}
+
+    @staticmethod
+    def reads(name: str) -> bool:
+        """Whether `row` needs this column of the time series."""
+        ends = ("population", "moves", "share_approach", "share_blocked", "deaths_eaten")
+        return name == "step" or name.endswith((*ends, "food", "food_eaten"))
+
+    def sample(self, step: int) -> None:
+        """Try the living as they were at birth. If none is alive, the last sample stands.
+
+        Dropping a run that died out would flatter an arm whose minds are what killed it.
+        """
+        sim, name = self._sim, self._species
+        self._alive[step] = alive = bool(np.any(sim.census()["species"] == name))
+        if alive or not self._latest:
+            newborns = {name: sim.minds(name, innate=True)} if alive else {}
+            rows = garden_trial(self._world, sim.seed + 1, self._minds | newborns)
+            self._latest = {inborn(k): measure(rows) for k, measure in self._behaviours.items()}
+        self._row |= {column(outcome, step): x for outcome, x in self._latest.items()}
+
+    def row(self, series: Columns) -> dict[str, float]:
+        """The samples, with means over the second half of the time until each.
+
+        Once the species has died out it has no food or population, and its behaviour is that of
+        the second half of the time that it lived.
+        """
+        steps, counts = series["step"], series[f"{self._species}.population"]
+        active, row = steps[series[f"{self._species}.moves"] > 0], dict(self._row)
+        for step in self.steps:
+            end = step if self._alive[step] else active[active <= step].max(initial=0)
+            late = (2 * steps >= end) & (steps <= end)
+            rows = {name: values[late] for name, values in series.items()}
+            values = {name: measure(rows) for name, measure in self._behaviours.items()}
+            size = late.sum() * self._alive[step]
+            values[FOOD] = _ratio(rows["food"].sum(), size)
+            values[POPULATION] = _ratio(counts[late].sum(), size)
+            row |= {column(outcome, step): x for outcome, x in values.items()}
+        return row
