@@ -13,6 +13,8 @@ _MODULE_OF = {
     "energy_ceiling": ".regimes",
     "capacity_findings": "findings",
     "capacity_table": "findings",
+    "estimate_capacity": "estimating",
+    "CapacityEstimate": "estimating",
     "plot_regimes": "plots.regimes",
     "paired_difference": "response",
     "plot_response": "plots.sweep",

@@ -19,7 +19,7 @@ from ecosim.series.verdict import Verdict, with_interval
 
 _REASONS = {
     Verdict.DRIFTING: "No carrying capacity yet: the surviving populations are still drifting.",
-    Verdict.TOO_SHORT: "The surviving runs are too short to tell.",
+    Verdict.TOO_SHORT: "The surviving runs are too short to tell whether they have settled.",
     Verdict.RESCUED: "No carrying capacity: runs are propped up by rescues.",
     Verdict.EXTINCT: "No carrying capacity.",
 }
@@ -83,7 +83,7 @@ class PooledCapacity:
         level = with_interval(self.mean, self.mean_low, self.mean_high)
         runs = f"{self.survivors:,} runs{steps}"
         if said:
-            return f"{said[0]} The mean of {runs}, is {level}."
+            return f"{said[0]} Their mean is {level}, from {runs}."
         name = "carrying capacity" if self.stationary else "populations cycle, and their mean"
         return f"Given survival, the {name} is {level}, from {runs}."
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ecosim.analysis.plots.animation import Animation
     from ecosim.runs import Run
 
+MANY_SEEDS = "For the carrying capacity with its interval, which takes many seeds"
 _STOCKS, _FLOWS = ("population", "mean_generation"), ("births", "deaths", "rescues")
 _EARLY_STEPS, _LATE_SHARE = 100, 0.1  # the stretches whose behaviour is compared
 
@@ -94,7 +95,7 @@ def _in_words(facts: dict[str, Any]) -> Iterator[str]:
     for name, species in facts["species"].items():
         yield from _species_in_words(name, species)
     yield f"\nStanding food: {facts['food']:,}."
-    yield f"For the carrying capacity, which takes many seeds: {facts['capacity_command']}"
+    yield f"{MANY_SEEDS}: {facts['capacity_command']}"
     yield f"Run folder: {facts['path']}"
     for key in ("overview", "animation"):
         if key in facts:

@@ -5,12 +5,11 @@ from typing import Annotated
 
 import typer
 
-from ecosim.cli.capacity import Folder
 from ecosim.cli.common import AsJson, print_json, say
 
 
 def report(
-    folder: Folder,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run's or a sweep's folder.")],
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Default: report.html in the folder.")
     ] = None,

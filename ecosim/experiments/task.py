@@ -58,7 +58,7 @@ def _perform(task: Task, minds: Mapping[str, Minds]) -> Result:
     simulation, summary = Simulation(scenario, task.seed, own), Summary(scenario)
     judged, pieces = population_columns(scenario), []
     assay = None if task.assay is None else Assay(simulation, task.assay, own)
-    for columns in _rows(simulation, assay):
+    for columns in series_in_pieces(simulation, assay):
         summary.add(columns)
         stored = _stored_names(task.series, columns, scenario, summary.traits)
         assayed = filter(Assay.reads, columns) if assay else ()
@@ -70,7 +70,7 @@ def _perform(task: Task, minds: Mapping[str, Minds]) -> Result:
     return Result(row, _parquet({name: whole[name] for name in stored}) if stored else b"")
 
 
-def _rows(simulation: Simulation, assay: Assay | None) -> Iterator[Columns]:
+def series_in_pieces(simulation: Simulation, assay: Assay | None = None) -> Iterator[Columns]:
     """The time series in pieces, so that a long run does not hold every column."""
     recorder = simulation.recorder
     for stop in [0, *assay.steps] if assay else [simulation.scenario.steps]:

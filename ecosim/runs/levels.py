@@ -1,5 +1,7 @@
 """The regimes and the events of a stored run."""
 
+from pathlib import Path
+
 from ecosim.errors import InputError
 from ecosim.regimes import Happening, Level, happenings, level_columns, regime_levels
 from ecosim.runs.manifest import StopReason
@@ -33,4 +35,5 @@ def capacity_command(run: Run) -> str:
     """The command that estimates the carrying capacity of a run's scenario from many seeds."""
     name = run.scenario.name
     is_shipped = name in shipped_scenarios() and Scenario.load(name) == run.scenario
-    return command("ecosim", "capacity", name if is_shipped else run.path / SCENARIO)
+    by_name = is_shipped and not Path(name).is_dir()
+    return command("ecosim", "capacity", name if by_name else run.path / SCENARIO)

@@ -1,0 +1,241 @@
+"""A scenario's carrying capacity, from as many seeds and steps as it takes."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from numbers import Real
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ecosim.analysis.findings import ALL_ANIMALS, Finding, pooled_findings
+from ecosim.analysis.replicates import between_runs
+from ecosim.analysis.rhat import split_rhat
+from ecosim.engine.minds import Minds
+from ecosim.engine.simulation import checked_seed
+from ecosim.errors import InputError
+from ecosim.experiments.design import work_out
+from ecosim.experiments.executors import Progress, as_finished, open_workers
+from ecosim.experiments.experiment import read_experiment
+from ecosim.experiments.trial import Trial, run_trial
+from ecosim.regimes.splitting import Window
+from ecosim.regimes.wording import level_digits
+from ecosim.scenario import Scenario
+from ecosim.scenario.fields import MAX_STEPS
+from ecosim.series.longrun import Estimate
+from ecosim.series.verdict import Verdict, with_interval
+
+PRECISION = 0.01
+BUDGET = 250  # millions of animal-steps
+FIRST_SEEDS = 4  # they show what a run costs
+# Stopping on a narrow interval favours seeds that happen to agree. With this many, that is slight.
+FEWEST_SEEDS = 16
+MOST_RHAT = 1.05
+_MILLION = 10**6
+_MOST_GROWTH = 4  # of the number of seeds in one round
+_SPARE_SEEDS = 1.2  # a round aims past the precision, so that few rounds look at the interval
+
+RunTrials = Callable[[Scenario, range], list[Trial]]
+"""Runs a scenario with the seeds at some places in a fixed order."""
+
+
+@dataclass(frozen=True)
+class Check:
+    """How far one population's level holds between seeds, and between lengths of run."""
+
+    finding: Finding
+    rhat: float
+    shift: Estimate
+    """The level less that of the same seeds in runs half as long. NaN if there were none."""
+    shorter_window: Window | None
+
+    def sentences(self) -> Iterator[str]:
+        if self.rhat > MOST_RHAT:
+            means = self.finding.levels
+            yield (
+                f"The seeds do not agree: their means run from {level_digits(means.min())} to "
+                f"{level_digits(means.max())} (R-hat {self.rhat:.2f}). The interval is for the "
+                "mean over seeds, and not for any one run."
+            )
+        elif not math.isnan(self.rhat):
+            yield f"The seeds agree (R-hat {self.rhat:.2f})."
+        if self.shorter_window and not math.isnan(self.shift.error):
+            low, high = self.shift.bounds
+            way = "rising" if low > 0 else "falling" if high < 0 else None
+            yield (
+                "Since steps {:,} to {:,}, ".format(*self.shorter_window)
+                + f"the level has changed by {with_interval(self.shift.value, low, high)}. "
+                + (f"It was still {way}, so later" if way else "Much later")
+                + " steps may have another level."
+            )
+        elif self.finding.capacity.verdict.has_estimate:
+            yield "No other length was tried, so later steps may have another level."
+
+    def row(self) -> dict[str, float]:
+        low, high = self.shift.bounds
+        return {"rhat": self.rhat, "shift": self.shift.value, "shift_low": low, "shift_high": high}
+
+
+@dataclass(frozen=True)
+class CapacityEstimate:
+    """What `estimate_capacity` found, and what it took. Work is in millions of animal-steps."""
+
+    checks: list[Check]
+    """One for each finding."""
+    seed: int
+    runs: int
+    steps: int
+    precision: float
+    budget: float
+    spent: float
+
+    @property
+    def findings(self) -> list[Finding]:
+        """As from `capacity_findings`."""
+        return [check.finding for check in self.checks]
+
+    @property
+    def precise(self) -> bool:
+        """Whether every level is known as precisely as was asked."""
+        return _seeds_needed(self.findings, self.precision) <= self.runs
+
+    @property
+    def effort(self) -> str:
+        """What was run and why it stopped, in words."""
+        ran = (
+            f"{self.runs:,} runs of {self.steps:,} steps, from seed {self.seed}. The search took "
+            f"{self.spent:,.0f} of its budget of {self.budget:,g} million animal-steps"
+        )
+        if all(math.isnan(x.capacity.mean) for last in self.findings for x in last.regimes):
+            return f"{ran}."
+        goal = f"a precision of ±{100 * self.precision:g}%"
+        if self.precise:
+            return f"{ran}, and reached {goal}."
+        return f"{ran}. That is too little for {goal} from {FEWEST_SEEDS} or more survivors."
+
+    def __str__(self) -> str:
+        blocks = [
+            "\n  ".join([x.finding.species, *x.finding.sentences(), *x.sentences()])
+            for x in self.checks
+        ]
+        return "\n".join([*blocks, self.effort])
+
+
+def estimate_capacity(
+    scenario: Scenario | str | Path = "meadow",
+    *,
+    seed: int | None = None,
+    steps: int | None = None,
+    precision: float = PRECISION,
+    budget: float = BUDGET,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> CapacityEstimate:
+    """Run a scenario with more steps and more seeds until its levels are known well enough.
+
+    `precision` is the half-width of each 95% interval, as a share of the level. `budget` is the
+    most work to do, in millions of animal-steps. `steps` fixes the length of the runs; without
+    it, the scenario's length is doubled as needed. The seed fixes the answer on any number of
+    workers, and the runs are those of a sweep with that seed.
+    """
+    scenario = Scenario.load(scenario, {} if steps is None else {"steps": steps})
+    if not (isinstance(precision, Real) and 0 < precision < 1):
+        raise InputError(
+            f"precision should lie between 0 and 1, such as 0.01 for ±1%, not {precision!r}"
+        )
+    if not (isinstance(budget, Real) and 0 < budget < math.inf):
+        raise InputError(f"budget should be above 0, in millions of animal-steps, not {budget!r}")
+    if not scenario.species:
+        raise InputError(f"{scenario.name} has no species, so it has no carrying capacity")
+    design = work_out(read_experiment(scenario, {}), checked_seed(seed), 1)
+    first, minds = design.seeds().start, {path: Minds.load(path) for path in design.minds}
+    done = 0
+    with closing(open_workers(workers, None)) as pool:
+
+        def run(lengthened: Scenario, places: range) -> list[Trial]:
+            nonlocal done
+            jobs, trials = ((k, (lengthened, first + k)) for k in places), {}
+            for place, future in as_finished(pool, run_trial, jobs, minds):
+                trials[place] = future.result()
+                if progress:
+                    progress(done + len(trials), done + len(places))
+            done += len(places)
+            return [trials[place] for place in places]
+
+        return search(scenario, run, design.seed, precision, budget, lengthen=steps is None)
+
+
+def search(
+    scenario: Scenario, run: RunTrials, seed: int, precision: float, budget: float, lengthen: bool
+) -> CapacityEstimate:
+    """Double the length until the level holds, and then add seeds until it is precise."""
+    reached = tuple(event for event in scenario.events if event.step < scenario.steps)
+    scenario = scenario.model_copy(update={"events": reached})
+    trials: list[Trial] = []
+    shorter: list[Finding] = []
+    wanted, spent = FIRST_SEEDS, 0
+    while True:
+        fresh = run(scenario, range(len(trials), wanted))
+        trials, spent = trials + fresh, spent + sum(trial.work for trial in fresh)
+        checks = _checks(trials, scenario, shorter)
+        findings = [check.finding for check in checks]
+        affordable = int((budget * _MILLION - spent) / np.mean([trial.work for trial in trials]))
+        can_double = (
+            lengthen and affordable >= 2 * FEWEST_SEEDS and 0 < 2 * scenario.steps <= MAX_STEPS
+        )
+        if len(trials) == FEWEST_SEEDS and can_double and not _holds(checks, precision):
+            scenario = scenario.changed({"steps": 2 * scenario.steps})
+            trials, shorter = [], findings
+            continue
+        wanted = min(_seeds_needed(findings, precision), len(trials) + affordable)
+        if wanted <= len(trials):
+            return CapacityEstimate(
+                checks, seed, len(trials), scenario.steps, precision, budget, spent / _MILLION
+            )
+
+
+def _checks(trials: list[Trial], scenario: Scenario, shorter: list[Finding]) -> list[Check]:
+    table = pd.DataFrame([trial.row for trial in trials])
+    runs = {name: values.to_numpy() for name, values in table.items()}
+    earlier = {(x.species, x.regime.start): x for x in shorter}
+    checks = []
+    for finding in pooled_findings(scenario.name, {}, runs, scenario):
+        before = earlier.get((finding.species, finding.regime.start))
+        shift = between_runs((finding.levels - before.levels).tolist() if before else [])
+        checks.append(Check(finding, _rhat(trials, finding), shift, before and before.window))
+    return checks
+
+
+def _rhat(trials: list[Trial], finding: Finding) -> float:
+    """A forced cycle is taken out first, or its swings would hide any difference between seeds."""
+    species = None if finding.species == ALL_ANIMALS else finding.species
+    survivors = (x for x, died in zip(trials, finding.extinct, strict=True) if not died)
+    chains = np.array([trial.draws[species] for trial in survivors], float)
+    if finding.regime.period and len(chains):
+        chains -= chains.mean(axis=0)
+    return split_rhat(chains)
+
+
+def _holds(checks: list[Check], precision: float) -> bool:
+    """Whether each level has settled, and is shown to have moved little since the last doubling."""
+    return all(
+        pool.verdict in (Verdict.EXTINCT, Verdict.RESCUED)
+        or abs(check.shift.value) + check.shift.margin <= precision * pool.estimate
+        for check in checks
+        for pool in [check.finding.capacity]
+    )
+
+
+def _seeds_needed(findings: list[Finding], precision: float) -> int:
+    """How many runs would bring each level to the precision; no more than there are, if it is."""
+    runs = findings[0].capacity.extinction.runs
+    if runs < FEWEST_SEEDS:
+        return FEWEST_SEEDS
+    factors = [1.0]
+    for pool in (x.capacity for last in findings for x in last.regimes if x.capacity.mean > 0):
+        factors.append(FEWEST_SEEDS / pool.survivors)
+        if (excess := pool.level.margin / (precision * pool.mean)) > 1:
+            factors.append(_SPARE_SEEDS * excess * excess)
+    return math.ceil(runs * min(max(factors), _MOST_GROWTH))

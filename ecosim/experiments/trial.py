@@ -1,0 +1,50 @@
+"""One run of a search for a carrying capacity, as a worker does it."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ecosim.engine.minds import Minds
+from ecosim.engine.simulation import Simulation
+from ecosim.experiments.summary import judge_populations, population_columns
+from ecosim.experiments.task import series_in_pieces
+from ecosim.regimes import level_columns, split_run
+from ecosim.regimes.levels import rows_in
+from ecosim.scenario import Scenario
+
+# What a step and a run cost besides their animals' turns, in animal-steps.
+STEP_WORK, RUN_WORK = 20, 200_000
+_MOST_DRAWS = 1000
+
+
+class Trial(NamedTuple):
+    row: dict[str, Any]
+    """The seed, the last step and the columns of `judge_populations`."""
+    draws: dict[str | None, np.ndarray]
+    """Each population at evenly spaced steps of the last regime's window."""
+    work: int
+
+
+def run_trial(job: tuple[Scenario, int], minds: Mapping[str, Minds]) -> Trial:
+    """Run a scenario with a seed. `minds` stands in for the files of those names."""
+    scenario, seed = job
+    own = {name: minds[kind.minds] for name, kind in scenario.species.items() if kind.minds}
+    simulation, names = Simulation(scenario, seed, own), population_columns(scenario)
+    pieces = [[piece[name] for name in names] for piece in series_in_pieces(simulation)]
+    columns = dict(zip(names, map(np.concatenate, zip(*pieces, strict=True)), strict=True))
+    return trial_of(columns, scenario, seed, simulation.extinct)
+
+
+def trial_of(
+    columns: Mapping[str, np.ndarray], scenario: Scenario, seed: int, extinct: bool
+) -> Trial:
+    """Reduce a run's `population_columns` to what a search needs."""
+    last_step = int(columns["step"][-1])
+    row = {"seed": seed, "last_step": last_step} | judge_populations(columns, scenario, extinct)
+    rows = rows_in(columns["step"], split_run(scenario, last_step)[-1].window)
+    count = rows.stop - rows.start
+    places = np.linspace(rows.start, rows.stop - 1, min(count, _MOST_DRAWS)).astype(int)
+    draws = {name: columns[level_columns(name)[0]][places] for name in (None, *scenario.species)}
+    work = RUN_WORK + round(last_step * (STEP_WORK + columns["population"].mean()))
+    return Trial(row, draws, work)
