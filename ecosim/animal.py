@@ -2,14 +2,15 @@
 
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import mesa
 
 from ecosim.engine import Simulation, terrain
+from ecosim.engine.provenance import PYTHON_TURNS
 from ecosim.engine.rules import calls
-from ecosim.engine.rules.constants import NO_VIEW, NOBODY, NOWHERE
-from ecosim.errors import EcosimError
+from ecosim.engine.rules.constants import NO_VIEW, NOWHERE
+from ecosim.errors import EcosimError, InputError
 from ecosim.learner import Learner, checked_amount
 
 if TYPE_CHECKING:
@@ -24,7 +25,11 @@ def overrides(kind: type["Animal"], *methods: str) -> bool:
 
 
 def _field(name: str, text: str) -> property:
-    return property(lambda self: self._record[name].item() if self.alive else None, doc=text)
+    def read(self: "Animal") -> Any:
+        with self._sim.lock:
+            return self._record[name].item() if self.alive else None
+
+    return property(read, doc=text)
 
 
 class Animal(mesa.Agent):
@@ -35,7 +40,7 @@ class Animal(mesa.Agent):
     """
 
     model: "Ecosystem"
-    _slot = NOBODY
+    _is_made = False
     _only_chooses = True
 
     def __init_subclass__(cls, **keywords: Any) -> None:
@@ -50,13 +55,17 @@ class Animal(mesa.Agent):
         energy: float | None = None,
         pos: tuple[int, int] | None = None,
     ) -> None:
-        model.herd.watch(model)
-        slot = model.herd.slot_for(self, species, energy, pos)
-        record = model.simulation.state.animals[slot]
-        self._id, self._kind = int(record["id"]), int(record["species"])
-        super().__init__(model)
-        self._slot = slot
-        model.herd.prepare_to_run(model)
+        self._sim: Simulation = model.simulation
+        with self._sim.lock:
+            model.herd.watch(model)
+            self._slot = model.herd.slot_for(self, species, energy, pos)
+            record = self._sim.state.animals[self._slot]
+            self._id, self._kind = int(record["id"]), int(record["species"])
+            try:
+                super().__init__(model)
+            finally:
+                self._is_made = True
+            model.herd.prepare_to_run(model)
 
     # One turn. Override any of these; each calls the rule that the compiled loop calls.
 
@@ -74,116 +83,142 @@ class Animal(mesa.Agent):
 
     def _step_around_choose(self) -> None:
         """The same rules in two calls to the engine, which takes a third of the time."""
-        sim = self.model.simulation
-        number = calls.begin_turn.direct(sim.state, self._slot)
-        if number == NO_VIEW:
-            if self.pos is None:
-                return
-            number = calls.begin_turn(self._ready().state, self._slot)
-        words = sim.vocabularies[self._kind]
-        state = words.state(number)
+        sim = self._sim
+        s, words = sim.state, sim.vocabularies[self._kind]
+        with sim.lock:
+            number = calls.begin_turn.direct(s, self._slot, self._id)
+            if number == NO_VIEW:
+                if self.pos is None:
+                    return
+                number = calls.begin_turn(self._ready().state, self._slot, self._id)
+            if not sim.has_python_turns:
+                sim.note_change(PYTHON_TURNS)
+            state = words.state(number)
         action = words.action(self.choose(state))
-        if calls.finish_turn.direct(self._ready().state, self._slot, words.number(state), action):
-            self.model.herd.catch_up()
+        with sim.lock:
+            if not calls.can_act.direct(s, self._slot, self._id):
+                self._ready()
+            if calls.finish_turn.direct(s, self._slot, words.number(state), action):
+                self.model.herd.catch_up()
 
     def observe(self) -> Any:
         """The present state: a `View`. An override may return a number, a string or a tuple."""
-        sim = self._ready()
-        return sim.vocabularies[self._kind].state(calls.observe.direct(sim.state, self._slot))
+        with self._sim.lock:
+            sim = self._ready(only_looks=True)
+            return sim.vocabularies[self._kind].state(calls.observe.direct(sim.state, self._slot))
 
     def imitate(self, state: Any) -> None:
         """With the chance culture.rate, copy a neighbour's values for this state."""
-        sim = self._ready()
-        calls.imitate.direct(sim.state, self._slot, sim.vocabularies[self._kind].number(state))
+        with self._sim.lock:
+            sim = self._ready()
+            calls.imitate.direct(sim.state, self._slot, sim.vocabularies[self._kind].number(state))
 
     def choose(self, state: Any) -> int:
         """An action: 0 up, 1 right, 2 down, 3 left, or 4 stay if the body can."""
-        sim = self._ready()
-        number = sim.vocabularies[self._kind].number(state)
-        return calls.choose.direct(sim.state, self._slot, number)
+        with self._sim.lock:
+            sim = self._ready()
+            number = sim.vocabularies[self._kind].number(state)
+            return calls.choose.direct(sim.state, self._slot, number)
 
     def act(self, action: int) -> str:
         """Take an action. The outcome is "nothing", "blocked", or the name of what it ate."""
-        sim = self._ready()
-        outcome = calls.act.direct(
-            sim.state, self._slot, sim.vocabularies[self._kind].action(action)
-        )
+        action = self._sim.vocabularies[self._kind].action(action)
+        with self._sim.lock:
+            outcome = calls.act.direct(self._ready().state, self._slot, action)
         if outcome < len(_OUTCOMES):
             return _OUTCOMES[outcome]
         self.model.herd.catch_up()
-        return sim.legend.names[outcome]
+        return self._sim.legend.names[outcome]
 
     def reward(self, outcome: str) -> float:
         """The reward for the outcome of the action just taken."""
-        sim = self._ready()
-        code = _OUTCOMES.index(outcome) if outcome in _OUTCOMES else sim.legend.code(outcome)
-        return calls.reward_for.direct(sim.state, self._slot, code)
+        code = _OUTCOMES.index(outcome) if outcome in _OUTCOMES else self._sim.legend.code(outcome)
+        with self._sim.lock:
+            return calls.reward_for.direct(self._ready(only_looks=True).state, self._slot, code)
 
     def learn(self, state: Any, action: int, reward: float, next_state: Any) -> None:
         """Update the table for one transition, by the species' rule."""
-        sim = self._ready()
-        words, reward = sim.vocabularies[self._kind], checked_amount(reward, "a reward")
-        before, after = words.number(state), words.number(next_state)
-        calls.learn.direct(sim.state, self._slot, before, words.action(action), reward, after)
+        words, reward = self._sim.vocabularies[self._kind], checked_amount(reward, "a reward")
+        with self._sim.lock:
+            s = self._ready().state
+            before, after = words.number(state), words.number(next_state)
+            calls.learn.direct(s, self._slot, before, words.action(action), reward, after)
 
     def live(self) -> None:
         """Die if out of energy or too old; reproduce if there is energy to spare."""
-        calls.live.direct(self._ready().state, self._slot)
+        with self._sim.lock:
+            calls.live.direct(self._ready().state, self._slot)
         self.model.herd.catch_up()
 
-    def _ready(self) -> Simulation:
-        sim = self.model.simulation
-        if not calls.can_act.direct(sim.state, self._slot):
+    def _ready(self, only_looks: bool = False) -> Simulation:
+        """The simulation, if this animal can act, with room for that. Hold the lock."""
+        sim = self._sim
+        if not calls.can_act.direct(sim.state, self._slot, self._id):
             if self.pos is None:
                 problem = "is not on the grid" if self.alive else "is dead"
-                raise EcosimError(f"{self.species} {self.unique_id} {problem}")
+                raise EcosimError(f"{self.species} {self._id} {problem}")
             sim.make_room()
+        if not (sim.has_python_turns or only_looks):
+            sim.note_change(PYTHON_TURNS)
         return sim
 
-    # What it is.
+    # What it is. The engine is asked each time, as its slot may have passed to another animal.
 
     @property
     def alive(self) -> bool:
-        return self._slot != NOBODY
+        with self._sim.lock:
+            return calls.holds.direct(self._sim.state, self._slot, self._id)
 
     @property
     def species(self) -> str:
-        return self.model.simulation.legend.species[self._kind]
+        return self._sim.legend.species[self._kind]
 
     @property
     def _record(self) -> Any:
-        if not self.alive:
-            raise EcosimError(f"{self.species} {self.unique_id} is dead")
-        return self.model.simulation.state.animals[self._slot]
+        """Hold the lock while it is in use."""
+        if not calls.holds.direct(self._sim.state, self._slot, self._id):
+            raise EcosimError(f"{self.species} {self._id} is dead")
+        return self._sim.state.animals[self._slot]
 
     @property
     def pos(self) -> tuple[int, int] | None:
-        s = self.model.simulation.state
-        cell = calls.cell_of.direct(s, self._slot)
+        s = self._sim.state
+        with self._sim.lock:
+            cell = calls.cell_of.direct(s, self._slot, self._id)
         return None if cell == NOWHERE else terrain.position(s, cell)
 
     @pos.setter
     def pos(self, pos: tuple[int, int] | None) -> None:
-        if pos is not None or self.alive:
-            slot, s = self._record["slot"], self.model.simulation.state
-            calls.relocate(s, slot, terrain.cell_to_enter(s, pos, slot))
+        s = self._sim.state
+        with self._sim.lock:
+            if pos is None and not (self._is_made and self.alive):  # Mesa starts each agent so
+                return
+            record, cell = self._record, terrain.cell_to_enter(s, pos, self._slot)
+            if cell != record["cell"]:
+                self._sim.note_change("an animal was moved")
+                calls.relocate(s, self._slot, cell)
 
     @property
     def energy(self) -> float:
         """Setting it shows in the ledger, as energy added or lost."""
-        return float(self._record["energy"]) if self.alive else 0.0
+        s = self._sim.state
+        with self._sim.lock:
+            return calls.energy_of.direct(s, self._slot, self._id)
 
     @energy.setter
     def energy(self, energy: float) -> None:
-        change = checked_amount(energy, "energy") - self._record["energy"]
-        self.model.simulation.state.tally[self._kind]["added" if change > 0 else "lost"] += abs(
-            change
-        )
-        self._record["energy"] = energy
+        energy = checked_amount(energy, "energy")
+        with self._sim.lock:
+            record, tally = self._record, self._sim.state.tally[self._kind]
+            if change := energy - record["energy"]:
+                self._sim.note_change("an animal's energy was set")
+                tally["added" if change > 0 else "lost"] += abs(change)
+                record["energy"] = energy
 
     @property
     def age(self) -> int | None:
-        return None if self.born is None else self.model.steps - self.born
+        born = self.born
+        return None if born is None else self._sim.step - born
 
     born = _field("born", "The step in which it was born or arrived.")
     generation = _field("generation", "0 for a founder.")
@@ -195,13 +230,14 @@ class Animal(mesa.Agent):
     @property
     def genes(self) -> MappingProxyType[str, float]:
         """Its own value of each gene that is heritable in its species."""
-        sim = self.model.simulation
-        names = sim.settings.species[self.species].genes if self.alive else {}
-        columns = {name: sim.legend.gene_column(name) for name in names}
-        genes = sim.state.genes
-        return MappingProxyType(
-            {k: genes.item(self._record["gene_row"], x) for k, x in columns.items()}
-        )
+        sim = self._sim
+        with sim.lock:
+            names = sim.settings.species[self.species].genes if self.alive else {}
+            columns = {name: sim.legend.gene_column(name) for name in names}
+            genes = sim.state.genes
+            return MappingProxyType(
+                {k: genes.item(self._record["gene_row"], x) for k, x in columns.items()}
+            )
 
     @cached_property
     def learner(self) -> Learner:
@@ -211,9 +247,15 @@ class Animal(mesa.Agent):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "learner"}
 
+    def __copy__(self) -> NoReturn:
+        raise InputError(
+            "an animal is a view of its model, so a copy would be the same animal: make a new one "
+            "with Animal(model), or keep its facts with model.simulation.census()"
+        )
+
     def __str__(self) -> str:
         return repr(self)
 
     def __repr__(self) -> str:
         facts = f"at {self.pos}, energy {self.energy:g}" if self.alive else "dead"
-        return f"<{type(self).__name__} {self.unique_id}: {self.species}, {facts}>"
+        return f"<{type(self).__name__} {self._id}: {self.species}, {facts}>"

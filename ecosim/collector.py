@@ -1,11 +1,12 @@
 """Mesa's DataCollector, holding the engine's time series beside the user's own reporters."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import mesa
 import pandas as pd
 
+from ecosim import mesa_compat
 from ecosim.engine import Simulation
 from ecosim.engine.columns import Columns
 from ecosim.errors import InputError
@@ -13,20 +14,39 @@ from ecosim.errors import InputError
 if TYPE_CHECKING:
     from ecosim.model import Ecosystem
 
+_BLOCK, _MOST_BLOCKS = 256, 64  # rows that are worked out together; blocks that are kept
+
 
 class _Series:
-    """The engine's columns, worked out once for each moment at which they are asked for."""
+    """The engine's columns, worked out a block at a time, so that one value costs little."""
 
     def __init__(self, sim: Simulation) -> None:
         self._sim = sim
-        self._cached: tuple[Any, Columns] = (None, {})
+        self._moment: Any = None
+        self._blocks: dict[int | None, Columns] = {}  # None for the provisional row
 
-    def columns(self) -> Columns:
-        sim = self._sim
-        now = (sim.step, sim.state.changes, sim.recorder.row_count)
-        if self._cached[0] != now:
-            self._cached = now, sim.recorder.series()
-        return self._cached[1]
+    def __len__(self) -> int:
+        return self._sim.recorder.row_count + self._sim.recorder.has_provisional_row
+
+    def value(self, name: str, row: int) -> Any:
+        sim, recorder = self._sim, self._sim.recorder
+        with sim.lock:
+            finished = recorder.row_count
+            moment = (sim.step, sim.revision, finished)
+            if moment != self._moment or len(self._blocks) > _MOST_BLOCKS:
+                self._moment, self._blocks = moment, {}
+            block, place = divmod(row, _BLOCK) if row < finished else (None, 0)
+            if block not in self._blocks:
+                self._blocks[block] = (
+                    recorder.series(finished)
+                    if block is None
+                    else recorder.finished(block * _BLOCK, _BLOCK)
+                )
+            return self._blocks[block][name].item(place)
+
+    def column(self, name: str) -> list[Any]:
+        with self._sim.lock:
+            return self._sim.recorder.series()[name].tolist()
 
 
 class _Column(Sequence[Any]):
@@ -36,42 +56,58 @@ class _Column(Sequence[Any]):
         self._series, self._name = series, name
 
     def __len__(self) -> int:
-        return len(self._series.columns()[self._name])
+        return len(self._series)
 
     def __getitem__(self, index: Any) -> Any:
-        return self._series.columns()[self._name][index].tolist()
+        rows = range(len(self))[index]
+        if isinstance(rows, range):
+            return [self._series.value(self._name, row) for row in rows]
+        return self._series.value(self._name, rows)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._series.column(self._name))
 
     def append(self, _: Any) -> None:
         """The engine has recorded it already."""
 
 
-class Collector(mesa.DataCollector):
+class Collector(mesa_compat.DataCollector):
     """The model calls the reporters at each step that has a row, so there is no need to collect."""
 
     def __init__(self, model: "Ecosystem", **reporters: Any) -> None:
         self._sim, series = model.simulation, _Series(model.simulation)
+        self._model: mesa.Model | None = None
         self._steps: list[int] = []  # at which the reporters were called
-        super().__init__(tables=reporters.pop("tables"))
-        self.model_vars.update({name: _Column(series, name) for name in series.columns()})
-        self._collection_steps = _Column(series, "step")
-        for name, reporter in (reporters["model_reporters"] or {}).items():
-            self._new_model_reporter(name, reporter)
-        for name, reporter in (reporters["agent_reporters"] or {}).items():
-            self._new_agent_reporter(name, reporter)
-        for kind, named in (reporters["agenttype_reporters"] or {}).items():
-            for name, reporter in named.items():
-                self._new_agenttype_reporter(kind, name, reporter)
+        self._collected: Any = None  # the `_moment` of the last call
+        self._is_collecting = False
+        names = self._sim.recorder.finished(0, 0)
+        columns = {name: _Column(series, name) for name in names}
+        super().__init__(columns, **reporters)
         self._model = model if self.has_reporters else None  # a cycle only where one is needed
 
+    @property
+    def model_vars(self) -> dict[str, Any]:
+        """Every column has a value for the present step, as the engine's have."""
+        self.collect_once(self._model)
+        return self._vars
+
+    @model_vars.setter
+    def model_vars(self, columns: dict[str, Any]) -> None:
+        self._vars = columns
+
     def _new_model_reporter(self, name: str, reporter: Any) -> None:
-        if isinstance(self.model_vars.get(name), _Column):
+        if isinstance(self._vars.get(name), _Column):
             raise InputError(f"'{name}' is recorded already; give the reporter another name")
-        super()._new_model_reporter(name, reporter)
-        self.model_vars[name] += [None] * len(self._steps)
+        self.model_reporters[name], self._vars[name] = reporter, [None] * len(self._steps)
 
     @property
     def has_reporters(self) -> bool:
         return bool(self.model_reporters or self.agent_reporters or self.agenttype_reporters)
+
+    def _moment(self) -> tuple[int, int, int]:
+        """A provisional row follows changes made at its step, and a finished one does not."""
+        sim = self._sim
+        return sim.step, sim.steps_done, sim.revision * sim.recorder.has_provisional_row
 
     def collect(self, model: mesa.Model) -> None:
         """Call the reporters. This replaces their last record, unless that is of an earlier row."""
@@ -79,24 +115,36 @@ class Collector(mesa.DataCollector):
             return
         self._model, every = model, self._sim.state.every
         if self._steps and (self._steps[-1] == model.steps or self._steps[-1] % every):
-            step = self._steps.pop()
-            self._agent_records.pop(step, None)
-            self._agenttype_records.pop(step, None)
+            self._forget_agents_at(self._steps.pop())
         for name in self.model_reporters:  # also mends what a reporter that raised left behind
-            del self.model_vars[name][len(self._steps) :]
-        super().collect(model)
+            del self._vars[name][len(self._steps) :]
+        self._collected, self._is_collecting = None, True
+        try:
+            super().collect(model)
+        finally:
+            self._is_collecting = False
         self._steps.append(model.steps)
+        self._collected = self._moment()
 
     def collect_once(self, model: mesa.Model | None) -> None:
-        """Call the reporters, unless that has been done at this step."""
-        if model is not None and self._steps[-1:] != [model.steps]:
-            self.collect(model)
+        """Call the reporters, unless that has been done for the present row."""
+        if model is None or self._is_collecting or self._sim.state.in_step:
+            return
+        if self.has_reporters and self._collected != self._moment():
+            with self._sim.driving:
+                if self._collected != self._moment():  # another thread may have been at it
+                    self.collect(model)
+
+    def collect_row(self, model: mesa.Model) -> None:
+        """The same, but only at a step that has a finished row."""
+        if self._sim.step % self._sim.state.every == 0:
+            self.collect_once(model)
 
     def get_model_vars_dataframe(self) -> pd.DataFrame:
-        self.collect_once(self._model)
-        frame = self._sim.timeseries()
-        own = {name: self.model_vars[name] for name in self.model_reporters}
-        return frame.join(pd.DataFrame(own, index=self._steps), on="step") if own else frame
+        with self._sim.driving:
+            own = {name: self.model_vars[name] for name in self.model_reporters}
+            frame = self._sim.timeseries()
+            return frame.join(pd.DataFrame(own, index=self._steps), on="step") if own else frame
 
     def get_agent_vars_dataframe(self) -> pd.DataFrame:
         self.collect_once(self._model)

@@ -4,22 +4,26 @@ No object exists until someone looks. From then on the objects are brought up to
 engine hands control back to Python, so that a set of agents held by a user is never stale.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
+
+import mesa
 
 from ecosim.animal import OTHER_PARTS, Animal, overrides
 from ecosim.engine import Simulation, terrain
+from ecosim.engine.provenance import HOOKS, SOME_SPECIES
 from ecosim.engine.recorder import living_slots
 from ecosim.engine.rules import calls
 from ecosim.engine.rules.constants import JOURNAL, NOBODY
-from ecosim.errors import InputError
+from ecosim.errors import EcosimError, InputError
 from ecosim.learner import checked_amount
 
 if TYPE_CHECKING:
     from ecosim.model import Ecosystem
 
 # A species whose class overrides one of these takes its turns in Python.
-_METHODS = ("__init__", "remove", "step", "choose", *OTHER_PARTS)
+_METHODS = (*HOOKS, "step", "choose", *OTHER_PARTS)
 
 
 class Herd:
@@ -27,80 +31,136 @@ class Herd:
         self._sim = sim
         self._model: Ecosystem | None = None  # until it is watched
         self._types = [Animal] * len(self._sim.legend.species)
+        self._lineage_types: dict[int, type[Animal]] = {}  # of founders made by hand
+        self._given: set[str] = set()  # the species that have been given a class
+        self.scripted: set[int] = set()
+        """The species that take their turns in Python."""
+        self.by_slot: dict[int, Animal] = {}
+        self._changes, self._adopting = 0, NOBODY
+        self.is_attached = False
         for name, kind in animal_types.items():
             if not (isinstance(kind, type) and issubclass(kind, Animal)):
                 raise InputError(f"animal_types: {kind!r} is not a subclass of ecosim.Animal")
             self._types[self._sim.legend.species_index(name)] = kind
-        self._lineage_types: dict[int, type[Animal]] = {}  # of founders made by hand
-        self._scripted = {k for k, kind in enumerate(self._types) if overrides(kind, *_METHODS)}
-        self.by_slot: dict[int, Animal] = {}
-        self._changes, self._adopting = 0, NOBODY
+        for index in map(sim.legend.species_index, animal_types):
+            self._given.add(sim.legend.species[index])
+            self._note_type(index, self._types[index])
+        if animal_types:
+            self._given.add(SOME_SPECIES)
+
+    def _note_type(self, index: int, kind: type[Animal]) -> None:
+        methods = [name for name in _METHODS if overrides(kind, name)]
+        if kind is not Animal:
+            self._sim.provenance.note_animal_type(self._sim.legend.species[index], kind, methods)
+        if methods and index not in self.scripted:
+            self.scripted.add(index)
+            self.is_attached = False
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_changes": 0}  # as in a restored simulation
+        """A copy of the simulation has no count of changes, and knows nothing of the classes."""
+        is_current = self._changes == self._sim.state.changes
+        return {**vars(self), "_changes": 0 if is_current else -JOURNAL - 1, "is_attached": False}
 
     def watch(self, model: "Ecosystem") -> None:
         """Make the objects, and keep them up to date from now on."""
-        if self._model is None:
-            self._model, self._changes = model, -JOURNAL - 1
-        if self._adopting == NOBODY:
-            self.catch_up()
+        with self._sim.lock:
+            if self._model is None:
+                self._model, self._changes = model, -JOURNAL - 1
+            if self._adopting == NOBODY:
+                self.catch_up()
 
     def prepare_to_run(self, model: "Ecosystem") -> None:
         """Tell the engine which species take their turns in Python."""
-        if self._scripted and self._sim.python_turn is None:
+        sim = self._sim
+        if not self.is_attached:
+            sim.with_classes |= self._given
+            if self.scripted:
+                sim.state.species["scripted"][list(self.scripted)] = True
+                sim.state.any_scripted, sim.python_turn = True, self._take_turn
+                self.watch(model)
+            self.is_attached = True
+
+    def report_changes(self, model: "Ecosystem", each: bool) -> None:
+        """With `each`, catch up at every birth and death, so that no short life goes unseen."""
+        self._sim.state.reports_changes = each
+        if each:
+            self._sim.on_change = self.catch_up
             self.watch(model)
-            self._sim.state.species["scripted"][list(self._scripted)] = True
-            self._sim.state.any_scripted, self._sim.python_turn = True, self._take_turn
 
     def _take_turn(self, slot: int) -> None:
         if self._sim.state.changes != self._changes:
             self.catch_up()
-        self.by_slot[slot].step()
+        if (animal := self.by_slot.get(slot)) is not None:  # a hook may have removed it
+            animal.step()
 
     def catch_up(self) -> None:
-        """Retire the objects of the dead, and make objects for the newborn in order of birth."""
-        s = self._sim.state
-        if s.changes == self._changes or self._model is None:
+        """Retire the objects of the dead, and make objects for the newborn in order of birth.
+
+        If a subclass or an observer raises, the others are seen to first.
+        """
+        if self._model is None or self._sim.state.changes == self._changes:
             return
+        with self._sim.lock:
+            errors: list[Exception] = []
+            try:
+                for duty in self._duties(self._model):
+                    try:
+                        duty()
+                    except Exception as error:
+                        errors.append(error)
+                if errors:
+                    raise errors[0]
+            except BaseException:  # that, or Ctrl-C: compare everything next time
+                self._changes -= JOURNAL + 1
+                raise
+
+    def _duties(self, model: "Ecosystem") -> list[Callable[[], None]]:
+        s = self._sim.state
         if s.changes - self._changes <= JOURNAL:
             slots = {s.journal.item(k % JOURNAL) for k in range(self._changes, s.changes)}
         else:
             slots = {*self.by_slot, *living_slots(s).tolist()}
         self._changes, ids, alive = s.changes, s.animals["id"], s.animals["alive"]
-        present = sorted((ids.item(slot) * alive.item(slot), slot) for slot in slots)
-        dead = [self.by_slot.pop(k) for id_, k in present if self._holds_other(k, id_)]
-        for animal in dead:
-            animal._slot = NOBODY
+        present = sorted(
+            (ids.item(slot) * alive.item(slot) if slot < len(ids) else 0, slot) for slot in slots
+        )
+        held = [self.by_slot[slot] for _, slot in present if slot in self.by_slot]
+        return [
+            *(partial(self._retire, model, animal) for animal in held if not animal.alive),
+            *(partial(self._adopt, model, slot, id_) for id_, slot in present if id_),
+        ]
+
+    def _retire(self, model: "Ecosystem", animal: Animal) -> None:
         try:
-            for animal in dead:
+            if model._is_registered(animal):
                 animal.remove()
-            for id_, slot in present:
-                if id_ and slot not in self.by_slot and s.animals["alive"][slot]:
-                    self._adopt(self._model, slot)
-        except BaseException:  # from a subclass, or Ctrl-C: compare everything next time
-            self._changes -= JOURNAL + 1
-            raise
+        finally:  # an override may raise, or forget to call Mesa's
+            if model._is_registered(animal):
+                mesa.Agent.remove(animal)
 
-    def _holds_other(self, slot: int, id_: int) -> bool:
-        return slot in self.by_slot and self.by_slot[slot]._id != id_
-
-    def _adopt(self, model: "Ecosystem", slot: int) -> None:
+    def _adopt(self, model: "Ecosystem", slot: int, id_: int) -> None:
+        if slot in self.by_slot or not calls.holds.direct(self._sim.state, slot, id_):
+            return
         record = self._sim.state.animals[slot]
         kind = self._lineage_types.get(record["lineage"].item(), self._types[record["species"]])
         self._adopting = slot
         try:
             kind(model)
+            if self._adopting == slot:
+                raise EcosimError(f"{kind.__name__}.__init__ must call super().__init__(model)")
         finally:
             self._adopting = NOBODY
 
     def slot_for(self, animal: Animal, species: str | None, energy: float | None, pos: Any) -> int:
         """The slot for an object being made: the adopted animal's, or a new founder's."""
         slot, self._adopting = self._adopting, NOBODY
-        if slot == NOBODY:
-            slot = self._found(type(animal), species, energy, pos)
-        self.by_slot[slot] = animal
-        return slot
+        return self._found(type(animal), species, energy, pos) if slot == NOBODY else slot
+
+    def enrol(self, animal: Animal) -> int:
+        """Make an object the one for its animal. Returns the animal's id."""
+        if not animal.alive or self.by_slot.setdefault(animal._slot, animal) is not animal:
+            raise InputError(f"{animal!r} cannot be added again: make a new Animal")
+        return animal._id
 
     def _found(
         self, kind: type[Animal], species: str | None, energy: float | None, pos: Any
@@ -114,17 +174,18 @@ class Herd:
         sim.make_room()
         if kind is not self._types[index]:
             self._lineage_types[s.next_id] = kind
-        if overrides(kind, *_METHODS) and index not in self._scripted:
-            self._scripted.add(index)
-            sim.python_turn = None
-        slot = calls.arrive(s, index, cell, energy)
-        self._changes = s.changes
-        return slot
+            if sim.legend.species[index] not in sim.provenance.overrides:
+                self._given.add(sim.legend.species[index])
+            self._note_type(index, kind)
+        sim.note_change("an animal was added")
+        self._changes += 1
+        return calls.arrive(s, index, cell, energy)
 
     def release(self, animal: Animal) -> None:
-        """Take a living animal out of the world."""
+        """Take an animal out of the world, if it is alive, and forget its object."""
         if animal.alive:
             self._sim.make_room()
+            self._sim.note_change("an animal was removed")
             calls.remove(self._sim.state, animal._slot)
+        if self.by_slot.get(animal._slot) is animal:
             del self.by_slot[animal._slot]
-            animal._slot = NOBODY

@@ -11,6 +11,7 @@ from ecosim.engine.minds import leaf_blocks
 from ecosim.engine.probes import probe_sets
 from ecosim.engine.rules import calls
 from ecosim.engine.rules.constants import ACTION_COUNT, ACTIONS, DISCOUNT, NO_VIEW
+from ecosim.engine.simulation import locked
 from ecosim.engine.vocabulary import View
 from ecosim.errors import InputError
 from ecosim.scenario.fields import LARGE
@@ -52,7 +53,8 @@ class Learner:
     """A live view of one animal's table. Reading it never changes a run."""
 
     def __init__(self, animal: "Animal") -> None:
-        self._animal, self._sim = animal, animal.model.simulation
+        self._animal, self._sim = animal, animal._sim
+        self.lock = self._sim.lock
         self._words = self._sim.vocabularies[animal._kind]
 
     @property
@@ -62,7 +64,8 @@ class Learner:
 
     def q(self, state: Any) -> np.ndarray:
         """Q(s, ·): the value of each action."""
-        values = calls.q_values.direct(self._sim.state, self._slot(), self._words.number(state))
+        with self.lock:
+            values = calls.q_values.direct(self._sim.state, self._slot(), self._words.number(state))
         return np.array(values[: self._words.action_count])
 
     def n(self, state: Any) -> np.ndarray:
@@ -77,10 +80,12 @@ class Learner:
         """V(s) = max Q(s, ·)."""
         return float(self.q(state).max())
 
+    @locked
     def set_q(self, state: Any, action: int, value: float) -> None:
         """Write one value. The Price equation books the change to culture."""
         action, value = self._words.action(action), checked_amount(value, "a Q value")
         calls.set_value(self._sim.state, self._slot(), self._words.number(state), action, value)
+        self._sim.note_change("a Q value was set")
 
     def view(self, contents: Mapping[tuple[int, int], str] | None = None, hunger: int = 0) -> View:
         """A view to ask about, such as `view({(0, 1): "grass"})` for grass just above."""
@@ -95,6 +100,7 @@ class Learner:
         """The states in its table, in the order of `to_frame`."""
         return [state for _, state in self._labelled_states()]
 
+    @locked
     def to_frame(self) -> pd.DataFrame:
         """A copy of the table: q_ACTION, n_ACTION, p_ACTION and value, by the state's label."""
         labelled, count = self._labelled_states(), len(self.actions)
@@ -107,6 +113,7 @@ class Learner:
         return pd.DataFrame({**columns, "value": rows[:, _Q].max(axis=1)}, index=index)
 
     @property
+    @locked
     def last_turn(self) -> Turn | None:
         """None before its first turn."""
         a, update = self._animal._record, None
@@ -122,6 +129,7 @@ class Learner:
             before, ACTIONS[a["action"]], bool(a["explored"]), float(a["reward"]), after, update
         )
 
+    @locked
     def __len__(self) -> int:
         """How many states it knows."""
         return int(self._animal._record["known"])
@@ -131,16 +139,18 @@ class Learner:
 
     def _slot(self) -> int:
         """Its slot, with room made for the views to be asked about."""
-        if not calls.can_act.direct(self._sim.state, self._animal._slot):
+        if not calls.can_act.direct(self._sim.state, self._animal._slot, self._animal._id):
             self._sim.make_room()
             return self._animal._record["slot"]
         return self._animal._slot
 
+    @locked
     def _look_up(self, state: Any) -> np.ndarray:
         rows = np.empty((3, ACTION_COUNT))
         calls.look_up.direct(self._sim.state, self._slot(), self._words.number(state), rows)
         return rows[:, : self._words.action_count]
 
+    @locked
     def _labelled_states(self) -> list[tuple[str, Any]]:
         s, a = self._sim.state, self._animal._record
         numbers = s.leaves["state"][leaf_blocks(s, a["table"], a["known"])].tolist()

@@ -1,36 +1,34 @@
 """The Mesa model."""
 
-import gc
 import math
-import sys
-import weakref
+import warnings
 from collections.abc import Mapping
-from functools import cached_property
-from numbers import Number
+from numbers import Number, Real
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import mesa
 import numpy as np
 import pandas as pd
 
+from ecosim import mesa_compat
 from ecosim.animal import Animal
 from ecosim.collector import Collector
 from ecosim.engine import Simulation
 from ecosim.engine.minds import Minds
-from ecosim.engine.simulation import whole_number
+from ecosim.engine.provenance import MODEL, full_name
+from ecosim.engine.simulation import checked_seed, whole_number
 from ecosim.errors import EcosimError, InputError
 from ecosim.grid import Grid
 from ecosim.herd import Herd
+from ecosim.mesa_compat import HAS_CLOCK
 from ecosim.scenario import Event, Scenario
+from ecosim.scenario.fields import MAX_STEPS
 
-_HAS_EVENTS = hasattr(mesa.Model, "schedule_event")  # Mesa 3.5 has a clock and scheduled calls
-_SOLARA_VIZ = "mesa.visualization.solara_viz"
-_SWEEP_EVERY = 8
-_recent: "weakref.WeakSet[Ecosystem]" = weakref.WeakSet()
+_STEPPING = ("step", "run", "run_model", "run_for", "run_until")
 
 
-class Ecosystem(mesa.Model):
+class Ecosystem(mesa_compat.Model):
     """A world of learning animals.
 
     `scenario` is a `Scenario`, a shipped scenario's name, a path, or a `Simulation` to go on with.
@@ -51,7 +49,6 @@ class Ecosystem(mesa.Model):
         tables: Mapping[str, list[str]] | None = None,
         **kwargs: Any,  # SolaraViz in Mesa 3.3 takes any other name for a required argument
     ) -> None:
-        _free_finished_models(self)
         if not isinstance(scenario, Simulation):
             seed = _seed_from(kwargs.pop("seed", None) if rng is None else rng)
             scenario = Simulation(Scenario.load(scenario, kwargs), seed, minds)
@@ -59,16 +56,14 @@ class Ecosystem(mesa.Model):
             raise InputError("a Simulation has its seed, its minds and its settings already")
         self.simulation = scenario
         """The engine's side of this model."""
-        super().__init__(rng=self.seed)
-        # Mesa wraps step to count steps. Here the engine counts them.
-        del self.step, self._user_step
-        if _HAS_EVENTS:
-            self._event_generators.clear()
-            self._event_list.clear()
-            del self._default_schedule
-            self.time = float(self.steps)
+        super().__init__(self.seed, (scenario.random, scenario.rng))
         self._last_guest = 0
+        self._grid: Grid | None = None
         self.herd = Herd(self.simulation, animal_types or {})
+        if type(self) is not Ecosystem:
+            scenario.provenance.model_type = full_name(type(self))
+            own = [x for x in _STEPPING if getattr(type(self), x) is not getattr(Ecosystem, x)]
+            scenario.provenance.note_overrides(MODEL, own)
         self.datacollector = self._collector = Collector(
             self,
             model_reporters=model_reporters,
@@ -77,66 +72,109 @@ class Ecosystem(mesa.Model):
             tables=tables,
         )
 
-    @cached_property
+    @property
     def grid(self) -> Grid:
-        return Grid(self)
+        """A view of the engine's cells, so it cannot be replaced."""
+        if self._grid is None:
+            self._grid = Grid(self)
+        return self._grid
 
     def step(self) -> None:
         """One step: food grows, each animal takes a turn, and a row is recorded."""
-        self._advance(self.simulation.steps_done + 1, past_extinction=True)
+        sim = self.simulation
+        with sim.driving:
+            s = sim.state
+            self._advance(s.step - s.in_step + 1, True)
 
     def run(self, steps: int | None = None) -> None:
         """Take that many more steps, or else go to the scenario's last. Stops at extinction."""
-        sim = self.simulation
-        done = sim.steps_done
-        until = self.scenario.steps if steps is None else done + whole_number(steps, "steps")
-        while self.running and (before := sim.steps_done) < until:
-            if type(self).step is not Ecosystem.step or "step" in vars(self):
-                self.step()
-                if sim.step == before:
-                    raise EcosimError("a subclass's step() must call super().step()")
-            else:
-                self._advance(min(until, self._next_pause(before)), past_extinction=False)
-        self._collector.collect_once(self)
-
-    def _next_pause(self, step: int) -> float:
-        """The next step after which Python has something to do."""
-        if _HAS_EVENTS and len(self._event_list):
-            return step + 1
-        every = self.scenario.record.every
-        return step + every - step % every if self._collector.has_reporters else math.inf
-
-    def _advance(self, until: Any, past_extinction: bool) -> None:
-        sim, reports = self.simulation, self._collector.has_reporters
-        self.herd.prepare_to_run(self)
-        if reports and sim.step % sim.state.every == 0 and not sim.state.in_step:
-            self._collector.collect_once(self)
-        if _HAS_EVENTS and len(self._event_list):
-            self._advance_time(math.nextafter(sim.steps_done + 1, 0))
-        try:
-            while sim.advance(until, past_extinction=past_extinction) and self._running:
-                pass
-        finally:
-            self.herd.catch_up()
-        if _HAS_EVENTS:
-            self._advance_time(max(sim.step, self.time))
-        if reports and sim.step % sim.state.every == 0:
-            self._collector.collect_once(self)
+        with self.simulation.driving:
+            done = self.simulation.steps_done
+            until = self.scenario.steps if steps is None else done + whole_number(steps, "steps")
+            self._run(until, whatever_happens=False)
 
     def run_model(self) -> None:
         self.run()
 
-    def run_for(self, duration: int) -> None:
-        self.run(duration)
+    def run_for(self, duration: float) -> None:
+        """Let so much time pass, a step to each unit. As in Mesa, `running` does not end it."""
+        with self.simulation.driving:
+            self.run_until(self._now() + _checked_time(duration, "duration"))
 
-    def run_until(self, end_time: int) -> None:
-        self.run(max(end_time - self.steps, 0))
+    def run_until(self, end_time: float) -> None:
+        """Take every step, and make every scheduled call, up to a time."""
+        with self.simulation.driving:
+            if (end := _checked_time(end_time, "end_time")) < (now := self._now()):
+                message = f"end_time {end_time} is earlier than the present time, {now}"
+                warnings.warn(message, RuntimeWarning, stacklevel=2)
+            else:
+                self._run(math.floor(end), whatever_happens=True)
+                self._pass_time(end)
+
+    def _run(self, until: int, whatever_happens: bool) -> None:
+        sim = self.simulation
+        sim.check_schedule(until)
+        while (whatever_happens or self.running) and (before := sim.steps_done) < until:
+            if type(self).step is not Ecosystem.step or "step" in vars(self):
+                sim.provenance.note_overrides(MODEL, ["step"])
+                self.step()
+                if sim.step == before:
+                    raise EcosimError("a subclass's step() must call super().step()")
+            else:
+                self._advance(min(until, self._next_pause(before)), whatever_happens)
+        self._collector.collect_once(self)
+
+    def _next_pause(self, step: int) -> Any:
+        """The next step after which Python has something to do, or may have been asked to stop."""
+        if self.herd.scripted or self._has_scheduled_calls() or self._is_observed():
+            return step + 1
+        every = self.simulation.state.every
+        return step + every - step % every if self._collector.has_reporters else math.inf
+
+    def _advance(self, until: int, past_extinction: bool) -> None:
+        sim, herd, reports = self.simulation, self.herd, self._collector.has_reporters
+        if not herd.is_attached:
+            herd.prepare_to_run(self)
+        if reports:
+            self._collector.collect_row(self)
+        if HAS_CLOCK:
+            herd.report_changes(self, self._is_observed())
+            if until == sim.steps_done + 1:
+                self._start_step(until)
+        try:
+            while sim.advance(until, past_extinction=past_extinction, settle=not reports):
+                pass
+        finally:
+            if HAS_CLOCK and (sim.step < until or self.time < sim.step):
+                self._set_time(sim.step)
+            herd.catch_up()
+        if reports:
+            self._collector.collect_row(self)
+            sim.settle()
+            herd.catch_up()
+        if HAS_CLOCK:
+            self._pass_time(sim.step)
+
+    def reset_rng(self, rng: Any = None) -> None:
+        """Reseed all that draws from now on: the engine, `random` and `rng`. It is an event.
+
+        Without a seed, they start again from the present one.
+        """
+        sim = self.simulation
+        seed = sim.stream_seed if rng is None else checked_seed(_seed_from(rng))
+        self.intervene("reseed", seed=seed)
+        self.random, self.rng = sim.random, sim.rng
+
+    def reset_randomizer(self, seed: Any = None) -> None:
+        """The same as `reset_rng`."""
+        self.reset_rng(seed)
 
     def intervene(self, action: str, **details: Any) -> Event:
         """Make a scenario event happen now, such as `intervene("cull", fraction=0.5)`.
 
         It is added to `scenario.events`, so `Ecosystem(model.scenario, model.seed)` replays it.
         """
+        self._collector.collect_row(self)
         try:
             return self.simulation.intervene(action, **details)
         finally:
@@ -153,8 +191,7 @@ class Ecosystem(mesa.Model):
     @property
     def scenario(self) -> Scenario:
         """The scenario as it began, with the interventions so far as events."""
-        # In Mesa 3.5, SolaraViz refuses any `scenario` but its own kind, and accepts having none.
-        if sys._getframe(1).f_globals.get("__name__") == _SOLARA_VIZ:
+        if mesa_compat.is_asked_by_solara_viz():
             raise AttributeError("scenario")
         return self.simulation.scenario
 
@@ -192,16 +229,18 @@ class Ecosystem(mesa.Model):
 
     @property
     def agents(self) -> Any:
-        self.herd.watch(self)
-        if len(self._all_agents) < len(self.herd.by_slot):  # as after select(inplace=True)
-            for animal in self.herd.by_slot.values():
-                self._all_agents.add(animal)
-        return self._all_agents
+        with self.simulation.lock:
+            self.herd.watch(self)
+            agents = super().agents
+            if len(agents) < len(self.herd.by_slot):  # as after select(inplace=True)
+                for animal in self.herd.by_slot.values():
+                    agents.add(animal)
+            return agents
 
     @property
     def agents_by_type(self) -> Any:
         self.herd.watch(self)
-        return self._agents_by_type
+        return super().agents_by_type
 
     @property
     def agent_types(self) -> list[type]:
@@ -209,23 +248,41 @@ class Ecosystem(mesa.Model):
 
     def register_agent(self, agent: mesa.Agent) -> None:
         """An animal has the engine's id for it. Other agents count down from -1."""
-        super().register_agent(agent)
-        getattr(mesa.Agent, "_ids", {}).pop(self, None)  # Mesa 3.3 would keep the model for ever
+        self.check_own(agent)
+        if self._is_registered(agent):
+            return
         if isinstance(agent, Animal):
-            agent.unique_id = agent._id
+            self._register_as(agent, self.herd.enrol(agent))
         else:
-            agent.unique_id = self._last_guest = self._last_guest - 1
+            self._last_guest -= 1
+            self._register_as(agent, self._last_guest)
 
     def deregister_agent(self, agent: mesa.Agent) -> None:
-        if isinstance(agent, Animal):
-            self.herd.release(agent)
-        else:
-            self.grid.remove_agent(agent)
-        super().deregister_agent(agent)
+        self.check_own(agent)
+        with self.simulation.lock:
+            if isinstance(agent, Animal):
+                self.herd.release(agent)
+            else:
+                self.grid.remove_agent(agent)
+            self._deregister(agent)
+
+    def check_own(self, agent: mesa.Agent) -> None:
+        """Refuse an agent of another model."""
+        if getattr(agent, "model", self) is not self:
+            raise InputError(f"{agent!r} belongs to another model")
 
     def remove_all_agents(self) -> None:
         self.herd.watch(self)
         super().remove_all_agents()
+
+    def __copy__(self) -> NoReturn:
+        raise InputError("a shallow copy would share this model's world: use copy.deepcopy")
+
+
+def _checked_time(value: Any, meaning: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= MAX_STEPS:
+        raise InputError(f"{meaning} should be a number from 0 to {MAX_STEPS:,}, not {value!r}")
+    return float(value)
 
 
 def _seed_from(rng: Any) -> Any:
@@ -233,14 +290,3 @@ def _seed_from(rng: Any) -> Any:
     if rng is None or isinstance(rng, Number | str):
         return rng
     return int(np.random.default_rng(rng).integers(2**63))
-
-
-def _free_finished_models(new: Ecosystem) -> None:
-    """A model is freed when it is dropped, unless its agents, grid or reporters were used.
-
-    Those refer back to it, and Python's collector cannot see how large it is.
-    """
-    if len(_recent) >= _SWEEP_EVERY:
-        _recent.clear()
-        gc.collect()
-    _recent.add(new)

@@ -65,13 +65,18 @@ def trait_names(scenario: Scenario) -> list[tuple[str, str]]:
 def new_state(scenario: Scenario, seed: int) -> State:
     check_size(scenario)
     s = State()
-    purposes = [*c.STREAMS, *(f"{name} growth" for name in scenario.food)]
-    words = [terrain.seed_sequence(seed, p).generate_state(1, np.uint64) for p in purposes]
-    s.streams = np.concatenate(words)
+    s.streams = streams(scenario, seed)
     _add_space(s, scenario)
     _add_animals(s, scenario)
     _add_records(s, scenario)
     return s
+
+
+def streams(scenario: Scenario, seed: int) -> np.ndarray:
+    """The first state of each random stream."""
+    purposes = [*c.STREAMS, *(f"{name} growth" for name in scenario.food)]
+    words = [terrain.seed_sequence(seed, p).generate_state(1, np.uint64) for p in purposes]
+    return np.concatenate(words)
 
 
 def _add_space(s: State, scenario: Scenario) -> None:
@@ -94,6 +99,7 @@ def _add_animals(s: State, scenario: Scenario) -> None:
     kinds = len(scenario.species)
     s.species, s.genes = np.zeros(kinds, layout.SPECIES), np.zeros((kinds, c.GENE_COUNT))
     s.animals, s.roster = np.zeros(0, layout.ANIMAL), np.zeros(0, np.int32)
+    s.crowds = np.zeros(0, layout.HEAP_LINKS)
     s.memories = np.zeros((0, _memory_length(scenario)), layout.TRANSITION)
     s.stock, s.stock_genes = np.zeros(0, layout.STOCK), np.zeros((0, c.GENE_COUNT))
     s.views, s.probes = np.zeros(0, layout.VIEW), np.zeros(0, np.int32)

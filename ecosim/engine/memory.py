@@ -1,14 +1,17 @@
 """How much memory is left, and a pool of blocks that grows without being copied."""
 
+import gc
 import mmap
 import os
 import sys
+import weakref
 from contextlib import suppress
-from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import psutil
 
+from ecosim.engine import cgroups
 from ecosim.engine.rules.state import BRANCHES, LEAF, LINE, State
 from ecosim.errors import InputError, OutOfMemoryError
 
@@ -16,16 +19,15 @@ MB = 2**20
 LIMIT_VARIABLE = "ECOSIM_MEMORY_MB"
 _SLACK = 0.9  # of what is free: the rest is for writing a checkpoint
 _TRIVIAL = 2 * MB  # not worth asking the system about
-_CGROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")
 _HUGE_PAGE = 2 * MB
+_IDLE_POOLS = 56 * MB  # that finished models may hold before they are looked for
 
 
 def available() -> int:
     """Bytes that this process can still take."""
-    free, process = psutil.virtual_memory().available, psutil.Process()
+    process = psutil.Process()
     used = process.memory_info()
-    with suppress(OSError, ValueError):  # no container, or one without a limit
-        free = min(free, int(_CGROUP_LIMIT.read_text()) - used.rss)
+    free = min([psutil.virtual_memory().available, *cgroups.headrooms()])
     if sys.platform == "linux" and (cap := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
         free = min(free, cap - used.vms)
     if (limit := os.environ.get(LIMIT_VARIABLE)) is not None:
@@ -37,7 +39,10 @@ def available() -> int:
 
 def claim(size: int, purpose: str) -> None:
     """Raise OutOfMemoryError now, rather than be killed later."""
-    if size > _TRIVIAL and size > (free := available()):
+    if size <= _TRIVIAL or size <= available():
+        return
+    gc.collect()  # finished models may still be held by their own agents
+    if size > (free := available()):
         raise OutOfMemoryError(
             f"not enough memory for {purpose}: it needs {size // MB:,} MB, "
             f"and {free // MB:,} MB are free"
@@ -59,16 +64,34 @@ def grown(array: np.ndarray, length: int, purpose: str) -> np.ndarray:
 class Pool:
     """The memory behind State.nodes and State.leaves."""
 
+    _all: ClassVar["weakref.WeakSet[Pool]"] = weakref.WeakSet()
+    _in_use = 0  # bytes, when garbage was last collected
+
     def __init__(self, s: State, blocks: int) -> None:
+        Pool._free_unused()
         self._s, self._map = s, _mapped(_whole_pages(blocks))
         self._publish()
+        Pool._all.add(self)
+
+    @classmethod
+    def _free_unused(cls) -> None:
+        """A Mesa model and its agents refer to each other, so only Python's collector frees them.
+
+        That counts objects and cannot see these bytes. So it is run whenever they have doubled.
+        """
+        size = sum(len(pool._map) for pool in cls._all)
+        if size > 2 * cls._in_use + _IDLE_POOLS:
+            gc.collect()
+            cls._in_use = sum(len(pool._map) for pool in cls._all)
+        else:
+            cls._in_use = min(cls._in_use, size)
 
     def grow(self, blocks: int) -> None:
         s, size = self._s, _whole_pages(blocks)
         s.nodes, s.leaves = np.empty((0, BRANCHES), np.int32), np.empty(0, LEAF)
         try:
             self._map.resize(size)
-        except (BufferError, OSError, SystemError):  # still in view, or a system without mremap
+        except (AttributeError, BufferError, OSError, SystemError):  # still in view, or no mremap
             claim(size, "the Q tables")
             old, self._map = self._map, _mapped(size)
             self._map[: s.top * LINE] = memoryview(old)[: s.top * LINE]

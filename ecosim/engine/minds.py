@@ -1,5 +1,6 @@
 """A population's tables and genes, taken out of one world to found another."""
 
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,8 @@ from ecosim.engine.rules.state import STOCK, State
 from ecosim.engine.rules.tables import PATH_BLOCKS
 from ecosim.engine.vocabulary import hunger_in, pack_keys, unpack_codes
 from ecosim.errors import InputError
+from ecosim.outputs import write_output
+from ecosim.paths import user_path
 from ecosim.scenario import Species
 
 if TYPE_CHECKING:
@@ -53,21 +56,20 @@ class Minds:
         genes = {name: values[indices] for name, values in self.genes.items()}
         return replace(self, entries=[self.entries[k] for k in indices], genes=genes)
 
-    def save(self, path: str | Path) -> None:
+    def save(self, path: str | Path, force: bool = False) -> None:
+        """Write a file. It replaces saved minds, and with `force` any other file."""
         header = {"kind": KIND, "format": FORMAT, "genes": list(self.genes)}
         header |= {"species": self.species, "senses": self.senses, "names": self.names}
         arrays = {"keys": self.keys, "q": self.q, "n": self.n}
         arrays["entries"] = np.concatenate(self.entries).astype(np.int32)
         arrays["sizes"] = np.array(list(map(len, self.entries)), np.int64)
         arrays["genes"] = np.array(list(self.genes.values()), float).reshape(-1, len(self))
-        try:
-            Archive(header, arrays).write(Path(path))
-        except OSError as error:
-            raise InputError(f"cannot write {path}: {error.strerror}") from None
+        with write_output(path, force or _holds_minds(user_path(path))) as file:
+            Archive(header, arrays).dump(file)
 
     @classmethod
     def load(cls, path: str | Path) -> "Minds":
-        archive = Archive.read(Path(path), KIND, FORMAT)
+        archive = Archive.read(user_path(path), KIND, FORMAT)
         try:
             return cls._checked(archive)
         except (ValueError, KeyError, TypeError) as error:
@@ -96,6 +98,13 @@ class Minds:
         return cls(
             str(header["species"]), dict(header["senses"]), names, keys, q, n, parts, by_name
         )
+
+
+def _holds_minds(path: Path) -> bool:
+    try:
+        return os.path.isfile(path) and bool(Archive.read(path, KIND, FORMAT))  # noqa: PTH113
+    except InputError:
+        return False
 
 
 def _senses(species: Species) -> dict[str, Any]:

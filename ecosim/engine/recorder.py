@@ -45,12 +45,17 @@ class Recorder:
         """Finished rows that have not been taken."""
         return sum(map(len, self.pages)) + self._s.row_count
 
-    def raw_rows(self, start: int = 0) -> np.ndarray:
-        parts = []
+    def raw_rows(self, start: int = 0, count: int | None = None) -> np.ndarray:
+        parts, end = [], self.row_count if count is None else start + count
         for page in (*self.pages, self._s.rows[: self._s.row_count]):
-            parts.append(page[start:])
-            start = max(start - len(page), 0)
+            parts.append(page[start:end])
+            start, end = max(start - len(page), 0), max(end - len(page), 0)
         return np.concatenate(parts)
+
+    @property
+    def has_provisional_row(self) -> bool:
+        """Whether this step lies between two finished rows."""
+        return bool(self._s.step % self._s.every) and not self._s.in_step
 
     @property
     def grave_count(self) -> int:
@@ -75,11 +80,14 @@ class Recorder:
         That last row is provisional: if the run goes on, its flows go into the next finished row.
         So the rows do not depend on where a run was paused.
         """
-        s = self._s
         rows = self.raw_rows(start)
-        if s.step % s.every and not s.in_step:
+        if self.has_provisional_row:
             rows = np.concatenate([rows, self.present()])
         return self._named(rows)
+
+    def finished(self, start: int, count: int) -> Columns:
+        """Some of the finished rows."""
+        return self._named(self.raw_rows(start, count))
 
     def take_rows(self) -> Columns:
         """The finished rows, which are then forgotten here."""

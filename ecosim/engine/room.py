@@ -46,6 +46,8 @@ class Room:
         memories = memory.grown(s.memories, count, purpose)
         if s.species["heritable"].any():
             s.genes = memory.grown(s.genes, len(s.species) + count, purpose)
+        if s.shared_cells:
+            s.crowds = memory.grown(s.crowds, count, purpose)
         roster[: len(s.roster)] = s.roster
         s.animals, s.roster, s.memories = animals, roster, memories
 

@@ -1,23 +1,27 @@
 """One world in motion, with no Mesa objects around it."""
 
+import copy
+import random
 import secrets
 import signal
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
+from functools import partial, wraps
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
 from ecosim.archive import Archive
 from ecosim.engine import allocation, founding, interventions, minds, snapshot, terrain, views_met
-from ecosim.engine.configure import NEVER, configure
+from ecosim.engine.agenda import Agenda
+from ecosim.engine.configure import configure
 from ecosim.engine.legend import Legend
 from ecosim.engine.minds import Minds
+from ecosim.engine.provenance import GIVEN_MINDS, MODEL, PYTHON_TURNS, Provenance
 from ecosim.engine.recorder import Recorder
 from ecosim.engine.room import Room
 from ecosim.engine.rules import calls, loop
@@ -25,12 +29,14 @@ from ecosim.engine.rules import constants as c
 from ecosim.engine.vocabulary import Vocabulary
 from ecosim.errors import EcosimError, InputError
 from ecosim.scenario import Event, Scenario
+from ecosim.scenario.events import MAX_SEED
 from ecosim.scenario.fields import MAX_STEPS
 from ecosim.scenario.keys import merge
 from ecosim.scenario.problems import validated
 
 CHUNK = 1_000_000  # turns in one bounded piece of work: about a tenth of a second
 _PYTHON_TURN_COST = 50
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 def whole_number(value: Any, meaning: str, most: int = MAX_STEPS) -> int:
@@ -41,7 +47,7 @@ def whole_number(value: Any, meaning: str, most: int = MAX_STEPS) -> int:
 
 def checked_seed(seed: Any) -> int:
     """The seed as a plain int, or a fresh one for None."""
-    return secrets.randbits(32) if seed is None else whole_number(seed, "a seed", 2**128)
+    return secrets.randbits(32) if seed is None else whole_number(seed, "a seed", MAX_SEED)
 
 
 @contextmanager
@@ -61,8 +67,19 @@ def uninterrupted() -> Iterator[None]:
             usual(*caught[0])
 
 
+def locked(method: Method) -> Method:
+    """Make a method hold `self.lock`."""
+
+    @wraps(method)
+    def holding(self: Any, *arguments: Any, **keywords: Any) -> Any:
+        with self.lock:
+            return method(self, *arguments, **keywords)
+
+    return cast(Method, holding)
+
+
 class Simulation:
-    """A scenario and a seed fix the whole trajectory. Use one from one thread at a time."""
+    """A scenario and a seed fix the whole trajectory, unless `provenance` says otherwise."""
 
     def __init__(
         self,
@@ -70,26 +87,46 @@ class Simulation:
         seed: int | None = None,
         minds: Mapping[str, Minds | str | Path] | None = None,
     ) -> None:
-        self.allocate(scenario, scenario, checked_seed(seed))
+        self.allocate(scenario, checked_seed(seed))
+        self.scenario = scenario
         terrain.mark_barren(self.state, scenario, self.seed)
         self.prepare()
         views_met.sample(self)
         self._stock(minds or {})
         founding.populate(self)
         calls.write_row(self.state)
+        self.settle()
 
-    def allocate(self, scenario: Scenario, settings: Scenario, seed: int) -> None:
+    def allocate(self, settings: Scenario, seed: int) -> None:
         """The first half of making a world, new or restored: arrays with nothing in them."""
-        self.scenario = scenario
-        """The scenario as it began, with each intervention added as an event, to replay it."""
         self.settings = settings
         """The settings in force now."""
-        self.seed, self.legend = seed, Legend.of(scenario)
+        self.seed, self.legend = seed, Legend.of(settings)
+        self.stream_seed = seed
+        """The seed from which the random streams were last started."""
+        self.random, self.rng = random.Random(seed), np.random.default_rng(seed)
+        """For Python code. The engine reseeds and stores them, and never draws from them."""
+        self.provenance = Provenance()
+        self.origin: Any = None
+        """Whatever holds the earlier records of a stored run. Copies keep it."""
+        self.founding_minds: dict[str, Minds] = {}
+        """The minds that the founders were given, by species. Copies keep them too."""
+        self.revision = 0
+        """How often the state has been changed other than by a step."""
         self.events_done = 0
         self.events_through = -1
-        """The last step whose scheduled events have happened."""
-        self.python_turn: Callable[[int], None] | None = None
+        """The last step after which events have happened."""
+        self.lock = threading.RLock()
+        """Held by whatever reads or changes the arrays, but not during a turn in Python."""
+        self.driving = threading.RLock()
+        """Held by the thread that takes steps, so that others wait. Take it before `lock`."""
+        self._is_advancing = self.has_python_turns = False
+        self.with_classes: set[str] = set()
+        """The species for which a model has been given a class. No other may need one."""
+        self.python_turn: Callable[[int], None] = _nothing
         """Takes the turn of the animal in a slot, for species that are marked as scripted."""
+        self.on_change: Callable[[], None] = _nothing
+        """Follows each turn with a birth or a death, while `state.reports_changes` is set."""
         self.state = s = allocation.new_state(settings, seed)
         self.recorder = Recorder(s, settings)
         self.vocabularies = [
@@ -112,12 +149,41 @@ class Simulation:
     def _stock(self, given: Mapping[str, Minds | str | Path]) -> None:
         sources: dict[int, Minds | str | Path | None]
         sources = {k: kind.minds for k, kind in enumerate(self.settings.species.values())}
-        sources |= {self.legend.species_index(name): source for name, source in given.items()}
+        for name, source in given.items():
+            sources[self.legend.species_index(name)] = source
+            self.note_change(GIVEN_MINDS)
         for index, source in sources.items():
             if source is not None:
-                minds.stock(
-                    self, index, source if isinstance(source, Minds) else Minds.load(source)
-                )
+                loaded = source if isinstance(source, Minds) else Minds.load(source)
+                minds.stock(self, index, loaded)
+                self.founding_minds[self.legend.species[index]] = loaded
+
+    @property
+    @locked
+    def scenario(self) -> Scenario:
+        """The scenario as it began, with each intervention added as an event, to replay it."""
+        return self._agenda.scenario
+
+    @scenario.setter
+    def scenario(self, scenario: Scenario) -> None:
+        self._agenda = Agenda(scenario, self.settings, max(self.events_through + 1, self.step))
+
+    @locked
+    def replay_scenario(self) -> Scenario:
+        """The scenario whose run ends at this step, after just the events that have happened."""
+        step, is_done = self.step, self.events_through == self.step
+        events = tuple(
+            event.model_copy(update={"immediate": True})
+            if is_done and event.next_at(step) == step
+            else event
+            for event in self.scenario.events
+        )
+        return self.scenario.model_copy(update={"steps": step, "events": events})
+
+    def note_change(self, what: str) -> None:
+        """Record a change from outside that is not an event, and so will not be replayed."""
+        self.provenance.changes.setdefault(what, self.state.step)
+        self.revision += 1
 
     @property
     def step(self) -> int:
@@ -135,34 +201,76 @@ class Simulation:
     @property
     def extinct(self) -> bool:
         """Whether there were animals, there are none, and no event will bring more."""
-        return not self.population and self.state.next_id > 1 and not self._awaits_arrivals()
+        return not self.population and self.state.next_id > 1 and not self._agenda.arrivals
 
     def run(self, steps: int, *, past_extinction: bool = False) -> None:
         """Take that many more steps, or stop at extinction."""
-        until = self.steps_done + whole_number(steps, "steps")
-        while self.advance(until, past_extinction=past_extinction):
-            pass
+        with self.driving:
+            until = self.steps_done + whole_number(steps, "steps")
+            while self.advance(until, past_extinction=past_extinction):
+                pass
 
-    def advance(self, until: int, effort: int = CHUNK, *, past_extinction: bool = False) -> bool:
-        """Go toward step `until` for about `effort` turns. True if there is more to do."""
-        s, advance, stop, may_end = self.state, loop.advance.direct, until, not past_extinction
-        if self.scenario.events:
-            if not s.in_step and s.step < until and not (may_end and self.extinct):
-                self._carry_out_due_events()
-            stop = min(until, self._next_event())
-            may_end = may_end and not self._awaits_arrivals()
+    def check_schedule(self, until: int) -> None:
+        """Refuse a step that cannot be reached, because events clash before it."""
+        self._agenda.check_until(until)
+
+    def advance(
+        self, until: int, effort: int = CHUNK, *, past_extinction: bool = False, settle: bool = True
+    ) -> bool:
+        """Go toward step `until` for about `effort` turns. True if there is more to do.
+
+        Without `settle`, the caller looks at the step that was reached and then calls `settle`.
+        """
+        s, agenda = self.state, self._agenda
+        with self.driving:
+            if self._is_advancing:
+                raise EcosimError("a model cannot be stepped from within one of its own steps")
+            if self.provenance.overrides:
+                self._check_classes()
+            if agenda.next_step < until:
+                agenda.check_until(until)
+                if agenda.next_step == s.step and (past_extinction or not self.extinct):
+                    self.carry_out_due_events()
+            self._is_advancing = True
+            try:
+                may_end = not (past_extinction or agenda.arrivals)
+                reason = self._take_turns(min(until, agenda.next_step), effort, may_end)
+            finally:
+                self._is_advancing = self.has_python_turns = False
+            if settle and agenda.next_step == s.step:
+                self.settle()
+            return s.step < until and reason != c.EXTINCT and (past_extinction or not self.extinct)
+
+    def _check_classes(self) -> None:
+        for name in self.provenance.overrides.keys() - self.with_classes - {MODEL}:
+            kinds = " and ".join(self.provenance.animal_types.get(name) or ["a subclass of Animal"])
+            raise InputError(
+                f"this world was run with {kinds}, whose code is needed to go on. Give its model "
+                "animal_types={SPECIES: CLASS}, with that class or, to do without, ecosim.Animal."
+            )
+
+    def _take_turns(self, until: int, effort: int, may_end: bool) -> int:
+        s, advance, lock = self.state, loop.advance.direct, self.lock
         effort = max(effort // s.turn_cost, 1)
         while True:
-            reason = advance(s, stop, effort, may_end)
-            if reason == c.PYTHON_TURN and self.python_turn:
+            with lock:
+                reason = advance(s, until, effort, may_end)
+            if reason == c.PYTHON_TURN:
+                if not self.has_python_turns:
+                    self.has_python_turns = True
+                    self.note_change(PYTHON_TURNS)
                 self.python_turn(s.roster.item(s.cursor - 1))
+                effort -= _PYTHON_TURN_COST
+            elif reason == c.CHANGED:
+                self.on_change()
                 effort -= _PYTHON_TURN_COST
             elif reason == c.NEEDS_ROOM:
                 self.make_room()
                 effort -= effort // 8 + 1
             else:
-                return reason != c.EXTINCT and s.step < until
+                return reason
 
+    @locked
     def make_room(self, *, slots: int = 0, blocks: int = 0, views: int = 0) -> None:
         """Room for a batch of turns, and for so much more."""
         if not (slots or blocks or views) and calls.has_room(self.state):
@@ -171,45 +279,63 @@ class Simulation:
             self.recorder.make_room()
             self.room.make(slots=slots, blocks=blocks, views=views)
 
-    def _next_event(self) -> int:
-        steps = (event.next_at(self.events_through + 1) for event in self.scenario.events)
-        return min((step for step in steps if step is not None), default=NEVER)
+    def settle(self) -> None:
+        """Carry out this step's events now, if one of them is immediate."""
+        due = self._agenda.next_step == self.state.step and self._agenda.due(self.step)
+        if due and any(event.immediate for event in due.values()):
+            self.carry_out_due_events()
 
-    def _awaits_arrivals(self) -> bool:
-        return any(
-            event.count and event.next_at(self.events_through + 1) is not None
-            for event in self.scenario.events
-        )
-
-    def _carry_out_due_events(self) -> None:
-        step = self.state.step
-        if self.events_through < step:
+    @locked
+    def carry_out_due_events(self) -> None:
+        """Carry out the events that follow this step, unless they have happened."""
+        if not self.state.in_step and (batch := self._due_batch()):
             with uninterrupted():
-                for event in self.scenario.events:
-                    if event.next_at(step) == step:
-                        interventions.carry_out(self, event)
-                self.events_through = step
+                self._carry_out(batch)
+            if self.state.reports_changes:
+                self.on_change()
 
+    def _due_batch(self) -> interventions.Batch:
+        self.check_schedule(self.step + 1)
+        batch, settings = [], self.settings
+        for event in self._agenda.due(self.step).values():
+            settings = interventions.settings_after(settings, event)
+            batch.append((event, settings))
+        return batch
+
+    def _carry_out(self, batch: interventions.Batch) -> None:
+        interventions.carry_out(self, batch)
+        self._agenda.tick_off(self.step)
+        self.events_through = self.step
+        self.revision += 1
+
+    @locked
     def intervene(self, action: str, **details: Any) -> Event:
-        """Make an event happen now, and add it to `scenario`. See `scenario.Event`."""
+        """Make an event happen now, and add it to `scenario`. See `scenario.Event`.
+
+        The events that are scheduled for this step come first. If it is refused, nothing happens.
+        """
         if self.state.in_step:
             raise EcosimError("an intervention comes between steps, and a step is under way")
-        event = validated(Event, merge({}, {**details, "action": action, "step": self.step}))
+        timing = {"step": self.step, "immediate": True}
+        event = validated(Event, merge({}, {**details, "action": action, **timing}))
         if event.every is not None:
             raise InputError("an intervention happens once; schedule a repeat in the scenario")
-        self._carry_out_due_events()
-        event = self.settings.check_event(event, action)
+        batch = self._due_batch()
+        settings = batch[-1][1] if batch else self.settings
+        event = settings.check_event(event, action)
+        settings = interventions.settings_after(settings, event)
+        clashes = self._agenda.clashes_after(event, settings)
         with uninterrupted():
-            interventions.carry_out(self, event)
-            self.scenario = self.scenario.model_copy(
-                update={"events": (*self.scenario.events, event)}
-            )
+            self._carry_out([*batch, (event, settings)])
+            self._agenda.add(event, clashes)
         return event
 
+    @locked
     def timeseries(self) -> pd.DataFrame:
         """A row for step 0, for every `record.every` steps, and for the present step."""
         return pd.DataFrame(self.recorder.series(), copy=False)
 
+    @locked
     def pedigree(self) -> pd.DataFrame:
         """A row for each animal that has lived, by id."""
         if not self.state.pedigree:
@@ -217,10 +343,12 @@ class Simulation:
         lives = pd.concat([self.recorder.dead(), self.recorder.living()])
         return lives.sort_values("id", ignore_index=True)
 
+    @locked
     def minds(self, species: str | None = None, *, innate: bool = False) -> Minds:
         """The minds of a species' living animals: as they are, or as they were at birth."""
         return minds.extract(self, self.legend.species_index(species), innate)
 
+    @locked
     def raster(self) -> np.ndarray:
         """The code of what is in each cell, indexed [y, x]. `legend.names` has their meanings."""
         s = self.state
@@ -232,10 +360,12 @@ class Simulation:
             )
         return codes
 
+    @locked
     def census(self) -> dict[str, np.ndarray]:
         """Columns about the living, oldest first. x and y are -1 for one that is off the grid."""
         return self.recorder.census()
 
+    @locked
     def snapshot(self) -> Archive:
         """Everything needed to go on. It shares memory with the run, so use it before stepping."""
         with uninterrupted():
@@ -249,10 +379,25 @@ class Simulation:
         return sim
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self).restore, (self.snapshot(),)
+        with self.lock:  # the arrays are copied, as another thread may step before they are used
+            archive = copy.deepcopy(self.snapshot())
+        kept = {name: getattr(self, name) for name in ("random", "rng", "origin", "founding_minds")}
+        return type(self).restore, (archive,), kept
 
-    def __deepcopy__(self, _: object) -> "Simulation":
-        return self.restore(self.snapshot())
+    @locked
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Simulation":
+        twin = self.restore(self.snapshot())
+        # By way of `memo`, so that the copies of a model and its sets of agents share these too.
+        twin.random, twin.rng = copy.deepcopy((self.random, self.rng), memo)
+        twin.origin, twin.founding_minds = self.origin, dict(self.founding_minds)
+        return twin
+
+    def __copy__(self) -> "Simulation":
+        return copy.deepcopy(self)
+
+
+def _nothing(*_: int) -> None:
+    pass
 
 
 def _forget_numbers(vocabularies: list[Vocabulary]) -> None:

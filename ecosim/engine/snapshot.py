@@ -11,6 +11,7 @@ import numpy as np
 from ecosim.archive import Archive
 from ecosim.engine import founding, memory, terrain, views_met
 from ecosim.engine.minds import MAX_VALUE
+from ecosim.engine.provenance import Provenance
 from ecosim.engine.room import MAX_SLOTS
 from ecosim.engine.rules import calls, garbage
 from ecosim.engine.rules import constants as c
@@ -21,6 +22,7 @@ from ecosim.engine.rules.tables import BLANK_TABLE, OWNED
 from ecosim.engine.vocabulary import plain_state, unpack_codes
 from ecosim.errors import InputError
 from ecosim.scenario import Scenario
+from ecosim.scenario.events import MAX_SEED
 from ecosim.scenario.fields import MAX_STEPS
 
 if TYPE_CHECKING:
@@ -41,6 +43,9 @@ def capture(sim: "Simulation") -> Archive:
         "seed": sim.seed,
         "events_done": sim.events_done,
         "events_through": sim.events_through,
+        "stream_seed": sim.stream_seed,
+        "generators": [sim.random.getstate(), sim.rng.bit_generator.state],
+        "provenance": sim.provenance.to_dict(),
     }
     header |= {"scenario": sim.scenario.to_dict(), "settings": sim.settings.to_dict()}
     header["made_up_states"] = [vocabulary.made_up for vocabulary in sim.vocabularies]
@@ -81,16 +86,19 @@ def capture(sim: "Simulation") -> Archive:
 def restore(sim: "Simulation", archive: Archive) -> None:
     header = archive.header
     try:
-        scenario, settings = (Scenario.from_dict(header[key]) for key in ("scenario", "settings"))
-        sim.allocate(scenario, settings, _number(header, "seed", 0, 2**128))
-        _require(sim.legend == sim.legend.of(settings), "its two scenarios differ")
+        scenario, settings = (Scenario.stored(header[key]) for key in ("scenario", "settings"))
+        sim.allocate(settings, _number(header, "seed", 0, MAX_SEED))
+        _require(sim.legend == sim.legend.of(scenario), "its two scenarios differ")
         sim.events_done = _number(header, "events_done", 0, MAX_STEPS)
         s = sim.state
         for name in _COUNTERS:
             setattr(s, name, _number(header, name, 0, MAX_STEPS))
         sim.events_through = _number(header, "events_through", -1, s.step)
+        sim.scenario = scenario
         if header["format"] == 1:
             archive = _from_format_1(s, archive)
+        else:
+            _restore_python_side(sim, header)
         s.streams[:] = archive.array("streams", np.uint64, len(s.streams))
         count, s.enrolled = s.enrolled, 0
         _restore_views(sim, archive)
@@ -114,6 +122,16 @@ def _from_format_1(s: State, archive: Archive) -> Archive:
         "views_met": s.met,
     }
     return Archive(archive.header, archive.arrays | added)
+
+
+def _restore_python_side(sim: "Simulation", header: dict[str, Any]) -> None:
+    sim.stream_seed = _number(header, "stream_seed", 0, MAX_SEED)
+    sim.provenance = Provenance.from_dict(header["provenance"])
+    try:
+        (version, words, spare), sim.rng.bit_generator.state = header["generators"]
+        sim.random.setstate((version, tuple(words), spare))
+    except (ValueError, OverflowError):
+        raise InputError("its random number generators are damaged") from None
 
 
 def _require(condition: Any, problem: str) -> None:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ecosim.engine.rules.constants import CODE_BITS, CODE_MASK, FIRST_FOOD, NOWHERE, WALL
+from ecosim.engine.rules.constants import CODE_BITS, CODE_MASK, FIRST_FOOD, NOBODY, NOWHERE, WALL
 from ecosim.engine.rules.space import PAD
 from ecosim.engine.rules.state import State
 from ecosim.errors import InputError
@@ -39,14 +39,20 @@ def position(s: State, cell: Index) -> tuple[Index, Index]:
     return x - PAD, y - PAD
 
 
-def cell_to_enter(s: State, pos: Any, slot: int) -> int:
-    """The cell at a position, if the animal in a slot may be put there. None is off the grid."""
-    if pos is None:
-        return NOWHERE
+def plain_position(pos: Any) -> tuple[int, int]:
+    """A position as Python's own integers, as arithmetic on NumPy's small ones overflows."""
     try:
         x, y = map(operator.index, pos)
     except (TypeError, ValueError):
         raise InputError(f"a position is a pair of whole numbers, not {pos!r}") from None
+    return x, y
+
+
+def cell_to_enter(s: State, pos: Any, slot: int) -> int:
+    """The cell at a position, if the animal in a slot may be put there. None is off the grid."""
+    if pos is None:
+        return NOWHERE
+    x, y = plain_position(pos)
     if not (s.torus or (0 <= x < s.width and 0 <= y < s.height)):
         raise InputError(f"{pos} is outside the {s.width} x {s.height} world")
     cell = cell_index(s, x % s.width, y % s.height)
@@ -56,6 +62,23 @@ def cell_to_enter(s: State, pos: Any, slot: int) -> int:
     if seen >= s.first_animal and s.occupant[cell] != slot and not s.shared_cells:
         raise InputError(f"{pos} holds another animal, and world.shared_cells is off")
     return cell
+
+
+def slots_in(s: State, cell: int) -> list[int]:
+    """The slots of the animals in a cell, youngest first. See rules/crowds.py."""
+    if s.cells.item(cell) & CODE_MASK < s.first_animal:
+        return []
+    slots = [s.occupant.item(cell)]
+    if not s.shared_cells:
+        return slots
+    while (root := s.animals["below"].item(slots[-1])) != NOBODY:
+        slots.append(root)
+    for slot in slots:  # which grows on the way
+        child = s.crowds["child"].item(slot)
+        while child != NOBODY:
+            slots.append(child)
+            child = s.crowds["next"].item(child)
+    return sorted(slots, key=s.animals["id"].item, reverse=True)
 
 
 def cells_where(s: State, mask: np.ndarray) -> np.ndarray:

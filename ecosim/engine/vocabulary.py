@@ -168,7 +168,7 @@ class Vocabulary:
             raise InputError(f"{state!r} does not fit this species' senses")
         codes = np.zeros(len(OFFSETS), int)
         codes[: self._sight] = [self._legend.code(name) for name in state.cells]
-        return pack_keys(codes, self._species, state.hunger or 0).tolist()
+        return pack_keys(codes, self._species, int(state.hunger or 0)).tolist()
 
     def serial(self, state: Hashable) -> int:
         """A lasting number for a made-up state."""

@@ -1,5 +1,7 @@
 """Changes to a run that is under way."""
 
+import heapq
+from collections.abc import Mapping
 from typing import Literal, Self
 
 from pydantic import model_validator
@@ -15,21 +17,30 @@ _ARGUMENTS = {
     "thaw": (set(), {"species"}),
     "swap": ({"foods"}, set()),
     "paint": ({"paint", "cells"}, set()),
+    "reseed": ({"seed"}, set()),
 }
-_TIMING = {"step", "every", "until", "action"}
+_TIMING = {"step", "every", "until", "immediate", "action"}
+MAX_SEED = 2**128
 
 
 class Event(Table):
     """A change made after a given step and before the next."""
 
     step: int = setting(..., "It happens after this step.", ge=0, le=MAX_STEPS)
-    action: Literal["set", "cull", "introduce", "freeze", "thaw", "swap", "paint"] = setting(
-        ...,
-        "set a setting; cull or introduce animals; freeze or thaw learning; "
-        "swap two foods' energies; paint cells.",
+    action: Literal["set", "cull", "introduce", "freeze", "thaw", "swap", "paint", "reseed"] = (
+        setting(
+            ...,
+            "set a setting; cull or introduce animals; freeze or thaw learning; "
+            "swap two foods' energies; paint cells; reseed everything that draws.",
+        )
     )
     every: int | None = setting(None, "Repeat at this interval.", ge=1, le=MAX_STEPS)
     until: int | None = setting(None, "The last step at which it may repeat.", ge=0, le=MAX_STEPS)
+    immediate: bool | None = setting(
+        None,
+        "Make it and its step's other events happen even if the run ends at that step, "
+        "as an intervention does. Unset: they happen when the run goes on.",
+    )
     key: str | None = setting(None, "set: the setting, such as food.grass.rate.")
     value: bool | int | float | str | None = setting(
         None, 'set: its new value, or "none" to unset it.'
@@ -44,6 +55,7 @@ class Event(Table):
     cells: tuple[tuple[int, int], ...] | None = setting(
         None, "paint: a list of [x, y]. Cells that hold an animal are left as they are."
     )
+    seed: int | None = setting(None, "reseed: the new seed.", ge=0, le=MAX_SEED)
 
     @model_validator(mode="after")
     def _check_arguments(self) -> Self:
@@ -80,5 +92,40 @@ class Event(Table):
                 return f"swap {' and '.join(self.foods or ())}"
             case "paint":
                 return f"paint {self.paint}"
+            case "reseed":
+                return f"reseed with {self.seed}"
             case _:
                 return f"{self.action} {who}"
+
+
+class Calendar:
+    """Numbered events, each under the next step after which it happens."""
+
+    def __init__(self, events: Mapping[int, Event], start: int) -> None:
+        self._events = events
+        self._numbers: dict[int, list[int]] = {}
+        self._steps: list[int] = []  # a heap
+        for number in events:
+            self._enter(number, start)
+
+    def _enter(self, number: int, start: int) -> None:
+        if (step := self._events[number].next_at(start)) is not None:
+            if step not in self._numbers:
+                heapq.heappush(self._steps, step)
+            self._numbers.setdefault(step, []).append(number)
+
+    def first_step(self, default: int) -> int:
+        return self._steps[0] if self._steps else default
+
+    def on(self, step: int) -> list[int]:
+        return sorted(self._numbers.get(step, ()))
+
+    def take_before(self, end: int) -> list[tuple[int, int]]:
+        """The step and number of each event due before `end`. It moves on to its next from then."""
+        due = []
+        while self.first_step(end) < end:
+            step = heapq.heappop(self._steps)
+            due += [(step, number) for number in self._numbers.pop(step)]
+        for _, number in due:
+            self._enter(number, end)
+        return due

@@ -21,10 +21,12 @@ _PLAINER = {
 Model = TypeVar("Model", bound=BaseModel)
 
 
-def validated(kind: type[Model], data: Mapping[str, Any], source: object = None) -> Model:
+def validated(
+    kind: type[Model], data: Mapping[str, Any], source: object = None, context: Any = None
+) -> Model:
     """The data as a table of the given kind, or an InputError that lists what is wrong."""
     try:
-        return kind.model_validate(data)
+        return kind.model_validate(data, context=context)
     except ValidationError as error:
         problems = [_explain(problem) for problem in error.errors()[:MAX_PROBLEMS]]
         prefix = f"{source}: " if source else ""

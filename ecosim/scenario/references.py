@@ -139,4 +139,4 @@ def resolved_event(event: Event, scenario: "Scenario", place: str) -> Event:
     for x, y in event.cells or ():
         if not (0 <= x < width and 0 <= y < height):
             raise ValueError(f"{place}.cells: [{x}, {y}] is outside the {width} x {height} world")
-    return event.model_copy(update=update)
+    return event.model_copy(update=update) if update else event

@@ -1,15 +1,16 @@
 """The whole scenario."""
 
+import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NoReturn, Self
 
 import tomli_w
-from pydantic import field_validator, model_validator
+from pydantic import ValidationInfo, field_validator, model_validator
 
 from ecosim.errors import InputError
-from ecosim.scenario import references
-from ecosim.scenario.catalogue import commented_toml, list_settings
+from ecosim.scenario import clashes, live, references
+from ecosim.scenario.catalogue import commented_toml
 from ecosim.scenario.events import Event
 from ecosim.scenario.fields import MAX_STEPS, Name, Table, setting
 from ecosim.scenario.files import locate, overlay, overridden, read_scenario
@@ -18,6 +19,7 @@ from ecosim.scenario.species import Species
 from ecosim.scenario.world import Food, Record, World
 
 FORMAT = 2
+_STORED = {"stored": True}
 
 
 class Scenario(Table):
@@ -52,6 +54,14 @@ class Scenario(Table):
         """A scenario from nested tables, as in a file."""
         return validated(cls, overlay({}, data, Path()))
 
+    @classmethod
+    def stored(cls, data: Mapping[str, Any], folder: Path = Path()) -> "Scenario":
+        """The scenario of a stored run, which may have ended before a clash in its schedule.
+
+        A simulation refuses to go past that. Paths start from `folder`.
+        """
+        return validated(cls, overlay({}, data, folder), context=_STORED)
+
     def changed(self, overrides: Mapping[str, Any]) -> "Scenario":
         """A copy with other values for some dotted keys."""
         return validated(Scenario, overridden(self.to_dict(), overrides))
@@ -64,7 +74,7 @@ class Scenario(Table):
         """The text of a file that holds this whole scenario."""
         if comments:
             return commented_toml(self)
-        return tomli_w.dumps(self.to_dict(), multiline_strings=self.world.map is not None)
+        return toml_text(self.to_dict())
 
     def diet(self, species: str) -> tuple[str, ...]:
         """The foods and species that a species eats."""
@@ -79,34 +89,23 @@ class Scenario(Table):
             raise InputError(str(error)) from None
         if event.action == "set":
             try:
-                self._check_live(str(event.key), self.after(event))
+                live.check_values(self, live.changes_by(self, event))
             except InputError as error:
                 raise InputError(f"{place}: {error}") from None
         return event
 
     def after(self, event: Event) -> "Scenario":
         """The settings in force once an event has happened. They schedule no events."""
-        changes: dict[str, Any] = {"events": []}
-        if event.action == "set":
-            changes[str(event.key)] = event.value
-        elif event.foods is not None:
-            for food, other in (event.foods, event.foods[::-1]):
-                changes[f"food.{food}.energy"] = self.food[other].energy
-        elif event.action in ("freeze", "thaw"):
-            for name in [event.species] if event.species else self.species:
-                changes[f"species.{name}.learning.frozen"] = event.action == "freeze"
-        return self.changed(changes)
+        return live.with_values(self, live.changes_by(self, event))
 
-    def _check_live(self, key: str, changed: "Scenario") -> None:
-        live = {item.key.lower() for item in list_settings(changed) if item.live}
-        if key.lower() not in live:
-            raise InputError(f"{key} cannot change during a run")
-        for name, species in self.species.items():
-            before = species.gene_values(self.diet(name))
-            after = changed.species[name].gene_values(self.diet(name))
-            for gene in species.genes:
-                if before[gene] != after[gene]:
-                    raise InputError(f"{key} is heritable in {name}: each animal has its own")
+    @field_validator("name", "description")
+    @classmethod
+    def _check_text(cls, text: str) -> str:
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            raise ValueError(f"{text!r:.60} holds bytes that are not UTF-8 text") from None
+        return text
 
     @field_validator("format")
     @classmethod
@@ -119,23 +118,28 @@ class Scenario(Table):
         return FORMAT
 
     @model_validator(mode="after")
-    def _check_references(self) -> Self:
+    def _check_references(self, info: ValidationInfo) -> Self:
         references.check_names(self)
         self.species.update({k: references.resolved_species(k, self) for k in self.species})
         references.check_ground(self)
-        if self.events:
-            object.__setattr__(self, "events", self._checked_events())
+        events = tuple(
+            references.resolved_event(event, self, f"events[{number}]")
+            for number, event in enumerate(self.events, 1)
+        )
+        object.__setattr__(self, "events", events)
+        if info.context != _STORED:
+            clashes.check_schedule(self)
         return self
-
-    def _checked_events(self) -> tuple[Event, ...]:
-        """Each event is checked against the settings that the earlier ones leave."""
-        events, settings = list(self.events), self.model_copy(update={"events": ()})
-        for number in sorted(range(len(events)), key=lambda n: events[n].step):
-            events[number] = settings.check_event(events[number], f"events[{number + 1}]")
-            if events[number].action == "set":
-                settings = settings.after(events[number])
-        return tuple(events)
 
     def __iter__(self) -> NoReturn:
         """Refused, or mesa.batch_run would take one scenario for a list of values to try."""
         raise TypeError("a Scenario is not iterable")
+
+
+def toml_text(tables: dict[str, Any]) -> str:
+    """A scenario's tables as TOML. A map is laid out in lines, unless that would alter any text."""
+    if "map" in tables.get("world", {}):
+        text = tomli_w.dumps(tables, multiline_strings=True)
+        if tomllib.loads(text) == tables:
+            return text
+    return tomli_w.dumps(tables)

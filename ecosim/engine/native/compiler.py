@@ -6,21 +6,18 @@ that this one calls. So the cache's folder is named after a digest of all the co
 
 import hashlib
 import logging
-import os
 import sys
-import tempfile
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import suppress
 from functools import cache, cached_property, update_wrapper
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar, cast, get_type_hints
 
 import numba
-from filelock import FileLock
 from numba.core import event
 from numba.core.registry import CPUDispatcher
-from platformdirs import user_cache_path
 
+from ecosim.engine.native.cache import Checksum, cache_folder, taking_turns
 from ecosim.engine.native.structs import numba_type
 
 P = ParamSpec("P")
@@ -90,8 +87,8 @@ class entry(Generic[P, R]):
     @cached_property
     def direct(self) -> Callable[P, R]:
         """The machine code itself, for callers to whom a tenth of a microsecond matters."""
-        folder = _cache_folder(f"{self._home.name}-{self._digest}")
-        with FileLock(folder / "lock") if folder else nullcontext():
+        folder = cache_folder(f"{self._home.name}-{self._digest}")
+        with taking_turns(folder):
             notice = _Notice()
             with event.install_listener("numba:compile", notice):
                 code = self._load(folder)
@@ -103,14 +100,30 @@ class entry(Generic[P, R]):
         return code
 
     def _load(self, folder: Path | None) -> Callable[P, R]:
-        options = {**_OPTIONS, "nogil": self._releases_gil}
-        dispatcher = CPUDispatcher(self._function, targetoptions=options)
         if folder:
-            usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+            with suppress(OSError):  # such as a full disk
+                return self._load_cached(folder)
+        return self._new_dispatcher().compile(_signature(self._function))
+
+    def _new_dispatcher(self) -> CPUDispatcher:
+        options = {**_OPTIONS, "nogil": self._releases_gil}
+        self._dispatcher = CPUDispatcher(self._function, targetoptions=options)  # it owns the code
+        return self._dispatcher
+
+    def _load_cached(self, folder: Path) -> Callable[P, R]:
+        dispatcher, function = self._new_dispatcher(), self._function
+        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
             dispatcher.enable_caching()
+        finally:
             numba.config.CACHE_DIR = usual
-        self._dispatcher = dispatcher  # it owns the machine code
-        return dispatcher.compile(_signature(self._function))
+        stem = f"{Path(function.__code__.co_filename).stem}.{function.__qualname__}"
+        checksum = Checksum(Path(dispatcher.stats.cache_path), stem)
+        checksum.discard_if_wrong()
+        code = dispatcher.compile(_signature(function))
+        if dispatcher.stats.cache_misses:
+            checksum.write()
+        return code
 
 
 class long_entry(entry[P, R]):
@@ -139,17 +152,3 @@ def _digest(package: Path) -> str:
     for source in sorted(path for part in {*_SOURCES, package} for path in part.glob("*.py")):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:16]
-
-
-@cache
-def _cache_folder(name: str) -> Path | None:
-    """Where compiled code is kept, or None if that place cannot be written."""
-    root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("ecosim"))
-    folder = root / name
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        _log.warning("Cannot write to %s. Set NUMBA_CACHE_DIR to keep compiled code.", root)
-        return None
-    return folder

@@ -23,7 +23,6 @@ from ecosim.engine.rules.constants import (
     FIRST_FOOD,
     NO_RULE,
     NO_VIEW,
-    NOBODY,
     NOWHERE,
     REMOVED,
     WALL,
@@ -46,19 +45,35 @@ Keys = Annotated[np.ndarray, Column(np.int64, 2)]
 Counts = Annotated[np.ndarray, Column(np.int32, 2)]
 
 
+@rule
+def _holds(s: State, slot: int, id_: int) -> bool:
+    return 0 <= slot < len(s.animals) and s.animals[slot].id == id_ and s.animals[slot].alive
+
+
 @entry
-def cell_of(s: State, slot: int) -> int:
-    return NOWHERE if slot == NOBODY else s.animals[slot].cell
+def holds(s: State, slot: int, id_: int) -> bool:
+    """Whether an animal is alive and in this slot. Python asks before it uses a slot it kept."""
+    return _holds(s, slot, id_)
+
+
+@entry
+def cell_of(s: State, slot: int, id_: int) -> int:
+    return s.animals[slot].cell if _holds(s, slot, id_) else NOWHERE
+
+
+@entry
+def energy_of(s: State, slot: int, id_: int) -> float:
+    return s.animals[slot].energy if _holds(s, slot, id_) else 0.0
 
 
 @rule
-def _can_act(s: State, slot: int) -> bool:
-    return slot != NOBODY and s.animals[slot].cell != NOWHERE and loop.has_room(s)
+def _can_act(s: State, slot: int, id_: int) -> bool:
+    return _holds(s, slot, id_) and s.animals[slot].cell != NOWHERE and loop.has_room(s)
 
 
 @entry
-def can_act(s: State, slot: int) -> bool:
-    return _can_act(s, slot)
+def can_act(s: State, slot: int, id_: int) -> bool:
+    return _can_act(s, slot, id_)
 
 
 @entry
@@ -120,9 +135,9 @@ def live(s: State, slot: int) -> None:
 
 
 @entry
-def begin_turn(s: State, slot: int) -> int:
+def begin_turn(s: State, slot: int, id_: int) -> int:
     """The view in which to choose, or NO_VIEW if the animal cannot act now."""
-    return loop.begin_turn(s, s.animals[slot]) if _can_act(s, slot) else NO_VIEW
+    return loop.begin_turn(s, s.animals[slot]) if _can_act(s, slot, id_) else NO_VIEW
 
 
 @entry

@@ -57,7 +57,7 @@ DISPERSAL_STREAM = STREAMS.index("dispersal")
 FOOD_STREAMS = len(STREAMS)
 
 # Why the compiled loop returned.
-REACHED, PAUSED, EXTINCT, NEEDS_ROOM, PYTHON_TURN = range(5)
+REACHED, PAUSED, EXTINCT, NEEDS_ROOM, PYTHON_TURN, CHANGED = range(6)
 
 BATCH = 64  # turns between two checks for room
 JOURNAL = 256  # births and deaths that Python can catch up on without a full comparison

@@ -6,6 +6,7 @@ from ecosim.engine.rules.census import write_row
 from ecosim.engine.rules.chance import below
 from ecosim.engine.rules.constants import (
     BATCH,
+    CHANGED,
     EXTINCT,
     NEEDS_ROOM,
     NOWHERE,
@@ -107,7 +108,8 @@ def _take_batch(s: State) -> bool:
     end, changes, scripted = min(s.cursor + BATCH, s.acting), s.changes, False
     if s.enrolled > SCOUTED and not s.any_scripted:
         _scout(s, end)
-    while s.cursor < end and not (scripted or (s.blends and s.changes != changes)):
+    stops_at_change = s.blends | s.reports_changes
+    while s.cursor < end and not (scripted or (stops_at_change and s.changes != changes)):
         a = s.animals[s.roster[s.cursor]]
         s.cursor += 1
         if a.cell != NOWHERE:  # as it is for the dead
@@ -156,8 +158,11 @@ def advance(s: State, until: int, effort: int, may_end: bool) -> int:
             _line_up(s)
             effort -= s.acting + 1
         while has_room(s) and s.cursor < s.acting:
+            changes = s.changes
             if _take_batch(s):
                 return PYTHON_TURN
+            if s.reports_changes and s.changes != changes:
+                return CHANGED
         if not has_room(s):
             return NEEDS_ROOM
         s.in_step = False

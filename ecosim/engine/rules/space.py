@@ -1,6 +1,7 @@
 """The grid: where cells are, and what is seen in them."""
 
 from ecosim.engine.native import routine, rule
+from ecosim.engine.rules import crowds
 from ecosim.engine.rules.constants import (
     CODE_BITS,
     CODE_MASK,
@@ -72,50 +73,54 @@ def _mirror(s: State, cell: int) -> None:
 
 @rule
 def top_animal(s: State, cell: int) -> int:
-    """The slot of the animal seen in a cell. Each animal's `below` leads to the rest."""
+    """The slot of the animal seen in a cell, which is the youngest there.
+
+    Its `below` leads to the youngest of each other species there, in order of youth.
+    """
     return s.occupant[cell] if seen(s, cell) >= s.first_animal else NOBODY
+
+
+@rule
+def _show_top(s: State, cell: int, a: Animal) -> None:
+    s.occupant[cell] = a.slot
+    show(s, cell, ground(s, cell), s.species[a.species].appearance)
 
 
 @rule
 def put_down(s: State, a: Animal, cell: int) -> None:
     a.cell = cell
-    if s.shared_cells and _slip_under(s, a):
-        return
-    s.occupant[cell] = a.slot
-    show(s, cell, ground(s, cell), s.species[a.species].appearance)
-
-
-@routine
-def _slip_under(s: State, a: Animal) -> bool:
-    """Keep a shared cell youngest first, so that its order can be rebuilt from a checkpoint."""
-    a.below = top_animal(s, a.cell)
-    if a.below == NOBODY or s.animals[a.below].id < a.id:
-        return False
-    above = s.animals[a.below]
-    while above.below != NOBODY and s.animals[above.below].id > a.id:
-        above = s.animals[above.below]
-    a.below, above.below = above.below, a.slot
-    return True
+    if s.shared_cells:
+        _join_crowd(s, a)
+    else:
+        _show_top(s, cell, a)
 
 
 @rule
 def pick_up(s: State, a: Animal) -> None:
     if s.shared_cells:
-        _leave_stack(s, a)
+        _leave_crowd(s, a)
     else:
         show(s, a.cell, ground(s, a.cell), ground(s, a.cell))
     a.cell = NOWHERE
 
 
 @routine
-def _leave_stack(s: State, a: Animal) -> None:
-    above, on_ground = s.animals[s.occupant[a.cell]], ground(s, a.cell)
-    if above.slot != a.slot:
-        while above.below != a.slot:
-            above = s.animals[above.below]
-        above.below = a.below
-    elif a.below == NOBODY:
-        show(s, a.cell, on_ground, on_ground)
-    else:
-        s.occupant[a.cell] = a.below
-        show(s, a.cell, on_ground, s.species[s.animals[a.below].species].appearance)
+def _join_crowd(s: State, a: Animal) -> None:
+    root = crowds.root_of(s, top_animal(s, a.cell), a.species)
+    _replace_root(s, a.cell, root, crowds.add(s, root, a.slot))
+
+
+@routine
+def _leave_crowd(s: State, a: Animal) -> None:
+    root = crowds.root_of(s, s.occupant[a.cell], a.species)
+    _replace_root(s, a.cell, root, crowds.remove(s, root, a.slot))
+
+
+@rule
+def _replace_root(s: State, cell: int, old: int, new: int) -> None:
+    if new != old:
+        top = crowds.link(s, crowds.unlink(s, top_animal(s, cell), old), new)
+        if top == NOBODY:
+            show(s, cell, ground(s, cell), ground(s, cell))
+        else:
+            _show_top(s, cell, s.animals[top])

@@ -43,7 +43,7 @@ ANIMAL = record(
     known=i4,  # states in its table
     generation=i4,
     scores=(i4, POLICY_TRAITS),  # on the probe views of each policy trait
-    below=i4,  # the next animal in a shared cell
+    below=i4,  # in a shared cell, of a species' youngest: the youngest of the next species
     step_size=f8,  # these three are the terms of its last update; 0 if its last turn made none
     old_value=f8,
     future=f8,
@@ -80,6 +80,9 @@ VIEW = record(
     used=np.bool_,
     met=i4,  # of a state: how often it is in State.met
 )
+
+# An animal's place in the heap of its species in a shared cell. See crowds.py.
+HEAP_LINKS = record(child=i4, next=i4, previous=i4)
 
 TRANSITION = record(reward=f8, last_view=i4, next_view=i4, action=i8)
 
@@ -244,14 +247,16 @@ class State(Struct):
     # Animals. One keeps its slot for life; a slot is reused only from the next step on.
     species: Annotated[np.ndarray, Column(SPECIES)]
     animals: Annotated[np.ndarray, Column(ANIMAL)]
+    crowds: Annotated[np.ndarray, Column(HEAP_LINKS)]  # by slot, if cells are shared
     genes: Matrix
     memories: Annotated[np.ndarray, Column(TRANSITION, 2)]
     roster: Indices  # every slot: first the `enrolled`, in order of acting, then the free
     enrolled: int
     fallen: int  # how many of the enrolled are dead
     acting: int  # how many of them act in this step
-    any_scripted: bool
     cursor: int  # how many of those have
+    any_scripted: bool
+    reports_changes: bool  # whether the loop returns after each turn with a birth or a death
     next_id: int
     changes: int  # births, arrivals and deaths so far
     journal: Indices  # the slots of the latest of them, as a ring

@@ -1,0 +1,172 @@
+"""All that ecosim knows of Mesa's private names, and of how Mesa 3.3, 3.4 and 3.5 differ.
+
+3.4 added `model.time`, and labels collected rows with it. 3.5 added scheduled calls and signals,
+and made `batch_run` report the steps that were really collected.
+"""
+
+import math
+import random
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import mesa
+import mesa.batchrunner
+import numpy as np
+
+from ecosim.errors import EcosimError
+
+_VERSION = tuple(map(int, mesa.__version__.split(".")[:2]))
+HAS_CLOCK, HAS_CALLS = _VERSION >= (3, 4), _VERSION >= (3, 5)
+_CLOCK = "time" if HAS_CLOCK else "_clock"
+
+
+class Model(mesa.Model):
+    """A Mesa model that counts its own steps, and has its own generators and ids."""
+
+    def __init__(self, seed: int, generators: tuple[random.Random, np.random.Generator]) -> None:
+        super().__init__(rng=seed)
+        del self.step, self._user_step  # Mesa wraps step to count steps
+        self.random, self.rng = generators
+        self._all_agents.random = self.random
+        if HAS_CALLS:
+            self._event_generators.clear()
+            self._event_list.clear()
+            self._default_schedule = _Steps()
+        self._set_time(self.steps)
+
+    def _now(self) -> float:
+        return max(getattr(self, _CLOCK), self.steps)
+
+    def _set_time(self, time: float) -> None:
+        setattr(self, _CLOCK, float(time))
+
+    def _pass_time(self, time: float) -> None:
+        """Move the clock on to a time, and make the scheduled calls that are due by then."""
+        if HAS_CALLS and len(self._event_list):
+            mesa.Model._advance_time(self, max(time, self.time))
+        elif time > getattr(self, _CLOCK):
+            self._set_time(time)
+
+    def _start_step(self, step: int) -> None:
+        """As in Mesa, a step happens at its own time, before the calls scheduled for then."""
+        if HAS_CALLS and len(self._event_list):
+            self._pass_time(math.nextafter(step, 0))
+        if step > self.time:
+            self._set_time(step)
+
+    def _advance_time(self, until: float) -> None:
+        """What Mesa 3.5's simulators call."""
+        self.run_until(until)
+
+    def _is_observed(self) -> bool:
+        return HAS_CALLS and bool(self.subscribers)
+
+    def _has_scheduled_calls(self) -> bool:
+        return HAS_CALLS and len(self._event_list) > 0
+
+    def _register_as(self, agent: mesa.Agent, unique_id: int) -> None:
+        """Register an agent under a given id, which it has by the time that observers hear."""
+        self.agent_id_counter = agent.unique_id = unique_id
+        super().register_agent(agent)
+        getattr(mesa.Agent, "_ids", {}).pop(self, None)  # Mesa 3.3 would keep the model for ever
+
+    def _is_registered(self, agent: mesa.Agent) -> bool:
+        return agent in (self._all_agents if HAS_CALLS else self._agents)
+
+    def _deregister(self, agent: mesa.Agent) -> None:
+        if not HAS_CALLS and agent in self._agents:  # a user may have taken it out of the sets
+            self._all_agents.add(agent)
+            self._agents_by_type[type(agent)].add(agent)
+        super().deregister_agent(agent)
+
+
+class _Steps:
+    """Stands for Mesa's own schedule of steps, which only a DEVSimulator touches."""
+
+    def cancel(self) -> None:
+        raise EcosimError("an Ecosystem moves in whole steps: use run_for, or an ABMSimulator")
+
+
+def is_asked_by_solara_viz() -> bool:
+    """Whether the property that calls this was read by Mesa's SolaraViz.
+
+    In Mesa 3.5, that refuses a model with any `scenario` but Mesa's own, and accepts one with
+    none. It has no hook by which a model could say so.
+    """
+    return sys._getframe(2).f_globals.get("__name__") == "mesa.visualization.solara_viz"
+
+
+class DataCollector(mesa.DataCollector):
+    """A collector that has a row for each of some steps, and labels rows with their step."""
+
+    def __init__(self, columns: Mapping[str, Sequence[Any]], **reporters: Any) -> None:
+        """`columns` fill themselves, and "step" is among them."""
+        super().__init__(tables=reporters["tables"])
+        self.model_vars.update(columns)
+        self._collection_steps = columns["step"]
+        for name, reporter in (reporters["model_reporters"] or {}).items():
+            self._new_model_reporter(name, reporter)
+        for name, reporter in (reporters["agent_reporters"] or {}).items():
+            self._new_agent_reporter(name, reporter)
+        for kind, named in (reporters["agenttype_reporters"] or {}).items():
+            for name, reporter in named.items():
+                self._new_agenttype_reporter(kind, name, reporter)
+
+    def collect(self, model: mesa.Model) -> None:
+        super().collect(model)
+        if HAS_CLOCK and (time := model.time) != (step := model.steps):
+
+            def relabelled(rows: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+                return [(float(step), *row[1:]) for row in rows]
+
+            if self.agent_reporters:
+                self._agent_records[step] = relabelled(self._agent_records.pop(time))
+            if self.agenttype_reporters:
+                by_type = self._agenttype_records.pop(time)
+                self._agenttype_records[step] = {k: relabelled(x) for k, x in by_type.items()}
+
+    def _forget_agents_at(self, step: int) -> None:
+        self._agent_records.pop(step, None)
+        self._agenttype_records.pop(step, None)
+
+    def _agent_rows(self, step: int) -> list[dict[str, Any]]:
+        tables = [(self.agent_reporters, self._agent_records.get(step, []))]
+        by_type = self._agenttype_records.get(step, {})
+        tables += [(self.agenttype_reporters[kind], rows) for kind, rows in by_type.items()]
+        return [
+            dict(zip(["AgentID", *names], row[1:], strict=True))
+            for names, rows in tables
+            for row in rows
+        ]
+
+
+_mesa_batch_rows = mesa.batchrunner._model_run_func
+
+
+def _batch_rows(
+    model_cls: Any, run: tuple[int, int, Any], max_steps: int, data_collection_period: int
+) -> list[dict[str, Any]]:
+    """One run of `mesa.batch_run` before 3.5, which takes a row's place for its step.
+
+    It also leaves out the last step, and so misses an extinction. Other models are left to it.
+    """
+    run_id, iteration, keywords = run
+    model = model_cls(**keywords)
+    collector = getattr(model, "datacollector", None)
+    if not isinstance(collector, DataCollector):
+        return _mesa_batch_rows(lambda **_: model, run, max_steps, data_collection_period)
+    while model.running and model.steps < max_steps:
+        model.step()
+    columns, rows = collector.model_vars, []
+    for place, step in enumerate(collector._collection_steps):
+        is_wanted = data_collection_period > 0 and step % data_collection_period == 0
+        if is_wanted or step == model.steps:
+            row = {"RunId": run_id, "iteration": iteration, "Step": step, **keywords}
+            row |= {name: values[place] for name, values in columns.items()}
+            rows += [row | agent for agent in collector._agent_rows(step) or [{}]]
+    return rows
+
+
+if not HAS_CALLS:
+    mesa.batchrunner._model_run_func = _batch_rows
