@@ -3,8 +3,9 @@
     python benchmarks/capacity_coverage.py [SCENARIO ...] [--seeds N] [--cases N] [--cache DIR]
 
 One pool of seeds is run for each scenario. A case draws its seeds from the pool with replacement,
-and goes through the code of `ecosim capacity SCENARIO`, or of a sweep. It is covered if its interval
-holds the mean of the pool's survivors over the steps that it names, worked out here from the counts.
+and goes through the code of `ecosim capacity SCENARIO`, or of a sweep. It is covered if its
+interval holds the mean of the pool's survivors over the steps that it names, which is worked out
+here from the counts.
 """
 
 import argparse

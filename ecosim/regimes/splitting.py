@@ -124,7 +124,7 @@ def _parts(
                 if cycle.event not in changes.setdefault(step, []):
                     changes[step].append(cycle.event)
         if len(fast) == len(running):
-            yield _Part(start, end, running)
+            yield _Part(start, end, fast)
         else:
             yield from _parts(sorted(inner | {end}), fast, changes)
 

@@ -24,7 +24,7 @@ def plot_regimes(run: Run, species: str | None = None, *, ax: Axes | None = None
     near = [x for x in levels if x.ceiling.population <= _CEILING_REACH * counts.max()]
     if near:
         lines = [(x.ceiling.population, x.regime.start, x.regime.end) for x in near]
-        ax.hlines(*zip(*lines, strict=True), style.BLACK, "--", "Energy ceiling", linewidth=1)
+        ax.hlines(*zip(*lines, strict=True), style.BLACK, "--", label="Energy ceiling", linewidth=1)
     if len(levels) <= _MOST_CHANGES_MARKED:
         for level in levels[1:]:
             ax.axvline(level.regime.start, color=style.GREY, linewidth=0.8, linestyle=":")
@@ -43,7 +43,7 @@ def _draw_means(ax: Axes, levels: list[Level]) -> None:
             if x.window and x.capacity.verdict.has_estimate == settled
         ]
         if lines:
-            ax.hlines(*zip(*lines, strict=True), style.VERMILION, dashes, label, zorder=3)
+            ax.hlines(*zip(*lines, strict=True), style.VERMILION, dashes, label=label, zorder=3)
     for level in (levels[k] for k in shown([level.regime for level in levels])):
         if level.window:
             ax.annotate(

@@ -1,0 +1,93 @@
+"""The dashboard, the summary, `capacity`, the report and the figures agree on a run with events."""
+
+import json
+import zipfile
+
+import matplotlib as mpl
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import ecosim
+from ecosim import analysis
+from ecosim.cli import build_app
+from ecosim.dashboard import downloads
+from ecosim.dashboard.charts import Charts
+from ecosim.dashboard.world import World
+from ecosim.experiments import sweep
+from ecosim.runs.levels import run_happenings
+
+RATE = "food.grass.rate"
+FIELDS = ["regime_start", "regime_end", "window_start", "window_end", "verdict", "level", "ceiling"]
+
+
+def succeed(*words):
+    result = CliRunner().invoke(build_app(), list(map(str, words)))
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def test_every_interface_gives_the_same_levels(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    world = World.open("meadow", 1)
+    world.advance(12_000)
+    world.change(RATE, 10)
+    world.advance(13_000)
+    world.intervene("cull", fraction=0.5)
+    world.advance(19_000)
+    world.change(RATE, 3.5)
+    world.advance(23_000)
+    charts = Charts()
+    charts.look(world)
+    drawn = pd.DataFrame(charts.draw("grazer", "", False, False)["regimes"])[FIELDS]
+
+    counts = ecosim.Ecosystem(world.sim.scenario, 1)
+    counts.run(23_000)
+    counts = counts.simulation.timeseries().set_index("step").population
+    means = [counts.loc[x.window_start : x.window_end].mean() for x in drawn.itertuples()]
+    assert drawn.level.tolist() == pytest.approx(means)
+    assert drawn.regime_start.tolist() == [0, 12_000, 19_000] and drawn.window_start[1] > 13_000
+    assert drawn.ceiling.tolist() == [50, 100, 35]
+    assert (drawn.level / drawn.ceiling).between(0.85, 1).all()
+
+    (tmp_path / "s.toml").write_text(world.sim.scenario.changed({"steps": 23_000}).to_toml())
+    summary = json.loads(succeed("run", "s.toml", "--seed", 1, "--out", "r", "--json"))
+    (finding,) = json.loads(succeed("capacity", "r", "--json", "--csv", "k.csv"))["findings"]
+    table = pd.read_csv("k.csv")
+    for regimes in (summary["species"]["grazer"]["regimes"], finding["regimes"], table):
+        pd.testing.assert_frame_equal(pd.DataFrame(regimes)[FIELDS], drawn)
+    assert table[["capacity_low", "capacity_high", "level_low", "level_high"]].isna().all(axis=None)
+
+    text = succeed("capacity", "r")
+    assert "95%" not in text.partition("\n\n")[2] and "ecosim capacity r" in text
+    succeed("report", "r")
+    page = (tmp_path / "r/report.html").read_text(encoding="utf-8")
+    with mpl.rc_context({"svg.fonttype": "none"}), downloads.prepare(world, "figures").file as file:
+        figure = zipfile.ZipFile(file).read("capacity-grazer.svg").decode()
+    for shown in (text, page, figure, " ".join(summary["species"]["grazer"]["text"])):
+        assert all(f"{mean:.1f}" in shown for mean in means)
+
+
+def test_a_sweep_pools_each_regime_over_the_runs_that_lived_through_it(tmp_path):
+    events = [{"step": 3000, "action": "set", "key": RATE, "value": 6}]
+    changes = {RATE: 3.2, "events": events}
+    result = sweep(set=changes, steps=6000, replicates=8, seed=1, workers=1, out=tmp_path)
+    series = [result.timeseries(run).set_index("step").population for run in range(8)]
+    lived = [counts for counts in series if counts.iloc[-1]]
+    assert 2 < len(lived) < 8
+    (finding,) = analysis.capacity_findings(result)
+    for regime, window in zip(finding.regimes, [(1500, 3000), (4501, 6000)], strict=True):
+        through = [counts for counts in series if counts.get(window[1])]
+        mean = sum(counts.loc[window[0] : window[1]].mean() for counts in through) / len(through)
+        assert (regime.window, regime.capacity.survivors) == (window, len(through))
+        assert regime.capacity.mean == pytest.approx(mean)
+
+
+def test_an_event_at_the_last_step_happened_only_if_it_was_an_intervention(tmp_path):
+    cull = {"step": 100, "action": "cull", "fraction": 0.5}
+    model = ecosim.Ecosystem("meadow", 1, steps=100, events=[cull])
+    model.run()
+    ecosim.runs.save(model, tmp_path / "before")
+    model.intervene("freeze")
+    ecosim.runs.save(model, tmp_path / "after")
+    assert [len(run_happenings(ecosim.load(tmp_path / x))) for x in ("before", "after")] == [0, 2]
