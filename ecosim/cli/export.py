@@ -18,7 +18,8 @@ What = Annotated[
     str | None,
     typer.Argument(
         metavar="[WHAT]",
-        help="Of a run: timeseries (the default), pedigree or minds. Of a sweep: runs.",
+        help="Of a run: timeseries (the default), pedigree, minds, or a table of a saved "
+        "model's reporters, such as agents. Of a sweep: runs.",
     ),
 ]
 Out = Annotated[
@@ -51,7 +52,10 @@ def export(
     from ecosim.runs import Run, write_csv
 
     stored = ecosim.load(folder)
-    what = _chosen(what, "run" if isinstance(stored, Run) else "sweep")
+    if isinstance(stored, Run):
+        what = _chosen(what, "run", *stored.manifest["reported"])
+    else:
+        what = _chosen(what, "sweep")
     for (option, subject), value in zip(
         _APPLIES_TO.items(), (columns, species, innate), strict=True
     ):
@@ -72,13 +76,17 @@ def export(
         say(f"Wrote {out}", aside=True)
 
 
-def _chosen(what: str | None, kind: str) -> str:
-    choices = _CHOICES[kind]
-    if what is not None and what.lower() not in choices:
+def _chosen(what: str | None, kind: str, *reported: str) -> str:
+    from ecosim.scenario.keys import spelled
+
+    choices = (*_CHOICES[kind], *reported)
+    if what is None:
+        return choices[0]
+    if spelled(what, choices) not in choices:
         raise InputError(
             f"a {kind} has no {what!r} to export. {suggest(what, choices)} Name a file with --out."
         )
-    return (what or choices[0]).lower()
+    return spelled(what, choices)
 
 
 def _table(run: "Run", what: str, columns: str | None) -> Any:
@@ -86,4 +94,6 @@ def _table(run: "Run", what: str, columns: str | None) -> Any:
         say(f"The run stands at step {run.step:,} of {run.scenario.steps:,}.", aside=True)
     if what == "pedigree":
         return run.pedigree
+    if what != "timeseries":
+        return run.reported[what]
     return run.chunks(columns and [name.strip() for name in columns.split(",") if name.strip()])

@@ -43,6 +43,8 @@ def resume(
         say("\n".join(f"Made again: {x}" for x in files) or "Nothing is damaged.", aside=True)
     with progress_bar(folder.name) as progress:
         result = runs.resume(folder, steps, progress)
+    if changes := result.provenance.describe():
+        say(f"Resuming does not repeat what was done from Python: {changes}.", aside=True)
     conclude(result, began, as_json)
 
 

@@ -63,4 +63,6 @@ def _simulation(source: str, seed: int | None, assignments: list[str] | None) ->
         return Simulation(load_scenario(source, assignments), seed)
     if seed is not None or assignments:
         raise InputError(f"{source} is a run, whose seed and settings are fixed")
-    return load_run(source).simulation()
+    run = load_run(source)
+    run.require_no_code("watch")
+    return run.simulation()

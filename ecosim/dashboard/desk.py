@@ -49,7 +49,7 @@ class Desk:
 
     def __init__(self, world: World, folder: Path) -> None:
         self.session, self._folder, self._errands = Session(world), folder, Errands()
-        self._own = None if world.origin else world.draft
+        self._own = None if world.sim.origin else world.draft
         self._charts: WeakKeyDictionary[World, Charts] = WeakKeyDictionary()
         self._chosen = self._edits = 0
         self._loaded: Scenario | None = self._own
@@ -127,7 +127,7 @@ class Desk:
     def do_seed(self, seed: Any) -> None:
         """Start again with another seed. An empty one is drawn at random."""
         seed = checked_seed(None if seed == "" else _number(seed))
-        self._begin(*(World.open(world.draft, seed) for world in self.session.worlds))
+        self._begin(*(world.again(seed) for world in self.session.worlds))
 
     def do_load(self, name: str) -> None:
         if name not in (offered := self._scenarios()):

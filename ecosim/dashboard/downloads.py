@@ -27,7 +27,7 @@ class Download(NamedTuple):
 
 
 def prepare(world: World, what: str, suffix: str = "") -> Download:
-    """The scenario, the data or the figures of a world. It is used up, so pass a fork."""
+    """The scenario, the data or the figures of a world."""
     if what not in _KINDS:
         raise InputError(f"{what!r:.60} is no download. {suggest(str(what), _KINDS)}")
     ending, write = _KINDS[what]
@@ -50,7 +50,12 @@ def _as_run(world: World) -> Iterator[runs.Run]:
 
 def _scenario(world: World, download: Download) -> None:
     sim = world.sim
-    scenario = sim.scenario.model_copy(update={"steps": sim.step or sim.scenario.steps})
+    if not sim.provenance.replayable:
+        raise InputError(
+            f"no scenario makes this run again, as it was changed from Python: "
+            f"{sim.provenance.describe()}. Save the run instead."
+        )
+    scenario = sim.replay_scenario() if sim.step else sim.scenario
     replay = f"# To run this again: ecosim run {download.name} --seed {sim.seed}"
     download.file.write(f"{replay}\n{scenario.to_toml()}".encode())
 

@@ -1,16 +1,14 @@
 """The one folder in which a page may save runs and open them. A visitor never names a path."""
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
 from ecosim import runs
 from ecosim.dashboard.world import World
 from ecosim.errors import InputError
-from ecosim.runs import records
-from ecosim.runs.folder import DEFAULT_PARENT, MANIFEST
-from ecosim.runs.manifest import KIND, Manifest
-from ecosim.runs.writer import Writer
+from ecosim.runs.folder import DEFAULT_PARENT, MANIFEST, removed_on_error
+from ecosim.runs.manifest import KIND
+from ecosim.runs.saving import store
 
 DEFAULT_FOLDER = DEFAULT_PARENT
 MAX_LISTED = 200
@@ -38,30 +36,12 @@ def open_run(folder: Path, name: str) -> World:
 
 
 def save_run(world: World, folder: Path) -> Path:
-    """Store a world under a new name. It is used up, so pass a fork."""
+    """Store a world under a new name."""
     path = runs.new_folder(world.sim.scenario.name, folder)
-    try:
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".saving-") as scratch:
-            write_run(world, Path(scratch, "run"))
-            path.rmdir()
-            Path(scratch, "run").rename(path)
-    except Exception:
-        if path.exists():
-            path.rmdir()
-        raise
+    with removed_on_error(path):
+        write_run(world, path)
     return path
 
 
 def write_run(world: World, path: Path) -> runs.Run:
-    """Save the state alone, and then give the folder its rows from the three places they are in."""
-    latest = records.take(world.sim)
-    runs.save(world.sim, path)
-    manifest = Manifest.read(path)
-    writer, reason = Writer(path, world.sim, manifest), manifest.stop_reason
-    if world.origin:
-        world.origin.copy_history(writer.tables)
-    for batch in world.spool:
-        writer.append(batch)
-    writer.append(latest)
-    writer.commit(reason)
-    return runs.load_run(path)
+    return store(world.sim, path, taken=world.spool, frames=world.collected)

@@ -83,9 +83,10 @@ class Follower:
         sim, name = self._sim, self._sim.legend.species[record["species"]]
         species, genes = sim.settings.species[name], sim.state.genes[record["gene_row"]]
         animal = SimpleNamespace(
-            model=SimpleNamespace(simulation=sim),
             species=name,
             alive=True,
+            _sim=sim,
+            _id=self.id,
             _kind=int(record["species"]),
             _slot=self._slot,
             _record=record,

@@ -10,11 +10,11 @@ from ecosim.dashboard.follower import Follower
 from ecosim.dashboard.history import History
 from ecosim.dashboard.spool import Spool
 from ecosim.engine import Simulation
+from ecosim.engine.provenance import GIVEN_MINDS
 from ecosim.engine.rules.state import PRICE_TERMS
 from ecosim.errors import InputError, suggest
 from ecosim.paths import user_path
-from ecosim.runs import Run, load_run, records
-from ecosim.runs.reading import origin_of
+from ecosim.runs import Run, load_run, python_side, records, reported
 from ecosim.scenario import Event, Scenario, shipped_scenarios
 from ecosim.scenario.problems import validated
 
@@ -23,6 +23,7 @@ Source = Any
 
 BEHAVIOURS = ("share_approach", "share_taken", "share_explore", "share_blocked")
 INTERVENTIONS = ("cull", "introduce", "freeze", "thaw", "paint")
+_TOOL = "the dashboard"
 
 
 def is_run_folder(source: Source) -> bool:
@@ -36,13 +37,14 @@ def is_run_folder(source: Source) -> bool:
 
 @dataclass(eq=False)
 class World:
-    """The rows of its run are in `origin`, then in `spool`, and then in the simulation."""
+    """The rows of its run are in the simulation's origin, then in `spool`, and then in it."""
 
     sim: Simulation
     draft: Scenario
     """What a reset starts from: the scenario with every edited setting, and no intervention."""
     history: History
-    origin: Run | None = None
+    collected: reported.Frames = field(default_factory=dict)
+    """What the reporters of the model that it was copied from had collected."""
     spool: Spool = field(default_factory=Spool)
     follower: Follower | None = None
     charted: int = 0
@@ -55,7 +57,7 @@ class World:
         if isinstance(source, str | Path | Scenario):
             scenario = Scenario.load(source)
             limits.check_size(scenario)
-            return cls._around(Simulation(scenario, seed), None)
+            return cls._around(Simulation(scenario, seed))
         sim: Any = getattr(source, "simulation", source)
         if not isinstance(source, Run) and not isinstance(sim, Simulation):
             raise InputError(
@@ -64,24 +66,33 @@ class World:
         if seed not in (None, source.seed):
             raise InputError(f"this run has the seed {source.seed}, so it cannot take {seed}")
         limits.check_size(source.scenario)
-        if source.manifest["scripted"] if isinstance(source, Run) else sim.state.any_scripted:
-            raise InputError("the dashboard cannot run a subclass of Animal; use Mesa's SolaraViz")
         if isinstance(source, Run):
-            return cls._around(source.simulation(), source)
-        return cls._around(copy.deepcopy(sim), origin_of(sim))
+            source.require_no_code(_TOOL)
+            return cls._around(source.simulation())
+        if source is sim:
+            python_side.require_no_code(sim.provenance, {}, "this simulation", _TOOL)
+            return cls._around(copy.deepcopy(sim))
+        python_side.require_no_code(
+            sim.provenance, python_side.inventory(source), "this model", _TOOL
+        )
+        return replace(cls._around(copy.deepcopy(sim)), collected=reported.collected_by(source))
 
     @classmethod
-    def _around(cls, sim: Simulation, origin: Run | None) -> "World":
-        names, every = _charted_columns(sim), sim.state.every
-        history = History(names, every)
-        for chunk in origin.chunks(names) if origin else ():
-            history.add(chunk[chunk.step % every == 0])  # less any row between two intervals
-        world = cls(sim, sim.scenario, history, origin)
+    def _around(cls, sim: Simulation) -> "World":
+        names = _charted_columns(sim)
+        history = History(names, sim.state.every)
+        for rows in sim.origin.rows(["step", *names]) if sim.origin else ():
+            history.add(rows)
+        world = cls(sim, sim.scenario, history)
         world.catch_up()
         return world
 
-    def again(self) -> "World":
-        return self.open(self.draft, self.sim.seed)
+    def again(self, seed: int | None = None) -> "World":
+        """From step 0, with the same founders' minds, and by default with the same seed."""
+        sim = self.sim
+        limits.check_size(self.draft)
+        minds = sim.founding_minds if GIVEN_MINDS in sim.provenance.changes else None
+        return self._around(Simulation(self.draft, sim.seed if seed is None else seed, minds))
 
     def fork(self) -> "World":
         """An exact copy, with its past, its random numbers and its followed animal."""

@@ -10,7 +10,8 @@ from ecosim.runs.folder import (
 )
 from ecosim.runs.mending import repair
 from ecosim.runs.reading import Run, load_run
-from ecosim.runs.running import resume, run, save
+from ecosim.runs.running import resume, run
+from ecosim.runs.saving import save
 from ecosim.runs.spreadsheets import write_csv
 
 __all__ = [

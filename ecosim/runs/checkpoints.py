@@ -1,24 +1,28 @@
-"""A run's checkpoint: the engine's snapshot, with a copy of the manifest as it stood then."""
+"""A run's checkpoint: the engine's snapshot, with copies of the manifest and the scenario file."""
 
 from pathlib import Path
+from typing import Any
 
 from ecosim.archive import Archive
 from ecosim.engine import Simulation, allocation, memory, snapshot
 from ecosim.engine.rules.state import LINE
 from ecosim.errors import InputError
 from ecosim.runs.manifest import CHECKPOINT, Manifest, repairable
-from ecosim.runs.recipe import relocated
+from ecosim.runs.recipe import lost_minds, relocated
 from ecosim.scenario import Scenario
 
 _RECORDS = ("rows", "graves", "grave_genes")  # the Parquet files hold these
 _BYTES_PER_SECOND = 200e6
 
 
-def write_checkpoint(path: Path, sim: Simulation, manifest: Manifest) -> None:
+def write_checkpoint(
+    path: Path, sim: Simulation, manifest: Manifest, tables: dict[str, Any]
+) -> None:
     archive = sim.snapshot()
     archive.arrays |= {name: archive.arrays[name][:0] for name in _RECORDS}
     archive.header |= {
         "run": manifest.model_dump(mode="json"),
+        "scenario_file": tables,
         "scenario": relocated(sim.scenario).to_dict(),
         "settings": relocated(sim.settings).to_dict(),
     }
@@ -42,11 +46,16 @@ def read_checkpoint(path: Path) -> tuple[Archive, Manifest]:
         raise repairable(path, str(error)) from None
 
 
+def scenario_tables(archive: Archive) -> Any:
+    """The copy of the scenario file. In format 1, the engine's own scenario was the same."""
+    return archive.header.get("scenario_file", archive.header.get("scenario"))
+
+
 def restore(path: Path, manifest: Manifest, scenario: Scenario) -> tuple[Simulation, Manifest]:
     """The simulation at the checkpoint, or at step 0 if there is none, and the manifest of then."""
     file = path / CHECKPOINT
     if not file.exists():
-        return begin(manifest, scenario)
+        return begin(path, manifest, scenario)
     archive, then = read_checkpoint(path)
     if not manifest.follows(then):
         raise repairable(path, f"{file} and the manifest belong to different runs")
@@ -55,11 +64,23 @@ def restore(path: Path, manifest: Manifest, scenario: Scenario) -> tuple[Simulat
         sim = Simulation.restore(archive)
     except InputError as error:
         raise repairable(path, f"cannot use {file}: {error}") from None
-    sim.scenario, sim.settings = scenario, relocated(sim.settings, path.absolute())
+    sim.settings = relocated(sim.settings, path.absolute(), manifest.minds)
+    sim.scenario = scenario
     return sim, then
 
 
-def begin(manifest: Manifest, scenario: Scenario) -> tuple[Simulation, Manifest]:
-    """As `restore`, from step 0."""
+def why_not_replayable(path: Path, manifest: Manifest, scenario: Scenario) -> str:
+    """Part of a sentence, or nothing if no reason is known."""
+    lost = [file.relative_to(path).as_posix() for file in lost_minds(path, manifest, scenario)]
+    return manifest.departures() or "; ".join(f"its {name} is missing or altered" for name in lost)
+
+
+def begin(path: Path, manifest: Manifest, scenario: Scenario) -> tuple[Simulation, Manifest]:
+    """As `restore`, from step 0, if that leads to the stored run."""
+    if reason := why_not_replayable(path, manifest, scenario):
+        raise InputError(
+            f"{path} cannot be computed again from its scenario and seed, since {reason}. "
+            "Put back a copy of what it has lost. Its sound tables can still be read."
+        )
     blank = Manifest(seed=manifest.seed, scenario_digest=manifest.scenario_digest)
     return Simulation(scenario, manifest.seed), blank

@@ -98,7 +98,7 @@ def claimed(path: Path) -> Iterator[None]:
         _require_empty(path)
     new_folders = [folder for folder in (path, *path.parents) if not os.path.lexists(folder)]
     had_lock = os.path.lexists(path / LOCK)
-    with _removed_on_error(*new_folders), locked(path):
+    with removed_on_error(*new_folders), locked(path):
         try:
             _require_empty(path)
             yield
@@ -110,8 +110,8 @@ def claimed(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _removed_on_error(*folders: Path) -> Iterator[None]:
-    """Only if they are empty."""
+def removed_on_error(*folders: Path) -> Iterator[None]:
+    """Remove some new folders again, if an error leaves them empty."""
     try:
         yield
     except Exception:
@@ -125,7 +125,7 @@ def _removed_on_error(*folders: Path) -> Iterator[None]:
 def new_run_folder(out: str | Path | None, name: str) -> Iterator[Path]:
     """Claim the folder that a user named, or else a new one under ./runs."""
     path = new_folder(name) if out is None else user_path(out)
-    with _removed_on_error(*([path] if out is None else [])), claimed(path):
+    with removed_on_error(*([path] if out is None else [])), claimed(path):
         yield path
 
 

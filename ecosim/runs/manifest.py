@@ -1,5 +1,6 @@
 """A run's manifest: what it takes to make the run again, and a list of what has been stored."""
 
+import copy
 from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, NonNegativeInt
 
+from ecosim.engine.provenance import GIVEN_MINDS, MODEL, SOME_SPECIES, Provenance
 from ecosim.errors import InputError
 from ecosim.runs.folder import (
     MANIFEST,
@@ -16,10 +18,11 @@ from ecosim.runs.folder import (
     resume_command,
     write_manifest,
 )
+from ecosim.runs.python_side import code_in_steps
 from ecosim.scenario.fields import MAX_STEPS
 from ecosim.scenario.problems import validated
 
-KIND, FORMAT = "run", 1
+KIND, FORMAT = "run", 2
 TIMESERIES, PEDIGREE = "timeseries", "pedigree"
 CHECKPOINT = "checkpoint.npz"
 
@@ -55,6 +58,13 @@ class Contents(BaseModel):
         return [(part.rows, part.fingerprint) for part in self.parts]
 
 
+class Reported(BaseModel):
+    """One table of a model's own reporters."""
+
+    columns: list[str]
+    checksum: int
+
+
 class Manifest(BaseModel):
     kind: str = KIND
     format: int = FORMAT
@@ -66,11 +76,20 @@ class Manifest(BaseModel):
     versions: dict[str, str] = Field(default_factory=library_versions)
     upgrades: dict[int, dict[str, str]] = {}
     """The versions in use from some step on, if the run was resumed under others."""
-    scripted: bool = False
-    """Whether Python subclasses of Animal took turns. Their code is not in the folder."""
+    provenance: Provenance = Field(default_factory=Provenance)
+    """What Python did to the model besides events, and the subclasses that it had."""
+    records_changes: bool = True
+    """False for a run that began in format 1, whose provenance may lack changes."""
+    not_stored: dict[str, int | None] = {}
+    """The inventory of what the model had in Python at this step."""
     scenario_digest: str
+    minds: dict[str, int] = {}
+    """The checksum of the file that founded each species."""
+    state: int | None = None
+    """A fingerprint of the world at this step, unless the step is half done."""
     timeseries: Contents = Contents()
     pedigree: Contents = Contents()
+    reported: dict[str, Reported] = {}
 
     @classmethod
     def read(cls, path: Path) -> "Manifest":
@@ -84,7 +103,8 @@ class Manifest(BaseModel):
     @classmethod
     def from_dict(cls, data: Any, source: Path) -> "Manifest":
         try:
-            return validated(cls, data)
+            is_old = isinstance(data, dict) and data.get("format") == 1
+            return validated(cls, _from_format_1(data) if is_old else data)
         except InputError as error:
             raise DamageError(f"{source} is damaged: {error}") from None
 
@@ -100,12 +120,37 @@ class Manifest(BaseModel):
         return (
             (self.seed, self.scenario_digest) == (earlier.seed, earlier.scenario_digest)
             and self.step >= earlier.step
+            and (self.step > earlier.step or earlier.state in (None, self.state))
             and all(now.history()[: len(then.parts)] == then.history() for now, then in pairs)
         )
+
+    def ends_in_step(self, every: int) -> bool:
+        """Whether the run stopped before its step was done, which then has no row."""
+        rows = sum(part.rows for part in self.timeseries.parts)
+        return rows <= self.step // every or bool(self.step % every and not self.timeseries.tail)
+
+    def departures(self) -> str:
+        """Why the folder's scenario and seed do not make this run again, as part of a sentence."""
+        if self.provenance.overrides.keys() - {MODEL}:
+            return f"it was run with {code_in_steps(self.provenance)}"
+        changes = self.provenance.describe()
+        return changes and f"it was changed from Python: {changes}"
+
+    def note_provenance(self, provenance: Provenance) -> None:
+        """Minds that were given from Python are no change here, as the folder has a copy."""
+        self.provenance = copy.deepcopy(provenance)
+        self.provenance.changes.pop(GIVEN_MINDS, None)
 
     def note_versions(self) -> None:
         if (versions := library_versions()) != [self.versions, *self.upgrades.values()][-1]:
             self.upgrades[self.step] = versions
+
+
+def _from_format_1(data: dict[str, Any]) -> dict[str, Any]:
+    """It said only whether a subclass of Animal took turns, and not which or in which species."""
+    unknown = {"animal_types": {SOME_SPECIES: ["unnamed"]}, "overrides": {SOME_SPECIES: ["step"]}}
+    provenance = unknown if data.get("scripted") else {}
+    return data | {"format": FORMAT, "provenance": provenance, "records_changes": False}
 
 
 def repairable(path: Path, problem: str) -> DamageError:

@@ -1,49 +1,70 @@
 """Makes a run folder's damaged files again, from the rest of it or from its scenario and seed."""
 
+import logging
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
+from typing import Any
 
+from ecosim.engine import Simulation
 from ecosim.errors import InputError
+from ecosim.outputs import despite_readers
 from ecosim.paths import user_path
-from ecosim.runs import checkpoints, recipe
-from ecosim.runs.folder import MANIFEST, DamageError, locked
+from ecosim.runs import checkpoints, recipe, reported
+from ecosim.runs.folder import MANIFEST, DamageError, drafting, locked
 from ecosim.runs.manifest import CHECKPOINT, Manifest
-from ecosim.runs.parts import damage, tables
-from ecosim.runs.replay import Progress, Replay
+from ecosim.runs.parts import damage, read_intact, tables
+from ecosim.runs.replay import Progress, Replay, remake
 from ecosim.runs.writer import Writer
 from ecosim.scenario import Scenario
 
 SET_ASIDE = "damaged"
+_log = logging.getLogger("ecosim")
 
 
 def repair(path: str | Path, progress: Progress | None = None) -> list[Path]:
     """Mend a run folder, and return the files that were made again.
 
     Whatever stood in their place is moved to the folder `damaged` inside it, and not deleted.
+    Everything is computed and checked first, so a repair that is refused changes nothing.
     """
     path = user_path(path)
     if not (path / CHECKPOINT).exists():
         Manifest.read(path)  # before the lock, which would make a mistyped folder
-    with locked(path):
-        mender = _Mender(path, progress)
-        manifest = mender.manifest()
-        scenario = mender.scenario(manifest)
-        mender.rows(manifest, scenario)
-        mender.checkpoint(manifest, scenario)
-    return mender.made
+    with locked(path), drafting(path) as draft:
+        mender = _Mender(path, draft, progress)
+        if beyond := ", ".join(map(str, mender.beyond_repair())):
+            problem = f"{beyond} is missing or altered, and cannot be computed. Put back a copy."
+            if not mender.lost:
+                raise InputError(problem)
+            _log.warning(problem)
+        mender.mend()
+    return mender.lost
 
 
 class _Mender:
-    def __init__(self, path: Path, progress: Progress | None) -> None:
+    """Making one works out the repair, and `mend` carries it out."""
+
+    def __init__(self, path: Path, draft: Path, progress: Progress | None) -> None:
         self._path, self._progress = path, progress
-        self.made: list[Path] = []
+        self.lost: list[Path] = []
         self._spare: Manifest | None = None
+        self._spare_tables: Any = None
         with suppress(DamageError):
             archive, self._spare = checkpoints.read_checkpoint(path)
-            self._spare_scenario = archive.header.get("scenario")
+            self._spare_tables = checkpoints.scenario_tables(archive)
+        self._manifest = self._sound_manifest()
+        self._tables, self._scenario = self._sound_scenario()
+        final = [entry for parts in tables(path, self._manifest) for entry in parts.final()]
+        self._drafts = {
+            file: draft / file.relative_to(path) for file, part in final if damage(file, part)
+        }
+        self.lost += self._drafts
+        self._end = self._last_step()
+        remake(path, self._manifest, self._scenario, self._drafts, progress)
 
-    def manifest(self) -> Manifest:
+    def _sound_manifest(self) -> Manifest:
         """The manifest, unless the copy in the checkpoint describes the files better."""
         spare = self._spare
         try:
@@ -55,71 +76,78 @@ class _Mender:
                     f"The first line of its {recipe.SCENARIO} says how to run it again."
                 ) from None
         else:
-            if spare is None or manifest.follows(spare) or self._lost(manifest) < self._lost(spare):
+            if spare is None or manifest.follows(spare):
                 return manifest
-        self._set_aside(self._path / MANIFEST)
-        spare.write(self._path)
+            if self._share_lost(manifest) < self._share_lost(spare):
+                return manifest
+        self.lost.append(self._path / MANIFEST)
         return spare
 
-    def _lost(self, manifest: Manifest) -> float:
+    def _share_lost(self, manifest: Manifest) -> float:
         """The share of the files in a manifest that are not as it says."""
         files = [entry for parts in tables(self._path, manifest) for entry in parts.files()]
         return sum(bool(damage(*entry)) for entry in files) / len(files) if files else 1.0
 
-    def scenario(self, manifest: Manifest) -> Scenario:
-        try:
-            return recipe.read_scenario(self._path, manifest)
-        except DamageError:
-            spare = self._spare and self._spare_scenario
-            if not isinstance(spare, dict) or recipe.digest(spare) != manifest.scenario_digest:
-                raise InputError(
-                    f"{self._path} has neither a sound {recipe.SCENARIO} nor a sound checkpoint. "
-                    f"Run the scenario again, with --seed {manifest.seed}."
-                ) from None
-        self._set_aside(self._path / recipe.SCENARIO)
-        total = max(spare.get("steps", 0), manifest.step)
-        recipe.write_scenario(self._path, {**spare, "steps": total}, manifest.seed)
-        return recipe.read_scenario(self._path, manifest)
+    def _sound_scenario(self) -> tuple[dict[str, Any], Scenario]:
+        path, manifest, spare = self._path, self._manifest, self._spare_tables
+        with suppress(DamageError):
+            return recipe.read_tables(path, manifest), recipe.read_scenario(path, manifest)
+        if not isinstance(spare, dict) or recipe.digest(spare) != manifest.scenario_digest:
+            raise InputError(
+                f"{path} has neither a sound {recipe.SCENARIO} nor a sound checkpoint. "
+                f"Run the scenario again, with --seed {manifest.seed}."
+            )
+        self.lost.append(path / recipe.SCENARIO)
+        spare = {**spare, "steps": max(spare.get("steps", 0), manifest.step)}
+        return spare, Scenario.stored(spare, path)
 
-    def rows(self, manifest: Manifest, scenario: Scenario) -> None:
-        """Run from step 0 as far as the last damaged file."""
-        final = [entry for parts in tables(self._path, manifest) for entry in parts.final()]
-        lost = {file for file, part in final if damage(file, part)}
-        if not lost:
-            return
-        replay = Replay(self._path, *checkpoints.begin(manifest, scenario), manifest)
-        for parts, file, part, rows in replay.parts(self._progress):
-            if file in lost:
-                self._set_aside(file)
-                part.checksum = parts.write(file, rows).checksum
-                manifest.write(self._path)
-                lost.remove(file)
-            if not lost:
-                return
-
-    def checkpoint(self, manifest: Manifest, scenario: Scenario) -> None:
-        """The checkpoint, and the last rows, which are read from the state that it holds."""
-        path = self._path
+    def _last_step(self) -> tuple[Simulation, Replay] | None:
+        """The simulation at the last step, if the checkpoint or the rows of that step are lost."""
+        path, manifest = self._path, self._manifest
         tails = [entry for parts in tables(path, manifest) for entry in parts.tail()]
         lost = [file for file, part in tails if damage(file, part)]
         try:
-            sim, then = checkpoints.restore(path, manifest, scenario)
+            sim, then = checkpoints.restore(path, manifest, self._scenario)
         except DamageError:
-            sim, then = checkpoints.begin(manifest, scenario)
+            sim, then = checkpoints.begin(path, manifest, self._scenario)
             lost.append(path / CHECKPOINT)
-        if lost:
-            replay, writer = Replay(path, sim, then, manifest), Writer(path, sim, manifest)
-            replay.finish(self._progress)
-            for file in lost:
-                self._set_aside(file)
+        if not lost:
+            return None
+        replay = Replay(path, sim, then, manifest)
+        replay.finish(self._progress)
+        self.lost += lost
+        return sim, replay
+
+    def beyond_repair(self) -> list[Path]:
+        """The lost files that no scenario and seed can make: minds, and reporters' tables."""
+        path, manifest = self._path, self._manifest
+        return recipe.lost_minds(path, manifest, self._scenario) + [
+            file
+            for name, file in reported.files(path, manifest).items()
+            if read_intact(file, manifest.reported[name].checksum) is None
+        ]
+
+    def mend(self) -> None:
+        path, manifest = self._path, self._manifest
+        for file in self.lost:
+            self._set_aside(file)
+        for file, draft in self._drafts.items():
+            file.parent.mkdir(exist_ok=True)
+            draft.rename(file)
+        if path / recipe.SCENARIO in self.lost:
+            recipe.write_scenario(path, self._tables, manifest)
+        if self._end:
+            sim, replay = self._end
+            writer = Writer(path, sim, manifest)
             writer.append(replay.surplus)
             writer.flush()
             writer.commit(manifest.stop_reason)
+        elif self.lost:
+            manifest.write(path)
 
     def _set_aside(self, file: Path) -> None:
-        self.made.append(file)
         if file.exists():
             folder = self._path / SET_ASIDE
             folder.mkdir(exist_ok=True)
             names = (folder / f"{number}-{file.name}" for number in count(1))
-            file.rename(next(name for name in names if not name.exists()))
+            despite_readers(partial(file.rename, next(x for x in names if not x.exists())))

@@ -60,16 +60,8 @@ class Parts:
         self.contents.tail = None if rows is None else self.write(self._tail_file(), rows)
 
     def write(self, file: Path, rows: pa.Table) -> Part:
-        sink = pa.BufferOutputStream()
-        # Dictionaries and statistics take longer than the run itself, and save little.
-        pq.write_table(rows, sink, compression="zstd", use_dictionary=False, write_statistics=False)
-        content = sink.getvalue()
-        file.parent.mkdir(exist_ok=True)
-        with atomic(file) as draft:
-            draft.write(content)
-        return Part(
-            rows=len(rows), checksum=zlib.crc32(content), fingerprint=self.fingerprint(rows)
-        )
+        checksum = write_parquet(file, rows)
+        return Part(rows=len(rows), checksum=checksum, fingerprint=self.fingerprint(rows))
 
     def fingerprint(self, rows: pa.Table) -> int:
         columns = [rows[name].to_numpy() for name in _FINGERPRINTED[self.table]]
@@ -84,10 +76,9 @@ class Parts:
     def hold_tail(self) -> None:
         """Keep the tail in memory, since a run that goes on removes its file."""
         for file, part in self.tail():
-            with suppress(OSError):
-                if zlib.crc32(content := file.read_bytes()) == part.checksum:
-                    self._held[file] = content
-                    self._checked.add(file)
+            if (content := read_intact(file, part.checksum)) is not None:
+                self._held[file] = content
+                self._checked.add(file)
 
     def check(self, file: Path, part: Part) -> None:
         if file not in self._checked:
@@ -103,6 +94,26 @@ class Parts:
                 if reader.metadata.num_rows != part.rows:
                     raise repairable(self.path, f"{file} does not match the manifest")
                 yield reader
+
+
+def write_parquet(file: Path, rows: pa.Table) -> int:
+    """Returns the file's checksum."""
+    sink = pa.BufferOutputStream()
+    # Dictionaries and statistics take longer than the run itself, and save little.
+    pq.write_table(rows, sink, compression="zstd", use_dictionary=False, write_statistics=False)
+    content = sink.getvalue()
+    file.parent.mkdir(exist_ok=True)
+    with atomic(file) as draft:
+        draft.write(content)
+    return zlib.crc32(content)
+
+
+def read_intact(file: Path, checksum: int | None) -> bytes | None:
+    """A file's content, unless it cannot be read or has another checksum than the one known."""
+    with suppress(OSError):
+        if checksum in (None, zlib.crc32(content := file.read_bytes())):
+            return content
+    return None
 
 
 def damage(file: Path, part: Part) -> str | None:

@@ -1,31 +1,30 @@
 """Reads a run folder. Nothing here writes to it, or runs code from it."""
 
-import shutil
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
 from ecosim.engine import Simulation
 from ecosim.engine.minds import Minds
+from ecosim.engine.provenance import SOME_SPECIES, Provenance
 from ecosim.errors import InputError, suggest
 from ecosim.paths import user_path
-from ecosim.runs import checkpoints
+from ecosim.runs import checkpoints, python_side, recipe, reported
 from ecosim.runs.folder import resume_command
 from ecosim.runs.manifest import Manifest
+from ecosim.runs.origin import Origin
 from ecosim.runs.parts import Parts, tables
-from ecosim.runs.recipe import read_scenario
 from ecosim.runs.replay import Replay
 from ecosim.scenario import Scenario
 
 if TYPE_CHECKING:
     from ecosim.model import Ecosystem
 
-_origins: "WeakKeyDictionary[Simulation, Run]" = WeakKeyDictionary()
+_TABLE_METHODS = {"step", "observe", "choose", "act", "learn"}
 
 
 class Run:
@@ -54,8 +53,48 @@ class Run:
 
     @cached_property
     def scenario(self) -> Scenario:
-        """With any interventions as events. It and the seed make the run again."""
-        return read_scenario(self._home, self._manifest)
+        """With any interventions as events."""
+        return recipe.read_scenario(self._home, self._manifest)
+
+    @property
+    def replayable(self) -> bool | None:
+        """Whether `scenario` and `seed` make this run again. None if the folder does not know."""
+        return False if self._why_not_replayable else self._manifest.records_changes or None
+
+    @property
+    def replay_note(self) -> str | None:
+        """A sentence on why `replayable` is not True."""
+        if reason := self._why_not_replayable:
+            return f"Its scenario and seed do not make this run again, since {reason}."
+        if self._manifest.records_changes:
+            return None
+        return (
+            "This run was stored by ecosim 0.1, which kept no record of changes from Python. "
+            "Its scenario and seed make it again if there were none."
+        )
+
+    @cached_property
+    def _why_not_replayable(self) -> str:
+        return checkpoints.why_not_replayable(self._home, self._manifest, self.scenario)
+
+    @property
+    def provenance(self) -> Provenance:
+        """What Python did to the model besides events, and the subclasses that it had."""
+        return self._manifest.provenance
+
+    def uses_tables(self, species: str) -> bool:
+        """False if a subclass took over how a species observes, chooses, acts or learns.
+
+        What is read from its Q tables, such as a policy trait, may then not be what it did.
+        """
+        overrides = self.provenance.overrides
+        return not any(
+            _TABLE_METHODS & {*overrides.get(key, ())} for key in (species, SOME_SPECIES)
+        )
+
+    def require_no_code(self, tool: str) -> None:
+        """Refuse, in the name of a tool that takes steps, a run whose steps need Python code."""
+        python_side.require_no_code(self.provenance, self._manifest.not_stored, self.path, tool)
 
     @cached_property
     def timeseries(self) -> pd.DataFrame:
@@ -64,9 +103,25 @@ class Run:
 
     @cached_property
     def columns(self) -> list[str]:
-        """The names of the columns of the time series."""
+        """The names of the columns of the time series, with those of the model's reporters last."""
         self._require_rows(self._series)
-        return next(self._series.readers()).schema_arrow.names
+        return next(self._series.readers()).schema_arrow.names + self._reporter_names
+
+    @cached_property
+    def _reporter_names(self) -> list[str]:
+        entry = self._manifest.reported.get(reported.MODEL)
+        return entry.columns[1:] if entry else []
+
+    @cached_property
+    def _reporter_columns(self) -> dict[str, np.ndarray]:
+        """A value for each row of the time series, missing where no reporter was called."""
+        frame = reported.read(self._home, self._manifest, reported.MODEL).set_index("step")
+        return {k: x.to_numpy() for k, x in frame.reindex(self.read([])["step"]).items()}
+
+    @cached_property
+    def reported(self) -> dict[str, pd.DataFrame]:
+        """The tables that a saved model's own reporters collected, by name."""
+        return {x: reported.read(self._home, self._manifest, x) for x in self._manifest.reported}
 
     @cached_property
     def _length(self) -> int:
@@ -110,9 +165,16 @@ class Run:
         names = self.columns if wanted is None else list(dict.fromkeys(["step", *wanted]))
         for name in set(names).difference(self.columns):
             raise InputError(f"there is no column {name!r}. {suggest(str(name), self.columns)}")
+        stored, start = [name for name in names if name not in self._reporter_names], 0
         for reader in self._series.readers():
-            rows = reader.read(names, use_threads=False)
-            yield {name: rows[name].to_numpy() for name in names}
+            rows = reader.read(stored, use_threads=False)
+            span, start = slice(start, start + len(rows)), start + len(rows)
+            yield {
+                name: rows[name].to_numpy()
+                if name in stored
+                else self._reporter_columns[name][span]
+                for name in names
+            }
 
     @cached_property
     def pedigree(self) -> pd.DataFrame:
@@ -135,15 +197,24 @@ class Run:
         if (step := Manifest.read(self._home).step) != self.step:
             raise InputError(f"{self.path} has gone on to step {step:,}. Load it again.")
         sim, then = checkpoints.restore(self._home, self._manifest, self.scenario)
-        Replay(self._home, sim, then, self._manifest).finish()
-        _origins[sim] = self
+        replay = Replay(self._home, sim, then, self._manifest)
+        replay.finish()
+        sim.origin = Origin.of(self._home, self._manifest, self.scenario, replay.surplus)
         return sim
 
-    def model(self, **options: Any) -> "Ecosystem":
-        """The same as a Mesa model. The options are those of `Ecosystem`, such as animal_types."""
+    def model(self, model_type: "type[Ecosystem] | None" = None, **options: Any) -> "Ecosystem":
+        """The same as a Mesa model, or an error if it would differ from the one that was saved.
+
+        `model_type` is a subclass of `Ecosystem`, which is called with the simulation and the
+        options. Those are the keywords of `Ecosystem`, such as animal_types.
+        """
         from ecosim.model import Ecosystem  # Mesa takes a second to import
 
-        return Ecosystem(self.simulation(), **options)
+        given = {"model_type": model_type, **options}
+        python_side.require_classes(self.provenance, given, self.path)
+        model = (model_type or Ecosystem)(self.simulation(), **options)
+        python_side.require_same(self._manifest.not_stored, model, self.path)
+        return model
 
     def minds(self, species: str | None = None, *, innate: bool = False) -> Minds:
         """The minds of a species' animals at the last step: as they are, or as at birth."""
@@ -155,21 +226,7 @@ class Run:
             self._raster = self.simulation().raster()
         return self._raster.copy()
 
-    def copy_history(self, targets: Iterable[Parts]) -> None:
-        """Begin another folder's tables with the final rows of this one's."""
-        for source, target in zip((self._series, self._lives), targets, strict=True):
-            target.contents.parts = [part.model_copy() for part in source.contents.parts]
-            for (file, part), (copy, _) in zip(source.final(), target.final(), strict=True):
-                source.check(file, part)
-                copy.parent.mkdir(exist_ok=True)
-                shutil.copyfile(file, copy)
-
 
 def load_run(path: str | Path) -> Run:
     """Open a run folder, whether the run is over, under way or was killed."""
     return Run(user_path(path))
-
-
-def origin_of(sim: Simulation) -> Run | None:
-    """The run that holds the earlier rows of a simulation, if it was taken from one."""
-    return _origins.get(sim)

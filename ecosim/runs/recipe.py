@@ -1,68 +1,129 @@
-"""The scenario in a run folder, with a copy of each file that it names."""
+"""The scenario in a run folder, with a copy of the minds that founded each species."""
 
 import hashlib
 import json
 import tomllib
+import zlib
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
+from ecosim.engine.minds import Minds
+from ecosim.engine.provenance import Provenance
 from ecosim.errors import InputError
 from ecosim.outputs import atomic
 from ecosim.runs.manifest import Manifest, repairable
+from ecosim.runs.parts import read_intact
 from ecosim.scenario import Scenario, read_toml
+from ecosim.scenario.scenario import toml_text
 
 SCENARIO, MINDS = "scenario.toml", "minds"
 
 
-def copy_minds(path: Path, scenario: Scenario, missing_ok: bool) -> None:
+def describe(
+    path: Path,
+    scenario: Scenario,
+    seed: int,
+    minds: Mapping[str, Minds | bytes],
+    provenance: Provenance | None = None,
+) -> Manifest:
+    """Write a new folder's scenario and minds. The manifest is returned, not written."""
+    tables = relocated(scenario, founded=minds).to_dict()
+    manifest = Manifest(seed=seed, scenario_digest=digest(tables))
+    manifest.note_provenance(provenance or Provenance())
+    for species, source in minds.items():
+        file = minds_file(path, species)
+        file.parent.mkdir(exist_ok=True)
+        if isinstance(source, Minds):
+            source.save(file)
+        else:
+            with atomic(file) as copy:
+                copy.write(source)
+        manifest.minds[species] = zlib.crc32(file.read_bytes())
+    write_scenario(path, tables, manifest)
+    return manifest
+
+
+def named_minds(scenario: Scenario) -> dict[str, bytes]:
+    """The files that a scenario names, by species."""
+    files = {}
     for name, species in scenario.species.items():
-        if species.minds is not None and (not missing_ok or Path(species.minds).exists()):
+        if species.minds is not None:
             try:
-                content = Path(species.minds).read_bytes()
+                files[name] = Path(species.minds).read_bytes()
             except OSError as error:
                 raise InputError(
                     f"species.{name}.minds: cannot read {species.minds}: {error.strerror}"
                 ) from None
-            (path / MINDS).mkdir(exist_ok=True)
-            with atomic(_minds_file(path, name)) as file:
-                file.write(content)
+    return files
 
 
-def _minds_file(path: Path, species: str) -> Path:
+def stored_minds(path: Path, manifest: Manifest, scenario: Scenario) -> dict[str, bytes | None]:
+    """A folder's minds files by species, with None for one that is missing or altered."""
+    return {
+        name: read_intact(minds_file(path, name), manifest.minds.get(name))
+        for name, species in scenario.species.items()
+        if species.minds is not None
+    }
+
+
+def lost_minds(path: Path, manifest: Manifest, scenario: Scenario) -> list[Path]:
+    stored = stored_minds(path, manifest, scenario)
+    return [minds_file(path, name) for name, content in stored.items() if content is None]
+
+
+def minds_file(path: Path, species: str) -> Path:
     return path / MINDS / f"{species}.npz"
 
 
-def relocated(scenario: Scenario, path: Path = Path()) -> Scenario:
-    """The scenario with its saved minds taken from a run folder; by default, from any."""
+def relocated(scenario: Scenario, path: Path = Path(), founded: Collection[str] = ()) -> Scenario:
+    """The scenario with its saved minds taken from a run folder; by default, from any.
+
+    The `founded` species have minds there even if the scenario names none.
+    """
     species = {
-        name: kind.model_copy(update={"minds": kind.minds and _minds_file(path, name).as_posix()})
+        name: kind.model_copy(update={"minds": minds_file(path, name).as_posix()})
+        if kind.minds or name in founded
+        else kind
         for name, kind in scenario.species.items()
     }
     return scenario.model_copy(update={"species": species})
 
 
-def write_scenario(path: Path, tables: dict[str, Any], seed: int) -> None:
-    text = tomli_w.dumps(tables, multiline_strings="map" in tables["world"])
+def write_scenario(path: Path, tables: dict[str, Any], manifest: Manifest) -> None:
+    if manifest.departures():
+        heading = "This scenario does not make the run again: Python changed its course."
+    else:
+        heading = f"To run this again: ecosim run {SCENARIO} --seed {manifest.seed}"
     with atomic(path / SCENARIO) as file:
-        file.write(f"# To run this again: ecosim run {SCENARIO} --seed {seed}\n{text}".encode())
+        file.write(f"# {heading}\n{toml_text(tables)}".encode())
 
 
-def write_total(path: Path, steps: int, seed: int) -> None:
+def write_total(path: Path, steps: int, manifest: Manifest) -> None:
     """Change the number of steps, and keep the other settings as the run's ecosim wrote them."""
-    write_scenario(path, {**read_toml(path / SCENARIO), "steps": steps}, seed)
+    if (tables := read_toml(path / SCENARIO)).get("steps") != steps:
+        write_scenario(path, {**tables, "steps": steps}, manifest)
+
+
+def read_tables(path: Path, manifest: Manifest) -> dict[str, Any]:
+    """The folder's scenario file, if nothing but its length has changed since the run began."""
+    file = path / SCENARIO
+    try:
+        if digest(tables := read_toml(file)) != manifest.scenario_digest:
+            raise InputError(f"{file} is damaged, or was edited after the run began")
+    except InputError as error:
+        raise repairable(path, str(error)) from None
+    return tables
 
 
 def read_scenario(path: Path, manifest: Manifest) -> Scenario:
-    """The folder's scenario, if nothing but its length has changed since the run began."""
-    file = path / SCENARIO
+    tables = read_tables(path, manifest)
     try:
-        if digest(read_toml(file)) != manifest.scenario_digest:
-            raise InputError(f"{file} is damaged, or was edited after the run began")
-        return Scenario.load(file)
+        return Scenario.stored(tables, path)
     except InputError as error:
-        raise repairable(path, str(error)) from None
+        raise repairable(path, f"{path / SCENARIO}: {error}") from None
 
 
 def digest(tables: dict[str, Any]) -> str:

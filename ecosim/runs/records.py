@@ -1,5 +1,8 @@
 """What a simulation has recorded, as Arrow tables of bounded size."""
 
+import zlib
+
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -39,6 +42,16 @@ def tails(sim: Simulation) -> tuple[pa.Table | None, pa.Table | None]:
     """The row for a step between two intervals, and the living, where those apply."""
     row = pa.table(sim.recorder.series(sim.recorder.row_count))
     return row if len(row) else None, _lives(sim.recorder.living()) if sim.state.pedigree else None
+
+
+def fingerprint(sim: Simulation) -> int | None:
+    """Of counts that tell one state of a world from another. None while a step is under way."""
+    if sim.state.in_step:
+        return None
+    census = sim.census()
+    numbers = [census[name] for name in ("id", "x", "y", "states_known")]
+    numbers += [sim.state.foods["count"], np.array([sim.events_done, sim.state.next_id])]
+    return zlib.crc32(np.concatenate(numbers).astype("<i8").tobytes())
 
 
 def _lives(frame: pd.DataFrame) -> pa.Table:

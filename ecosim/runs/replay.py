@@ -1,16 +1,18 @@
 """Takes a simulation over steps that a folder holds already, and checks that they agree."""
 
+import copy
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import pyarrow as pa
 
 from ecosim.engine import Simulation
 from ecosim.errors import InputError
-from ecosim.runs import records
-from ecosim.runs.manifest import Manifest, Part
+from ecosim.runs import checkpoints, records
+from ecosim.runs.manifest import Manifest, Part, StopReason
 from ecosim.runs.parts import Parts, tables
+from ecosim.scenario import Scenario
 
 Progress = Callable[[int, int], None]
 """Called now and then with the present step and the last."""
@@ -20,28 +22,39 @@ class Replay:
     """From the step at which the manifest was `then` to the step at which it is `now`."""
 
     def __init__(self, path: Path, sim: Simulation, then: Manifest, now: Manifest) -> None:
-        self._path, self._sim, self._until = path, sim, now.step
+        self._path, self._sim, self._now = path, sim, now
         self._tables = tables(path, now)
         self._awaited = [
             deque(parts.final()[len(then.contents(parts.table).parts) :]) for parts in self._tables
         ]
+        self._ends_in_step = now.ends_in_step(sim.state.every)
+        self._has_arrived = sim.step == now.step and (
+            self._ends_in_step or not (sim.state.in_step or any(self._awaited))
+        )
         self.surplus: list[pa.Table] = []
         """For each table, the rows that have been taken from the simulation and are in no file."""
 
     def parts(self, progress: Progress | None) -> Iterator[tuple[Parts, Path, Part, pa.Table]]:
         """Each file that the steps pass, with its rows made afresh."""
-        sim = self._sim
-        while sim.step < self._until or any(self._awaited):
-            records.advance(sim, self._until, past_extinction=True)
-            if records.is_full(sim) or sim.step >= self._until:
+        sim, until = self._sim, self._now.step
+        if self._has_arrived:
+            return
+        while sim.steps_done < until:
+            records.advance(sim, until, past_extinction=True)
+            if records.is_full(sim):
                 yield from self._match()
-            if sim.step >= self._until and any(self._awaited):
-                raise self._diverged()
             if progress:
-                progress(sim.step, self._until)
+                progress(sim.step, until)
+        yield from self._match()
+        if not self._agrees() or self._ends_with_unmarked_intervention():
+            sim.carry_out_due_events()  # the run may have stopped just after them
+            yield from self._match()
+        if not self._agrees():
+            raise self._diverged()
 
     def finish(self, progress: Progress | None = None) -> None:
         deque(self.parts(progress), maxlen=0)
+        self._sim.provenance = copy.deepcopy(self._now.provenance)
 
     def _match(self) -> Iterator[tuple[Parts, Path, Part, pa.Table]]:
         fresh = list(records.take(self._sim))
@@ -55,9 +68,50 @@ class Replay:
                     raise self._diverged()
                 yield parts, file, part, rows
 
+    def _agrees(self) -> bool:
+        """Whether the last step is as stored. Of one that was left half done, nothing is known."""
+        if any(self._awaited) or self._ends_in_step:
+            return not any(self._awaited)
+        return self._now.state in (None, records.fingerprint(self._sim)) and all(
+            tail is None or (rows is not None and parts.fingerprint(rows) == tail.fingerprint)
+            for parts, rows in zip(self._tables, records.tails(self._sim), strict=True)
+            for tail in [parts.contents.tail]
+        )
+
+    def _ends_with_unmarked_intervention(self) -> bool:
+        """Format 1 stored one as any other event, and without a tail no row shows it."""
+        now, events = self._now, self._sim.scenario.events
+        return (
+            now.state is None
+            and now.stop_reason in (StopReason.SAVED, StopReason.EXTINCT)
+            and not any(parts.tail() for parts in self._tables)
+            and any((event.step, event.every) == (now.step, None) for event in events[-1:])
+        )
+
     def _diverged(self) -> InputError:
         return InputError(
             f"{self._path} cannot be computed again: its scenario and seed give other numbers "
             "than it holds. The model was changed from Python before it was saved, or was run "
             "with other versions than these (see its manifest)."
         )
+
+
+def remake(
+    path: Path,
+    manifest: Manifest,
+    scenario: Scenario,
+    targets: Mapping[Path, Path],
+    progress: Progress | None = None,
+) -> None:
+    """Run from step 0 as far as the last of some files of rows, and write each to its target.
+
+    Their checksums go into the manifest, which the caller stores.
+    """
+    left = dict(targets)
+    if left:
+        replay = Replay(path, *checkpoints.begin(path, manifest, scenario), manifest)
+        for parts, file, part, rows in replay.parts(progress):
+            if file in left:
+                part.checksum = parts.write(left.pop(file), rows).checksum
+            if not left:
+                return

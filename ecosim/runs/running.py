@@ -1,26 +1,23 @@
-"""The three ways to write a run folder: run a scenario, resume a run, or save a model."""
+"""Runs a scenario into a new folder, and resumes a stored run."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ecosim.engine import Simulation
 from ecosim.engine.simulation import checked_seed, whole_number
 from ecosim.errors import InputError
 from ecosim.paths import user_path
-from ecosim.runs import checkpoints, recipe, records
+from ecosim.runs import checkpoints, recipe
 from ecosim.runs.folder import drafting, locked, new_run_folder, publish, resume_command
 from ecosim.runs.manifest import CHECKPOINT, Manifest, StopReason
 from ecosim.runs.parts import damage, tables
-from ecosim.runs.reading import Run, origin_of
+from ecosim.runs.python_side import require_no_code
+from ecosim.runs.reading import Run
 from ecosim.runs.replay import Progress, Replay
 from ecosim.runs.stepping import Observer, is_over, run_to_end, write_failure
 from ecosim.runs.writer import Writer
 from ecosim.scenario import Scenario
-
-if TYPE_CHECKING:
-    from ecosim.model import Ecosystem
 
 _COMPLETE = (StopReason.FINISHED, StopReason.EXTINCT, StopReason.SAVED)
 
@@ -41,12 +38,12 @@ def run(
     with new_run_folder(out, scenario.name) as path:
         # The folder comes first, so that a run which is killed as it sets up can be resumed.
         with drafting(path) as draft:
-            manifest = _describe(draft, scenario, seed)
+            manifest = recipe.describe(draft, scenario, seed, recipe.named_minds(scenario))
             manifest.write(draft)
             made = [path / item.relative_to(draft) for item in draft.rglob("*")]
             publish(draft, path)
         with _undone_on_failure(made), _resumable(path):
-            sim = Simulation(scenario, seed)
+            sim = Simulation(recipe.relocated(scenario, path.absolute()), seed)
         with _resumable(path):
             run_to_end(Writer(path, sim, manifest), progress, observer)
     return Run(path, sim.raster())
@@ -64,36 +61,14 @@ def resume(path: str | Path, steps: int | None = None, progress: Progress | None
                 parts.check(file, part)
         sim, then = checkpoints.restore(path, manifest, scenario)
         if not _is_complete(path, sim, manifest):
-            _reopen(path, manifest, scenario.steps)
-            replay, writer = Replay(path, sim, then, manifest), Writer(path, sim, manifest)
+            sim.check_schedule(scenario.steps)
+            replay = Replay(path, sim, then, manifest)
             replay.finish(progress)
+            _reopen(path, manifest, scenario.steps)
+            writer = Writer(path, sim, manifest)
             writer.append(replay.surplus)
             run_to_end(writer, progress, None)
     return Run(path, sim.raster())
-
-
-def save(model: "Ecosystem | Simulation", out: str | Path | None = None) -> Run:
-    """Store a model as it stands, with its interventions as events. The model is not changed."""
-    sim = model if isinstance(model, Simulation) else model.simulation
-    scenario = sim.scenario.model_copy(update={"steps": sim.step})
-    with new_run_folder(out, scenario.name) as path, drafting(path) as draft:
-        manifest = _describe(draft, scenario, sim.seed, founded=True)
-        manifest.scripted = bool(sim.state.any_scripted)
-        writer = Writer(draft, sim, manifest)
-        if origin := origin_of(sim):
-            origin.copy_history(writer.tables)
-            manifest.scripted |= origin.manifest["scripted"]
-        writer.append(records.peek(sim))
-        writer.commit(StopReason.EXTINCT if sim.extinct else StopReason.SAVED)
-        publish(draft, path)
-    return Run(path, sim.raster())
-
-
-def _describe(path: Path, scenario: Scenario, seed: int, founded: bool = False) -> Manifest:
-    recipe.copy_minds(path, scenario, missing_ok=founded)  # a founded world has its minds in it
-    settings = recipe.relocated(scenario).to_dict()
-    recipe.write_scenario(path, settings, seed)
-    return Manifest(seed=seed, scenario_digest=recipe.digest(settings))
 
 
 @contextmanager
@@ -126,11 +101,8 @@ def _with_total(path: Path, scenario: Scenario, manifest: Manifest, steps: int |
             f"{path} is at step {manifest.step:,} already, so its total cannot be {total:,} steps. "
             "Give the new total, not the number of steps to add."
         )
-    if manifest.scripted and total > manifest.step:
-        raise InputError(
-            f"{path} was run with a subclass of Animal, whose code is not in the folder. "
-            "Go on in Python, with ecosim.load(...).model(animal_types=...)."
-        )
+    if total > manifest.step or manifest.ends_in_step(scenario.record.every):
+        require_no_code(manifest.provenance, manifest.not_stored, path, "resume")
     return scenario.model_copy(update={"steps": total})
 
 
@@ -142,11 +114,14 @@ def _is_complete(path: Path, sim: Simulation, manifest: Manifest) -> bool:
         and sim.step == manifest.step
         and is_over(sim)
         and not any(damage(*entry) for entry in tails)
+        and not any(parts.unlisted() for parts in tables(path, manifest))
     )
 
 
 def _reopen(path: Path, manifest: Manifest, total: int) -> None:
     manifest.stop_reason = None
+    if total > manifest.step:
+        manifest.not_stored = {}
     manifest.note_versions()
     manifest.write(path)
-    recipe.write_total(path, total, manifest.seed)
+    recipe.write_total(path, total, manifest)

@@ -17,12 +17,14 @@ from ecosim.runs import records
 from ecosim.runs.checkpoints import write_checkpoint
 from ecosim.runs.manifest import Manifest, StopReason
 from ecosim.runs.parts import tables
+from ecosim.runs.recipe import read_tables
 
 
 class Writer:
     def __init__(self, path: Path, sim: Simulation, manifest: Manifest) -> None:
         self.path, self.sim, self.manifest = path, sim, manifest
         self.tables = tables(path, manifest)
+        self._scenario = read_tables(path, manifest)
 
     def append(self, finished: Iterable[pa.Table]) -> None:
         """Write finished rows of the time series and of the pedigree."""
@@ -38,17 +40,22 @@ class Writer:
 
     def commit(self, reason: StopReason | None = None) -> None:
         """Make the folder stand at the simulation's step. Its finished rows must be written."""
-        manifest = self.manifest
+        manifest, sim = self.manifest, self.sim
+        if len(sim.scenario.events) != len(self._scenario.get("events", ())):
+            sim.note_change("an observer intervened")
         with uninterrupted():
-            manifest.step, manifest.stop_reason = self.sim.step, None
-            for parts, tail in zip(self.tables, records.tails(self.sim), strict=True):
+            manifest.note_provenance(sim.provenance)
+            manifest.step, manifest.stop_reason = sim.step, None
+            manifest.state = records.fingerprint(sim)
+            for parts, tail in zip(self.tables, records.tails(sim), strict=True):
                 parts.set_tail(tail)
             manifest.write(self.path)
             for parts in self.tables:
                 for file in parts.unlisted():
                     with suppress(PermissionError):  # it is not listed, so it can wait
                         despite_readers(file.unlink)
-        write_checkpoint(self.path, self.sim, manifest.model_copy(update={"stop_reason": reason}))
+        spare = manifest.model_copy(update={"stop_reason": reason})
+        write_checkpoint(self.path, sim, spare, self._scenario)
         if reason:
             manifest.stop_reason = reason
             manifest.write(self.path)

@@ -111,9 +111,9 @@ def test_an_edited_scenario_is_not_passed_off_as_the_runs(path):
 
 def test_a_later_format_is_refused_and_not_repaired(path):
     manifest = json.loads((path / "manifest.json").read_text())
-    (path / "manifest.json").write_text(json.dumps(manifest | {"format": 2}))
+    (path / "manifest.json").write_text(json.dumps(manifest | {"format": 3}))
     for attempt in (runs.load_run, runs.resume, runs.repair):
-        with pytest.raises(InputError, match="has format 2, and this ecosim reads up to 1"):
+        with pytest.raises(InputError, match="has format 3, and this ecosim reads up to 2"):
             attempt(path)
 
 

@@ -32,7 +32,7 @@ def test_step_zero_and_the_last_step_have_rows(steps, rows, tmp_path):
 def test_the_manifest_records_a_drawn_seed_and_the_versions(tmp_path):
     runs.run(small(), out=tmp_path)
     manifest = json.loads((tmp_path / "manifest.json").read_text())
-    assert (manifest["kind"], manifest["format"], manifest["step"]) == ("run", 1, 400)
+    assert (manifest["kind"], manifest["format"], manifest["step"]) == ("run", 2, 400)
     assert manifest["versions"]["numpy"] == np.__version__
     assert_holds(ecosim.load(tmp_path), undisturbed(small(), seed=manifest["seed"]))
 

@@ -17,13 +17,12 @@ from ecosim.runs import Run
 _GROWTH_INTERVALS = 400
 _MOST_EVENTS = 50
 _OVERVIEW = "Populations, food and learning over the run, and the world at its last step."
-_SCRIPTED = "Subclasses of Animal took part. The command cannot repeat what their code did."
 
 
 def run_sections(run: Run) -> list[Section]:
     table = run.read(population_columns(run.scenario))
     scenario = run.scenario.model_copy(update={"steps": max(run.step, run.scenario.steps)})
-    notes = [_SCRIPTED] if run.manifest["scripted"] else []
+    notes = [run.replay_note] if run.replay_note else []
     return [
         _overview(run),
         *(_capacity(run, finding, table) for finding in capacity_findings(run)),

@@ -1,0 +1,70 @@
+"""Stores a model that was run in Python as a run folder."""
+
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from ecosim.engine import Simulation
+from ecosim.errors import InputError
+from ecosim.runs import python_side, recipe, records, reported
+from ecosim.runs.folder import drafting, new_run_folder, publish
+from ecosim.runs.manifest import StopReason
+from ecosim.runs.origin import Origin
+from ecosim.runs.reading import Run
+from ecosim.runs.writer import Writer
+
+if TYPE_CHECKING:
+    from ecosim.model import Ecosystem
+
+
+def save(model: "Ecosystem | Simulation", out: str | Path | None = None) -> Run:
+    """Store a model as it stands, with its interventions, its minds and its reporters' tables.
+
+    The model is not changed. If it is refused, neither is the folder.
+    """
+    if isinstance(model, Simulation):
+        return store(model, out)
+    if not isinstance(getattr(model, "simulation", None), Simulation):
+        raise InputError(f"only an Ecosystem or its simulation can be saved, not {model!r:.60}")
+    with model.simulation.driving:
+        frames = reported.collected_by(model)
+        run = store(model.simulation, out, frames=frames, inventory=python_side.inventory(model))
+        python_side.warn_of_unsaved(model)
+    return run
+
+
+def store(
+    sim: Simulation,
+    out: str | Path | None,
+    *,
+    taken: Iterable[Iterable[pa.Table]] = (),
+    frames: reported.Frames | None = None,
+    inventory: python_side.Inventory | None = None,
+) -> Run:
+    """`taken` are the batches of rows and lives that have been taken out of the simulation."""
+    origin: Origin | None = sim.origin
+    with (
+        sim.driving,
+        sim.lock,
+        new_run_folder(out, sim.scenario.name) as path,
+        drafting(path) as draft,
+    ):
+        minds = origin.minds if origin else sim.founding_minds
+        manifest = recipe.describe(draft, sim.replay_scenario(), sim.seed, minds, sim.provenance)
+        writer, frames = Writer(draft, sim, manifest), frames or {}
+        if origin:
+            origin.copy_rows(writer)
+            frames = reported.continued(origin.reported, frames, sim.state.every)
+            manifest.records_changes = origin.manifest.records_changes
+            if inventory is None and sim.step == origin.manifest.step:
+                inventory = origin.manifest.not_stored
+        manifest.not_stored = inventory or {}
+        reported.write(draft, frames, manifest)
+        for batch in chain(taken, [records.peek(sim)]):
+            writer.append(batch)
+        writer.commit(StopReason.EXTINCT if sim.extinct else StopReason.SAVED)
+        publish(draft, path)
+        return Run(path, sim.raster())
