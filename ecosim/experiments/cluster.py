@@ -35,7 +35,7 @@ class Cluster(Workers):
         self._borrowed = isinstance(scheduler, distributed.Client)
         self._client = scheduler if self._borrowed else _connect(scheduler)
         self._address = self._client.scheduler.address
-        self._calls: dict[Future[Any], distributed.Future] = {}
+        self._calls: dict[Future[Any], tuple[distributed.Future, Future[None]]] = {}
         self._addresses_seen: set[str] = set()
         self._names_seen: set[str] = set()
         self._alone_since, self._wait = 0.0, 0
@@ -94,13 +94,20 @@ class Cluster(Workers):
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
         self.check(lost=False)
         future: Future[Any] = Future()
-        call = self._calls[future] = self._client.submit(function, *arguments, pure=False)
-        call.add_done_callback(lambda _: self._fetch(future))
+        call = self._client.submit(function, *arguments, pure=False)
+        loop = self._client.loop.asyncio_loop
+        self._calls[future] = (
+            call,
+            asyncio.run_coroutine_threadsafe(self._fetch(call, future), loop),
+        )
+        future.add_done_callback(self._calls.pop)
         return future
 
-    def _fetch(self, future: Future[Any]) -> None:
+    @staticmethod
+    async def _fetch(call: distributed.Future, future: Future[Any]) -> None:
+        """A thread would wait for ever, and hold up the exit, if the result's worker had gone."""
         try:
-            future.set_result(self._calls[future].result())
+            future.set_result(await call)
         except distributed.KilledWorker:
             future.set_exception(WorkerDiedError())
         except distributed.CancelledError:
@@ -108,7 +115,6 @@ class Cluster(Workers):
             future.set_running_or_notify_cancel()
         except Exception as error:
             future.set_exception(error)
-        del self._calls[future]  # only now: if its worker has just gone, `close` must cancel it
 
     def check(self, lost: bool) -> None:
         if lost or self._client.status != "running":
@@ -123,10 +129,13 @@ class Cluster(Workers):
         )
 
     def close(self) -> None:
+        unfinished = list(self._calls.values())
+        for _, fetching in unfinished:
+            fetching.cancel()
         if not self._borrowed:
             self._client.close()
         elif self._client.status == "running":
-            self._client.cancel(list(self._calls.values()))
+            self._client.cancel([call for call, _ in unfinished])
 
 
 def _chosen_wait() -> int | None:

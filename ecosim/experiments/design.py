@@ -95,9 +95,11 @@ class Design:
         for key, value in differences(old, now).items():
             what = f"the digest of {key}" if key.endswith((".minds", ".map")) else key
             yield what, look_up(old, key, None)[1], value
-        for table in NAMED_TABLES:
-            if list(old[table]) != list(now[table]):
-                yield f"the order of {table}", list(old[table]), list(now[table])
+        genes = (f"species.{name}.genes" for name in old["species"])
+        for table in (*NAMED_TABLES, *genes):
+            first, second = (list(look_up(data, table, {})[1]) for data in (old, now))
+            if first != second:
+                yield f"the order of {table}", first, second
 
     def _contents(self, arm: Arm) -> dict[str, Any]:
         data = self.scenario(arm).to_dict() | {"description": ""}

@@ -74,6 +74,15 @@ def test_names_stay_text_in_the_terminal_the_report_and_the_csv(tmp_path):
         assert pd.read_csv(file).arm.tolist() == [name.replace("=", "'=") for name in NAMES]
 
 
+def test_no_arms_name_is_read_back_from_the_csv_as_missing():
+    names = ["None", "NA", "null", "NaN", "N/A", "none"]
+    succeed("sweep", *(f"--arm={name}" for name in names), *QUICK, "--out", "s")
+    succeed("export", "s", "--out", "runs.csv")
+    assert ecosim.load("s").runs.arm.tolist() == names
+    for column in ("arm", "group"):
+        assert pd.read_csv("runs.csv")[column].str.removeprefix("'").tolist() == names
+
+
 def test_capacity_of_a_run_is_given_for_each_species():
     ecosim.runs.run(ecosim.Scenario.load("predator-prey", {"steps": 3000}), 1, "r")
     findings = json.loads(succeed("capacity", "r", "--json"))["findings"]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import distributed
 import pytest
-from sweep_helpers import GRID, assert_same, invoke, started
+from sweep_helpers import GRID, PATIENCE, assert_same, invoke, journal_lines, started
 
 from ecosim import EcosimError, InputError
 from ecosim.experiments import cluster as dask_workers
@@ -87,9 +87,11 @@ def test_another_version_of_dask_is_named(cluster, who, tmp_path):
 SBATCH = '#!/bin/sh\nsetsid bash "$1" >/dev/null 2>&1 &\necho $! | tee job\n'
 SCANCEL = '#!/bin/sh\nkill -9 "-$1" 2>/dev/null\nexit 0\n'
 LOCAL_QUEUE = f"""
-import functools, os, pathlib, dask_jobqueue, ecosim.experiments
+import functools, os, pathlib, dask_jobqueue, ecosim.experiments.cluster
 
-def end_first_job(done, total):
+ecosim.experiments.cluster.REPLACEMENT_SECONDS = 1
+
+def end_the_job(done, total):
     if done == 2:
         os.killpg(int(pathlib.Path("job").read_text()), 9)
 
@@ -99,15 +101,15 @@ class OneCore(dask_jobqueue.SLURMCluster):
         options |= dict(cores=1, processes=1, nanny=False, worker_extra_args=local)
         super().__init__(**options, scheduler_options={LOOPBACK})
 
-    def adapt(self, **options):
-        return super().adapt(**options | dict(maximum_jobs=1))
+    def scale(self, n=None, jobs=0):
+        return super().scale(jobs=min(jobs, 1))
 
 dask_jobqueue.SLURMCluster = OneCore
-ecosim.experiments.sweep = functools.partial(ecosim.experiments.sweep, progress=end_first_job)
+ecosim.experiments.sweep = functools.partial(ecosim.experiments.sweep, progress=end_the_job)
 """
 
 
-def test_the_slurm_recipe_replaces_a_job_whose_time_ran_out(tmp_path):
+def test_the_slurm_recipe_ends_when_its_jobs_run_out_of_time(tmp_path):
     pytest.importorskip("dask_jobqueue")
     page = (Path(__file__).parents[2] / "docs/sweeps.md").read_text(encoding="utf-8")
     recipe = re.search(r"```py\n(from dask_jobqueue.*?)```", page, re.DOTALL)[1]
@@ -115,13 +117,9 @@ def test_the_slurm_recipe_replaces_a_job_whose_time_ran_out(tmp_path):
     for name, script in {"sbatch": SBATCH, "scancel": SCANCEL}.items():
         (tmp_path / name).write_text(script)
         (tmp_path / name).chmod(0o755)
-    settings = {
-        "PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}",
-        "DASK_DISTRIBUTED__DEPLOY__LOST_WORKER_TIMEOUT": "3s",
-    }
-    options = {"cwd": tmp_path, "env": os.environ | settings, "stderr": subprocess.PIPE}
+    path = {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
+    options = {"cwd": tmp_path, "env": os.environ | path, "stderr": subprocess.PIPE}
     with started("-c", LOCAL_QUEUE + recipe, **options) as script:
-        messages = script.communicate(timeout=240)[1]
-    assert script.returncode == 0 and "no workers left" in messages, messages
-    results = tmp_path / "results"
-    assert len(sweep(results, workers=1).results) == 40
+        messages = script.communicate(timeout=PATIENCE)[1]
+    assert script.returncode == 1 and "To go on: ecosim sweep ./results" in messages, messages
+    assert 2 <= journal_lines(tmp_path / "results") < 40
