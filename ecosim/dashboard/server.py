@@ -12,6 +12,7 @@ from starlette.applications import Starlette
 from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
+from ecosim.dashboard.assets import assets_folder
 from ecosim.dashboard.desk import rehearse
 from ecosim.dashboard.folders import DEFAULT_FOLDER
 from ecosim.dashboard.guard import Guard, is_loopback
@@ -22,7 +23,6 @@ LOOPBACK = "127.0.0.1"
 FIRST_PORT, PORTS_TRIED = 8765, 20
 MAX_TABS = 100
 _MAX_MESSAGE_BYTES = 2**24
-_ASSETS = Path("share", "solara", "cdn")
 _SOLARA_SETTINGS = {
     "SOLARA_APP": "ecosim.dashboard.app",
     "SOLARA_MODE": "production",
@@ -110,12 +110,12 @@ def _solara_app(source: Source, seed: int | None, folder: Path) -> Starlette:
     os.environ.update(_SOLARA_SETTINGS)
     warnings.filterwarnings("ignore", "Cookies with samesite=none")
 
-    from solara.server import settings, starlette
+    from solara.server import starlette
 
     from ecosim.dashboard import app
 
     app.arguments.update(source=source, seed=seed, folder=folder)
     routes = [route for route in starlette.routes if route.path in _SOLARA_ROUTES]
     # Solara's own route for these files downloads any that it lacks.
-    assets = Mount("/_solara/cdn", StaticFiles(directory=Path(settings.prefix) / _ASSETS))
+    assets = Mount("/_solara/cdn", StaticFiles(directory=assets_folder()))
     return Starlette(routes=[assets, *routes], lifespan=starlette.lifespan)
