@@ -27,7 +27,9 @@ def overrides(kind: type["Animal"], *methods: str) -> bool:
 def _field(name: str, text: str) -> property:
     def read(self: "Animal") -> Any:
         with self._sim.lock:
-            return self._record[name].item() if self.alive else None
+            s = self._sim.state
+            is_alive = calls.holds.direct(s, self._slot, self._id)
+            return s.animals[name].item(self._slot) if is_alive else None
 
     return property(read, doc=text)
 
@@ -72,7 +74,8 @@ class Animal(mesa.Agent):
     def step(self) -> None:
         """Observe, choose, act, learn, and then starve or split."""
         if self._only_chooses:
-            self._step_around_choose()
+            with self._sim.lock:
+                self._step_around_choose()
         elif self.pos is not None:
             state = self.observe()
             self.imitate(state)
@@ -82,24 +85,29 @@ class Animal(mesa.Agent):
             self.live()
 
     def _step_around_choose(self) -> None:
-        """The same rules in two calls to the engine, which takes a third of the time."""
+        """The same rules in two calls to the engine, which takes a third of the time.
+
+        The caller holds the lock.
+        """
         sim = self._sim
         s, words = sim.state, sim.vocabularies[self._kind]
-        with sim.lock:
-            number = calls.begin_turn.direct(s, self._slot, self._id)
-            if number == NO_VIEW:
-                if self.pos is None:
-                    return
-                number = calls.begin_turn(self._ready().state, self._slot, self._id)
-            if not sim.has_python_turns:
-                sim.note_change(PYTHON_TURNS)
-            state = words.state(number)
-        action = words.action(self.choose(state))
-        with sim.lock:
-            if not calls.can_act.direct(s, self._slot, self._id):
-                self._ready()
-            if calls.finish_turn.direct(s, self._slot, words.number(state), action):
-                self.model.herd.catch_up()
+        number = calls.begin_turn.direct(s, self._slot, self._id)
+        if number == NO_VIEW:
+            if self.pos is None:
+                return
+            number = calls.begin_turn(self._ready().state, self._slot, self._id)
+        if not sim.has_python_turns:
+            sim.note_change(PYTHON_TURNS)
+        state = words.state(number)
+        try:
+            sim.lock.release()
+            action = words.action(self.choose(state))
+        finally:
+            sim.lock.acquire()
+        if not calls.can_act.direct(s, self._slot, self._id):
+            self._ready()
+        if calls.finish_turn.direct(s, self._slot, words.number(state), action):
+            self.model.herd.catch_up()
 
     def observe(self) -> Any:
         """The present state: a `View`. An override may return a number, a string or a tuple."""
@@ -189,10 +197,10 @@ class Animal(mesa.Agent):
 
     @pos.setter
     def pos(self, pos: tuple[int, int] | None) -> None:
+        if pos is None and not (self._is_made and self.alive):  # Mesa starts each agent so
+            return
         s = self._sim.state
         with self._sim.lock:
-            if pos is None and not (self._is_made and self.alive):  # Mesa starts each agent so
-                return
             record, cell = self._record, terrain.cell_to_enter(s, pos, self._slot)
             if cell != record["cell"]:
                 self._sim.note_change("an animal was moved")

@@ -88,7 +88,8 @@ class Collector(mesa_compat.DataCollector):
     @property
     def model_vars(self) -> dict[str, Any]:
         """Every column has a value for the present step, as the engine's have."""
-        self.collect_once(self._model)
+        if not self._is_collecting:
+            self.collect_once(self._model)
         return self._vars
 
     @model_vars.setter
@@ -106,8 +107,8 @@ class Collector(mesa_compat.DataCollector):
 
     def _moment(self) -> tuple[int, int, int]:
         """A provisional row follows changes made at its step, and a finished one does not."""
-        sim = self._sim
-        return sim.step, sim.steps_done, sim.revision * sim.recorder.has_provisional_row
+        s = self._sim.state
+        return s.step, s.in_step, s.step % s.every and self._sim.revision
 
     def collect(self, model: mesa.Model) -> None:
         """Call the reporters. This replaces their last record, unless that is of an earlier row."""
@@ -128,16 +129,16 @@ class Collector(mesa_compat.DataCollector):
 
     def collect_once(self, model: mesa.Model | None) -> None:
         """Call the reporters, unless that has been done for the present row."""
-        if model is None or self._is_collecting or self._sim.state.in_step:
+        if model is None or self._collected == self._moment() or not self.has_reporters:
             return
-        if self.has_reporters and self._collected != self._moment():
+        if not (self._is_collecting or self._sim.state.in_step):
             with self._sim.driving:
                 if self._collected != self._moment():  # another thread may have been at it
                     self.collect(model)
 
     def collect_row(self, model: mesa.Model) -> None:
         """The same, but only at a step that has a finished row."""
-        if self._sim.step % self._sim.state.every == 0:
+        if self._sim.state.step % self._sim.state.every == 0:
             self.collect_once(model)
 
     def get_model_vars_dataframe(self) -> pd.DataFrame:

@@ -4,8 +4,7 @@ No object exists until someone looks. From then on the objects are brought up to
 engine hands control back to Python, so that a set of agents held by a user is never stale.
 """
 
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import mesa
@@ -63,11 +62,11 @@ class Herd:
 
     def watch(self, model: "Ecosystem") -> None:
         """Make the objects, and keep them up to date from now on."""
-        with self._sim.lock:
-            if self._model is None:
+        if self._model is None:
+            with self._sim.lock:
                 self._model, self._changes = model, -JOURNAL - 1
-            if self._adopting == NOBODY:
-                self.catch_up()
+        if self._adopting == NOBODY:
+            self.catch_up()
 
     def prepare_to_run(self, model: "Ecosystem") -> None:
         """Tell the engine which species take their turns in Python."""
@@ -90,8 +89,17 @@ class Herd:
     def _take_turn(self, slot: int) -> None:
         if self._sim.state.changes != self._changes:
             self.catch_up()
-        if (animal := self.by_slot.get(slot)) is not None:  # a hook may have removed it
-            animal.step()
+        if (animal := self.by_slot.get(slot)) is None:  # a hook has removed it
+            return
+        step = animal.step
+        if animal._only_chooses and getattr(step, "__func__", None) is Animal.step:
+            animal._step_around_choose()
+            return
+        try:  # a turn may wait for a thread that looks at the model
+            self._sim.lock.release()
+            step()
+        finally:
+            self._sim.lock.acquire()
 
     def catch_up(self) -> None:
         """Retire the objects of the dead, and make objects for the newborn in order of birth.
@@ -101,46 +109,43 @@ class Herd:
         if self._model is None or self._sim.state.changes == self._changes:
             return
         with self._sim.lock:
-            errors: list[Exception] = []
             try:
-                for duty in self._duties(self._model):
-                    try:
-                        duty()
-                    except Exception as error:
-                        errors.append(error)
+                errors = list(self._compare(self._model))
                 if errors:
                     raise errors[0]
             except BaseException:  # that, or Ctrl-C: compare everything next time
                 self._changes -= JOURNAL + 1
                 raise
 
-    def _duties(self, model: "Ecosystem") -> list[Callable[[], None]]:
-        s = self._sim.state
+    def _compare(self, model: "Ecosystem") -> Iterator[Exception]:
+        s, by_slot = self._sim.state, self.by_slot
         if s.changes - self._changes <= JOURNAL:
             slots = {s.journal.item(k % JOURNAL) for k in range(self._changes, s.changes)}
         else:
-            slots = {*self.by_slot, *living_slots(s).tolist()}
-        self._changes, ids, alive = s.changes, s.animals["id"], s.animals["alive"]
-        present = sorted(
-            (ids.item(slot) * alive.item(slot) if slot < len(ids) else 0, slot) for slot in slots
-        )
-        held = [self.by_slot[slot] for _, slot in present if slot in self.by_slot]
-        return [
-            *(partial(self._retire, model, animal) for animal in held if not animal.alive),
-            *(partial(self._adopt, model, slot, id_) for id_, slot in present if id_),
-        ]
+            slots = {*by_slot, *living_slots(s).tolist()}
+        self._changes, holds = s.changes, calls.holds.direct
+        for slot in sorted(slots):
+            if slot in by_slot and not holds(s, slot, by_slot[slot]._id):
+                try:
+                    self._retire(model, by_slot[slot])
+                except Exception as error:
+                    yield error
+        ids = s.animals["id"]
+        for id_, slot in sorted((ids.item(slot), slot) for slot in slots if slot < len(ids)):
+            if slot not in by_slot and holds(s, slot, id_):
+                try:
+                    self._adopt(model, slot)
+                except Exception as error:
+                    yield error
 
     def _retire(self, model: "Ecosystem", animal: Animal) -> None:
         try:
-            if model._is_registered(animal):
-                animal.remove()
+            animal.remove()
         finally:  # an override may raise, or forget to call Mesa's
-            if model._is_registered(animal):
+            if self.by_slot.get(animal._slot) is animal:
                 mesa.Agent.remove(animal)
 
-    def _adopt(self, model: "Ecosystem", slot: int, id_: int) -> None:
-        if slot in self.by_slot or not calls.holds.direct(self._sim.state, slot, id_):
-            return
+    def _adopt(self, model: "Ecosystem", slot: int) -> None:
         record = self._sim.state.animals[slot]
         kind = self._lineage_types.get(record["lineage"].item(), self._types[record["species"]])
         self._adopting = slot
@@ -158,8 +163,9 @@ class Herd:
 
     def enrol(self, animal: Animal) -> int:
         """Make an object the one for its animal. Returns the animal's id."""
-        if not animal.alive or self.by_slot.setdefault(animal._slot, animal) is not animal:
+        if animal._is_made:
             raise InputError(f"{animal!r} cannot be added again: make a new Animal")
+        self.by_slot[animal._slot] = animal
         return animal._id
 
     def _found(
@@ -182,8 +188,8 @@ class Herd:
         return calls.arrive(s, index, cell, energy)
 
     def release(self, animal: Animal) -> None:
-        """Take an animal out of the world, if it is alive, and forget its object."""
-        if animal.alive:
+        """Take an animal out of the world, if it is alive, and forget its object. Hold the lock."""
+        if calls.holds.direct(self._sim.state, animal._slot, animal._id):
             self._sim.make_room()
             self._sim.note_change("an animal was removed")
             calls.remove(self._sim.state, animal._slot)

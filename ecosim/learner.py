@@ -23,7 +23,9 @@ _Q, _N, _POLICY = range(3)
 
 
 def checked_amount(value: Any, meaning: str) -> float:
-    if not ((type(value) is float or isinstance(value, Real)) and abs(float(value)) <= LARGE):
+    if not (
+        (type(value) in (float, int) or isinstance(value, Real)) and abs(float(value)) <= LARGE
+    ):
         raise InputError(f"{meaning} should be a number within ±{LARGE:g}, not {value!r}")
     return float(value)
 

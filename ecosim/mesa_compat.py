@@ -24,6 +24,8 @@ _CLOCK = "time" if HAS_CLOCK else "_clock"
 class Model(mesa.Model):
     """A Mesa model that counts its own steps, and has its own generators and ids."""
 
+    _registered = mesa.Model.agents
+
     def __init__(self, seed: int, generators: tuple[random.Random, np.random.Generator]) -> None:
         super().__init__(rng=seed)
         del self.step, self._user_step  # Mesa wraps step to count steps
@@ -59,6 +61,11 @@ class Model(mesa.Model):
         """What Mesa 3.5's simulators call."""
         self.run_until(until)
 
+    def observe(self, *arguments: Any, **keywords: Any) -> None:
+        """Agents that are made on demand are made first, so that they are not taken for new."""
+        self.agents  # noqa: B018
+        super().observe(*arguments, **keywords)
+
     def _is_observed(self) -> bool:
         return HAS_CALLS and bool(self.subscribers)
 
@@ -74,11 +81,13 @@ class Model(mesa.Model):
     def _is_registered(self, agent: mesa.Agent) -> bool:
         return agent in (self._all_agents if HAS_CALLS else self._agents)
 
-    def _deregister(self, agent: mesa.Agent) -> None:
-        if not HAS_CALLS and agent in self._agents:  # a user may have taken it out of the sets
-            self._all_agents.add(agent)
-            self._agents_by_type[type(agent)].add(agent)
-        super().deregister_agent(agent)
+    def deregister_agent(self, agent: mesa.Agent) -> None:
+        try:
+            super().deregister_agent(agent)
+        except KeyError:  # Mesa stops at the first set from which a user has taken it already
+            self._all_agents.discard(agent)
+            self._agents_by_type[type(agent)].discard(agent)
+            raise
 
 
 class _Steps:

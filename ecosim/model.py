@@ -143,7 +143,8 @@ class Ecosystem(mesa_compat.Model):
                 self._start_step(until)
         try:
             while sim.advance(until, past_extinction=past_extinction, settle=not reports):
-                pass
+                if not (past_extinction or self._running):  # another thread has stopped it
+                    break
         finally:
             if HAS_CLOCK and (sim.step < until or self.time < sim.step):
                 self._set_time(sim.step)
@@ -229,13 +230,13 @@ class Ecosystem(mesa_compat.Model):
 
     @property
     def agents(self) -> Any:
-        with self.simulation.lock:
-            self.herd.watch(self)
-            agents = super().agents
-            if len(agents) < len(self.herd.by_slot):  # as after select(inplace=True)
+        self.herd.watch(self)
+        agents = self._registered
+        if len(agents) < len(self.herd.by_slot):  # as after select(inplace=True)
+            with self.simulation.lock:
                 for animal in self.herd.by_slot.values():
                     agents.add(animal)
-            return agents
+        return agents
 
     @property
     def agents_by_type(self) -> Any:
@@ -264,7 +265,7 @@ class Ecosystem(mesa_compat.Model):
                 self.herd.release(agent)
             else:
                 self.grid.remove_agent(agent)
-            self._deregister(agent)
+            super().deregister_agent(agent)
 
     def check_own(self, agent: mesa.Agent) -> None:
         """Refuse an agent of another model."""

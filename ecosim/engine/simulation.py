@@ -117,7 +117,7 @@ class Simulation:
         self.events_through = -1
         """The last step after which events have happened."""
         self.lock = threading.RLock()
-        """Held by whatever reads or changes the arrays, but not during a turn in Python."""
+        """Held by whatever reads or changes the arrays, but let go while a user's turn runs."""
         self.driving = threading.RLock()
         """Held by the thread that takes steps, so that others wait. Take it before `lock`."""
         self._is_advancing = self.has_python_turns = False
@@ -221,25 +221,46 @@ class Simulation:
 
         Without `settle`, the caller looks at the step that was reached and then calls `settle`.
         """
-        s, agenda = self.state, self._agenda
-        with self.driving:
+        s, agenda, stop, may_end = self.state, self._agenda, until, not past_extinction
+        with self.lock:
             if self._is_advancing:
-                raise EcosimError("a model cannot be stepped from within one of its own steps")
+                raise EcosimError("a step is under way, in a turn that called this or in a thread")
             if self.provenance.overrides:
                 self._check_classes()
             if agenda.next_step < until:
                 agenda.check_until(until)
-                if agenda.next_step == s.step and (past_extinction or not self.extinct):
+                if agenda.next_step == s.step and not (may_end and self.extinct):
                     self.carry_out_due_events()
-            self._is_advancing = True
-            try:
-                may_end = not (past_extinction or agenda.arrivals)
-                reason = self._take_turns(min(until, agenda.next_step), effort, may_end)
-            finally:
-                self._is_advancing = self.has_python_turns = False
+                stop = min(until, agenda.next_step)
+            may_end, effort = may_end and not agenda.arrivals, effort // s.turn_cost or 1
+            reason = loop.advance.direct(s, stop, effort, may_end)
+            if reason >= c.NEEDS_ROOM:
+                self._help_along(reason, stop, effort, may_end)
             if settle and agenda.next_step == s.step:
                 self.settle()
-            return s.step < until and reason != c.EXTINCT and (past_extinction or not self.extinct)
+            return s.step < until and (past_extinction or not self.extinct)
+
+    def _help_along(self, reason: int, until: int, effort: int, may_end: bool) -> None:
+        """Do what the compiled loop asks for within a step, until it stops between two."""
+        s, advance = self.state, loop.advance.direct
+        try:
+            self._is_advancing = True
+            while reason >= c.NEEDS_ROOM:
+                if reason == c.PYTHON_TURN:
+                    if not self.has_python_turns:
+                        self.has_python_turns = True
+                        self.note_change(PYTHON_TURNS)
+                    self.python_turn(s.roster.item(s.cursor - 1))
+                    effort -= _PYTHON_TURN_COST
+                elif reason == c.CHANGED:
+                    self.on_change()
+                    effort -= _PYTHON_TURN_COST
+                else:
+                    self.make_room()
+                    effort -= effort // 8 + 1
+                reason = advance(s, until, effort, may_end)
+        finally:
+            self._is_advancing = self.has_python_turns = False
 
     def _check_classes(self) -> None:
         for name in self.provenance.overrides.keys() - self.with_classes - {MODEL}:
@@ -248,27 +269,6 @@ class Simulation:
                 f"this world was run with {kinds}, whose code is needed to go on. Give its model "
                 "animal_types={SPECIES: CLASS}, with that class or, to do without, ecosim.Animal."
             )
-
-    def _take_turns(self, until: int, effort: int, may_end: bool) -> int:
-        s, advance, lock = self.state, loop.advance.direct, self.lock
-        effort = max(effort // s.turn_cost, 1)
-        while True:
-            with lock:
-                reason = advance(s, until, effort, may_end)
-            if reason == c.PYTHON_TURN:
-                if not self.has_python_turns:
-                    self.has_python_turns = True
-                    self.note_change(PYTHON_TURNS)
-                self.python_turn(s.roster.item(s.cursor - 1))
-                effort -= _PYTHON_TURN_COST
-            elif reason == c.CHANGED:
-                self.on_change()
-                effort -= _PYTHON_TURN_COST
-            elif reason == c.NEEDS_ROOM:
-                self.make_room()
-                effort -= effort // 8 + 1
-            else:
-                return reason
 
     @locked
     def make_room(self, *, slots: int = 0, blocks: int = 0, views: int = 0) -> None:

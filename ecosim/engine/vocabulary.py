@@ -117,6 +117,8 @@ class Vocabulary:
 
     def action(self, action: Any) -> int:
         """An action's number, if the species has that action."""
+        if type(action) is int and 0 <= action < self.action_count:  # the usual case, quickly
+            return action
         if action not in range(self.action_count):
             choices = ", ".join(f"{k} ({c.ACTIONS[k]})" for k in range(self.action_count))
             raise InputError(f"{action!r} is not an action. Choose from: {choices}.")

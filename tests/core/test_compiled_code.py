@@ -1,14 +1,17 @@
 """The cache of compiled code, tried on a copy of the package with a small kernel of its own."""
 
+import errno
 import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
 import ecosim
+from ecosim.engine.native import cache
 
 KERNEL = """
 from ecosim.engine.native import entry
@@ -81,3 +84,32 @@ with event.install_recorder("numba:compile") as compiled:
 print(len(compiled.buffer), "solara" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "0 False\n"
+
+
+def test_a_damaged_cache_is_compiled_again(install, tmp_path):
+    def call():
+        out, err = start(install, tmp_path / "cache").communicate()
+        assert out == "0.5\n"
+        return "Compiling" in err
+
+    def flipped(content):
+        middle = len(content) // 3
+        return content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :]
+
+    assert call()
+    for pattern, damage in [("*.nbi", lambda _: b""), ("*.nbc", flipped)]:
+        (file,) = (tmp_path / "cache").rglob(pattern)
+        file.write_bytes(damage(file.read_bytes()))
+        assert call()
+    assert not call()
+
+
+@pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.EAGAIN])
+def test_compiling_does_not_wait_where_files_cannot_be_locked(code, tmp_path, monkeypatch):
+    def refuse(*_):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
+    monkeypatch.setattr(time, "sleep", lambda _: pytest.fail("it waited"))
+    with cache.taking_turns(tmp_path), cache.taking_turns(tmp_path):
+        assert {file.name for file in tmp_path.iterdir()} <= {"lock"}

@@ -128,3 +128,22 @@ def test_a_faulty_world_is_refused_on_loading_and_the_place_is_named(tmp_path, t
     with pytest.raises(InputError) as refusal:
         Scenario.load(tmp_path / "bad.toml")
     assert [word for word in words if word not in str(refusal.value)] == []
+
+
+@pytest.mark.parametrize("size", [1, 2])
+def test_a_crowd_stays_youngest_first_whoever_comes_and_goes(size):
+    world = {"width": size, "height": 1, "torus": True, "shared_cells": True}
+    species = {"grazer": {"founders": 150}, "fox": {"founders": 30, "diet": ["grazer", "fox"]}}
+    species["fox"]["hunting"] = {"success": 0.1}
+    model = Ecosystem("meadow", 1, world=world, species=species)
+    for _ in range(12):
+        model.step()
+        for animal in model.agents.shuffle().select(at_most=5):
+            animal.remove()
+        for crowd, (x, y) in model.grid.coord_iter():
+            here = model.agents.select(lambda animal, x=x, y=y: animal.pos == (x, y))
+            assert crowd == list(here.sort("unique_id"))
+            assert (
+                model.simulation.legend.names[model.simulation.raster()[y, x]] == crowd[0].species
+            )
+    assert model.simulation.timeseries().deaths_eaten.sum() > 3
