@@ -1,9 +1,9 @@
 """Measure the coverage of the intervals and the error rates of the verdicts.
 
 Every series is simulated with a known answer. The output is the tables of
-docs/carrying-capacity.md.
+docs/field-counts.md.
 
-    python benchmarks/interval_coverage.py [--series 1000] [--seed 0]
+    python benchmarks/interval_coverage.py [--series 1000] [--per-cell 100] [--seed 0] [TABLE ...]
 """
 
 import argparse
@@ -11,16 +11,24 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
+from scipy.stats import binom
 
 from ecosim import analysis
 
-LEVEL = 100.0
+LEVEL = 500.0
 SD = 5.0
 POINTS = 20_000
+# The grid of field series: r, the SD of process noise and of counting error on the log scale,
+# the first population as a share of K, and the number of counts.
+RATES = (0.1, 0.2, 0.5, 1.0, 1.5, 2.0, 2.5)
+NOISES = ((0.05, 0), (0.15, 0), (0.3, 0), (0, 0.2), (0.1, 0.1), (0.1, 0.3), (0.3, 0.2))
+STARTS = (1.0, 0.1, 2.0)
+LENGTHS = (20, 30, 40, 60)
 Simulator = Callable[[np.random.Generator], np.ndarray]
 
 
@@ -82,7 +90,36 @@ def booms(rng: np.random.Generator) -> np.ndarray:
 def logistic(rng: np.random.Generator, r: float, proportional: bool) -> np.ndarray:
     """26 counts of a logistic curve, each with an error of 5% of K or 10% of the count."""
     curve = LEVEL / (1 + 49 * np.exp(-r * np.arange(26)))
-    return np.maximum(curve + rng.normal(0, 0.1 * curve if proportional else SD, 26), 0)
+    return np.maximum(curve + rng.normal(0, 0.1 * curve if proportional else 0.05 * LEVEL, 26), 0)
+
+
+def field_counts(
+    rng: np.random.Generator,
+    series: int,
+    r: float,
+    noise: tuple[float, float],
+    start: float = 1.0,
+    length: int = 30,
+    logistic: bool = False,
+) -> np.ndarray:
+    """Ricker or logistic populations, a row each, with process noise and counting error."""
+    process, error = noise
+    sizes, steps = [np.full(series, start)], 10 if logistic else 1
+    for _ in range((length - 1) * steps):
+        size = sizes[-1]
+        grown = 1 / (1 + (1 / size - 1) * np.exp(-r / steps))
+        grown = grown if logistic else size * np.exp(r * (1 - size))
+        sizes.append(grown * rng.lognormal(0, process / np.sqrt(steps), series))
+    return LEVEL * np.transpose(sizes[::steps]) * rng.lognormal(0, error, (series, length))
+
+
+def exponential(
+    rng: np.random.Generator, series: int, change: float, noise: tuple[float, float], length: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Counts with no capacity, and the log-linear slope of each true population."""
+    logs = (np.log1p(change) + rng.normal(0, noise[0], (series, length))).cumsum(axis=1)
+    counts = LEVEL * np.exp(logs) * rng.lognormal(0, noise[1], logs.shape)
+    return counts, np.polyfit(np.arange(length), logs.T, 1)[0]
 
 
 def with_a_mean() -> Iterator[tuple[str, Simulator]]:
@@ -99,6 +136,9 @@ def with_a_mean() -> Iterator[tuple[str, Simulator]]:
         yield f"Ricker, r = {r}", partial(ricker, r=r)
     yield "AR(2), booms 500 steps apart", booms
     yield "Sine of 3 SD, period 1,300", partial(cycle, period=1300)
+    for points in (120, 200):
+        name = f"Ricker, r = 0.2, counting error, {points} points"
+        yield name, lambda rng, n=points: field_counts(rng, 1, 0.2, (0.1, 0.1), length=n)[0]
 
 
 def without_a_mean() -> Iterator[tuple[str, Simulator]]:
@@ -143,47 +183,99 @@ def measure_replicates(rng: np.random.Generator, count: int) -> None:
         row(name, covered if has_mean else "", drifting)
 
 
-def measure_fits(rng: np.random.Generator, count: int) -> None:
-    header("fit", "K stated", "K covered", "r covered")
-    cases = (
-        ("Logistic, 26 counts, even error", "logistic", partial(logistic, proportional=False)),
-        ("Logistic, 26 counts, 10% error", "logistic", partial(logistic, proportional=True)),
-        ("Ricker, 30 counts", "ricker", partial(ricker, points=30)),
-        ("Ricker, 1,000 counts", "ricker", partial(ricker, points=1000)),
-    )
-    r = 0.5
-    for name, model, simulate in cases:
-        fits = [getattr(analysis, f"fit_{model}")(simulate(rng, r)) for _ in range(count)]
-        row(
-            name,
-            np.mean([fit.identified for fit in fits]),
-            np.mean([fit.K_low <= LEVEL <= fit.K_high for fit in fits]),
-            np.mean([fit.r_low <= r <= fit.r_high for fit in fits]),
+def field_grid(rng: np.random.Generator, count: int, logistic: bool) -> pd.DataFrame:
+    """For each cell of the grid and each quantity, how many intervals were stated and covered."""
+    rows = []
+    for r, noise, start, length in product(RATES, NOISES, STARTS, LENGTHS):
+        if logistic and (r > 1 or length == 40):
+            continue
+        counts = field_counts(rng, count, r, noise, start, length, logistic)
+        fit = analysis.fit_logistic if logistic else analysis.fit_ricker
+        fits = [fit(series) for series in counts]
+        bounds = {
+            f"{fit.__name__}, K": [(x.K_low / LEVEL, x.K_high / LEVEL) for x in fits],
+            f"{fit.__name__}, r": [(x.r_low / r, x.r_high / r) for x in fits],
+        }
+        if not logistic:
+            levels = map(analysis.carrying_capacity, counts)
+            bounds["carrying_capacity"] = [(x.low / LEVEL, x.high / LEVEL) for x in levels]
+        for quantity, ends in bounds.items():
+            low, high = np.transpose(ends)
+            tally = count, np.isfinite(low).sum(), ((low <= 1) & (high >= 1)).sum()
+            rows.append((quantity, r, noise, start, length, *tally))
+    names = ["quantity", "r", "noise", "start", "counts", "series", "stated", "covered"]
+    return pd.DataFrame(rows, columns=names)
+
+
+def measure_field(rng: np.random.Generator, count: int, logistic: bool = False) -> pd.DataFrame:
+    grid = field_grid(rng, count, logistic)
+    quantities = sorted(set(grid.quantity))
+    header("r", "counts", *quantities)
+    for (r, longer), cells in grid.groupby(["r", grid.counts > 30]):
+        sums = cells.groupby("quantity")[["series", "stated", "covered"]].sum()
+        shares = (
+            f"{x.covered / x.stated:.0%} of {x.stated / x.series:.0%}" for x in sums.itertuples()
         )
+        row(str(r), "40 to 60" if longer else "20 to 30", *shares)
+    # A cell falls short if its coverage is under 88% by more than chance would often explain.
+    short = grid[binom.cdf(grid.covered, grid.stated, 0.88) < 0.05]
+    print(f"\n{len(short)} of {len(grid)} cells and quantities are clearly under 88%.")
+    if len(short):
+        print(short.to_string(index=False))
+    return grid
+
+
+def measure_trends(rng: np.random.Generator, count: int) -> None:
+    header("series", "given a capacity", "trend covered", "trend seen")
+    for name, change, noise, length in (
+        ("Fall of 2% a year, 30 counts, 20% error", -0.02, (0, 0.2), 30),
+        ("The same with process noise of 5%", -0.02, (0.05, 0.2), 30),
+        ("Fall of 2% a year, 20 counts, 20% error", -0.02, (0, 0.2), 20),
+        ("Rise of 2% a year, 30 counts, 20% error", 0.02, (0, 0.2), 30),
+        ("Random walk, 30 counts", 0, (0.1, 0), 30),
+        ("Random walk, 60 counts", 0, (0.1, 0), 60),
+    ):
+        counts, slopes = exponential(rng, count, change, noise, length)
+        results = [analysis.carrying_capacity(series) for series in counts]
+        low, high = np.transpose([(x.trend_low, x.trend_high) for x in results])
+        stated = np.mean([result.verdict.has_estimate for result in results])
+        row(name, stated, np.mean((low <= slopes) & (slopes <= high)), np.mean(low * high > 0))
 
 
 def measure_time(rng: np.random.Generator) -> None:
-    header("points", "median time")
-    for points, repeats in ((POINTS, 101), (10_000_000, 3)):
-        series = pd.Series(settling(rng, 0.99, points))
+    header("series", "median time")
+    for name, values, repeats in (
+        ("30 counts", field_counts(rng, 1, 0.5, (0.1, 0.1))[0], 101),
+        ("20,000 points", settling(rng, 0.99), 101),
+        ("20,000 points that cycle", cycle(rng, 1300), 101),
+        ("10,000,000 points", settling(rng, 0.99, 10_000_000), 3),
+    ):
+        series = pd.Series(values)
         seconds = []
         for _ in range(repeats):
-            start = time.perf_counter()
+            start = time.process_time()
             analysis.carrying_capacity(series)
-            seconds.append(time.perf_counter() - start)
-        row(f"{points:,}", f"{1000 * np.median(seconds):.1f} ms")
+            seconds.append(time.process_time() - start)
+        row(name, f"{1000 * np.median(seconds):.1f} ms")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("tables", nargs="*", help="field, logistic, trends, long, pooled or time")
     parser.add_argument("--series", type=int, default=1000, help="series in each row")
+    parser.add_argument("--per-cell", type=int, default=100, help="series in a cell of the grid")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    rng = np.random.default_rng(options.seed)
-    measure_capacity(rng, options.series)
-    measure_replicates(rng, options.series)
-    measure_fits(rng, options.series)
-    measure_time(rng)
+    tables = {
+        "field": partial(measure_field, count=options.per_cell),
+        "logistic": partial(measure_field, count=options.per_cell, logistic=True),
+        "trends": partial(measure_trends, count=options.series),
+        "long": partial(measure_capacity, count=options.series),
+        "pooled": partial(measure_replicates, count=options.series),
+        "time": measure_time,
+    }
+    for name in options.tables or tables:
+        tables[name](np.random.default_rng(options.seed))
 
 
 if __name__ == "__main__":

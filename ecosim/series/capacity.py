@@ -16,8 +16,8 @@ from ecosim.series.cycles import (
     seasonally_adjusted,
     start_of_cycles,
 )
-from ecosim.series.longrun import FEWEST_VALUES, LongRunVariance
-from ecosim.series.observations import Observations, SeriesLike, observe, observe_counts
+from ecosim.series.longrun import FEWEST_VALUES, LongRunVariance, block_means
+from ecosim.series.observations import Observations, SeriesLike, observe_counts, zero_offset
 from ecosim.series.settling import (
     AT_REST,
     Settled,
@@ -25,12 +25,22 @@ from ecosim.series.settling import (
     cycle_means_drift,
     extinction_position,
     is_drifting,
+    outlying_burn_in,
     without_fading_transient,
 )
-from ecosim.series.verdict import Verdict, roughly, with_interval
+from ecosim.series.statespace import fit_state_space
+from ecosim.series.verdict import CONFIDENCE, Verdict, roughly, with_interval
 
 FEWEST_OBSERVATIONS = 20
+FEWEST_FOR_TREND = 5
 FEWEST_INDEPENDENT = 8
+# Up to this length a series cannot show its own long-run variance, and needs a model.
+LONGEST_SHORT_SERIES = 100
+# A short series has settled if its late mean is within this share of the interval for K.
+NEAR_CAPACITY = 0.1
+_TREND_BLOCKS = 400
+_DAYS_IN_YEAR = 365.25
+_ONE_RUN = "The interval is for this run alone; `ecosim capacity SCENARIO` gives one over seeds."
 
 
 @dataclass(frozen=True)
@@ -78,92 +88,132 @@ def carrying_capacity(
     """
     if period is not None and not (isinstance(period, Real) and 0 < period < math.inf):
         raise InputError(f"period is {period!r}; it must be a number above 0 (days, for dates).")
-    seen = observe(series)
+    seen = observe_counts(series)
+    capacity = _judge(seen, _after_last_rescue(seen, series, rescues), period)
+    if len(seen) < FEWEST_FOR_TREND:
+        return capacity
+    capacity = _with_trend(capacity, seen)
+    if seen.unit == "step" or capacity.verdict is Verdict.EXTINCT:
+        return capacity
+    return replace(capacity, sentence=f"{capacity.sentence} {describe_trend(capacity, seen)}")
+
+
+def _judge(seen: Observations, unaided_from: int, period: float | None) -> Capacity:
     end = extinction_position(seen.values)
     if end is not None:
-        return Capacity(
-            Verdict.EXTINCT, f"No carrying capacity: extinct at {_when(seen, seen.label(end))}."
-        )
-    unaided_from = _after_last_rescue(seen, series, rescues)
+        when = seen.when(seen.label(end))
+        return Capacity(Verdict.EXTINCT, f"No carrying capacity: extinct at {when}.")
     if unaided_from > len(seen) // 2:
-        return Capacity(
-            Verdict.RESCUED,
-            "No carrying capacity: the population is propped up by rescues, "
-            f"as late as {_when(seen, seen.label(unaided_from - 1))}.",
-            mean=float(seen.values[len(seen) // 2 :].mean()),
-        )
+        when = seen.when(seen.label(unaided_from - 1))
+        reason = f"the population is propped up by rescues, as late as {when}"
+        return _declined(Verdict.RESCUED, f"No carrying capacity: {reason}.", seen)
     if len(seen) < FEWEST_OBSERVATIONS:
-        return Capacity(
-            Verdict.TOO_SHORT,
-            f"Too short to tell: {FEWEST_OBSERVATIONS} observations are needed, "
-            f"and the series has {len(seen)}.",
-            mean=float(seen.values[len(seen) // 2 :].mean()) if len(seen) else math.nan,
-        )
+        needed = f"{FEWEST_OBSERVATIONS} observations are needed"
+        return _too_short(f"{needed}, and the series has {len(seen)}", seen)
+    if not np.ptp(seen.values):
+        return _too_short("the population has never changed, so nothing shows what limits it", seen)
     start = max(unaided_from, burn_in_length(seen.values))
-    period = period or cycle_period(seen.values[start:], seen.times[start:])
-    if period and count_cycles(seen.times, period) < FEWEST_CYCLES:
-        return Capacity(
-            Verdict.TOO_SHORT,
-            f"Too short to tell: {FEWEST_CYCLES} cycles of {_duration(seen, period)} are needed, "
-            f"and the series covers {count_cycles(seen.times, period)}.",
-            mean=float(seen.values[len(seen) // 2 :].mean()),
-            period=period,
-        )
-    levels = seen.values
-    if period:
+    if period is None:
+        period = cycle_period(seen.values[start:], seen.times[start:])
+    if period is None and len(seen) <= LONGEST_SHORT_SERIES:
+        capacity = _state_space_level(seen, unaided_from)
+    elif period is None:
+        capacity = _long_run_mean(seen, seen.values, start, None)
+    elif (cycles := count_cycles(seen.times, period)) < FEWEST_CYCLES:
+        needed = f"{FEWEST_CYCLES} cycles of {_duration(seen, period)} are needed"
+        return replace(_too_short(f"{needed}, and the series has {cycles}", seen), period=period)
+    else:
         levels = seasonally_adjusted(seen.values, seen.times, period)
-        start = max(unaided_from, burn_in_length(levels))
-    capacity = _long_run_mean(seen, levels, start, period)
+        capacity = _long_run_mean(seen, levels, max(unaided_from, burn_in_length(levels)), period)
     return replace(capacity, sentence=_describe(capacity, seen))
+
+
+def _declined(verdict: Verdict, sentence: str, seen: Observations) -> Capacity:
+    mean = float(seen.values[len(seen) // 2 :].mean()) if len(seen) else math.nan
+    return Capacity(verdict, sentence, mean=mean)
+
+
+def _too_short(reason: str, seen: Observations) -> Capacity:
+    return _declined(Verdict.TOO_SHORT, f"Too short to tell: {reason}.", seen)
+
+
+def _state_space_level(seen: Observations, unaided_from: int) -> Capacity:
+    """The verdict on a short series, from a model of its growth and its counting error."""
+    start = max(unaided_from, outlying_burn_in(seen.values))
+    window = _window(seen, seen.values, start, LongRunVariance(seen.values[start:]))
+    if rest := _rest(seen, seen.values):
+        return _stated(window, Verdict.STATIONARY, *rest)
+    estimate, low, high = fit_state_space(seen.part(slice(unaided_from, None))).capacity
+    late = seen.values[len(seen) // 2 :].mean()
+    drifting = is_drifting(seen.values)  # the model can take growth that slows for growth that ends
+    if not drifting and (1 - NEAR_CAPACITY) * low <= late <= (1 + NEAR_CAPACITY) * high:
+        return replace(window, verdict=Verdict.STATIONARY, estimate=estimate, low=low, high=high)
+    window = _with_trend(window, seen)
+    return replace(window, verdict=Verdict.DRIFTING) if drifting or _has_trend(window) else window
 
 
 def _long_run_mean(
     seen: Observations, levels: np.ndarray, start: int, period: float | None
 ) -> Capacity:
-    """The verdict on a long series. `levels` are its values less any cycle."""
+    """The verdict on a long or a cycling series. `levels` are its values less any cycle."""
     settled, drifting = Settled(levels[start:]), is_drifting(levels)
     if drifting and (faded := without_fading_transient(levels)):
         start, settled, drifting = len(seen) - len(faded.values), faded, False
     cycles = count_cycles(seen.times[start:], period) if period else 0
     if period and cycles:
-        start = max(
-            start, min(start_of_cycles(seen.times, period, cycles), len(seen) - FEWEST_VALUES)
-        )
+        whole = start_of_cycles(seen.times, period, cycles)
+        start = max(start, min(whole, len(seen) - FEWEST_VALUES))
         drifting = drifting or cycle_means_drift(seen.values[start:], cycles)
     kept = LongRunVariance(settled.values[start - len(seen) :])
-    mean = kept.mean()
-    # Fitting the cycle's shape takes up one cycle's worth of the noise.
-    margin = mean.margin * math.sqrt(cycles / (cycles - 1)) if cycles > 1 else mean.margin
-    margin = math.hypot(margin, settled.bias_margin)
-    estimate = level = mean.value + float((seen.values[start:] - levels[start:]).mean())
+    window = replace(_window(seen, levels, start, kept), period=period or math.nan, cycles=cycles)
     steady = Verdict.CYCLING if period else Verdict.STATIONARY
-    if drifting:
-        verdict = Verdict.DRIFTING
-    elif kept.effective_size() < FEWEST_INDEPENDENT or (period and cycles < 2):
-        verdict = Verdict.TOO_SHORT
-    else:
-        verdict = steady
-    # Without noise, the last trace of a transient would count as drift for ever.
+    enough = window.effective_size >= FEWEST_INDEPENDENT and (not period or cycles > 1)
+    if enough and not drifting:
+        # Fitting the shape of a cycle takes up one cycle's worth of the noise.
+        margin = kept.mean().margin * (math.sqrt(cycles / (cycles - 1)) if period else 1)
+        return _stated(window, steady, window.mean, math.hypot(margin, settled.bias_margin))
+    if rest := _rest(seen, levels):
+        return _stated(window, steady, *rest)
+    return replace(window, verdict=Verdict.DRIFTING) if drifting else window
+
+
+def _window(seen: Observations, levels: np.ndarray, start: int, kept: LongRunVariance) -> Capacity:
+    """What describes the observations from `start` on, whatever the verdict turns out to be."""
     second_half = levels[len(seen) // 2 :]
-    spread, last = float(np.ptp(second_half)), float(second_half[-1])
-    at_rest = spread <= AT_REST * min(abs(last), np.ptp(seen.values))
-    if spread == 0 or (at_rest and not verdict.has_estimate):
-        verdict, estimate, margin = steady, last, spread
-    if not verdict.has_estimate:
-        estimate = math.nan
     return Capacity(
-        verdict,
-        estimate=estimate,
-        low=float(np.maximum(estimate - margin, 0)),
-        high=estimate + margin,
+        Verdict.TOO_SHORT,
         burn_in=seen.label(start),
         until=seen.label(-1),
-        cycles=cycles,
-        mean=level,
-        drift=LongRunVariance(second_half).change().value if spread else 0.0,
+        mean=kept.mean().value + float(seen.values[start:].mean() - levels[start:].mean()),
+        drift=LongRunVariance(second_half).change().value if np.ptp(second_half) else 0.0,
         effective_size=kept.effective_size(),
-        period=period or math.nan,
     )
+
+
+def _rest(seen: Observations, levels: np.ndarray) -> tuple[float, float] | None:
+    """The level and a margin, if a series without noise has all but stopped moving."""
+    spread, last = float(np.ptp(levels[len(seen) // 2 :])), float(levels[-1])
+    return (last, spread) if spread <= AT_REST * min(last, np.ptp(seen.values)) else None
+
+
+def _stated(window: Capacity, verdict: Verdict, estimate: float, margin: float) -> Capacity:
+    low, high = max(estimate - margin, 0.0), estimate + margin
+    return replace(window, verdict=verdict, estimate=estimate, low=low, high=high)
+
+
+def _with_trend(capacity: Capacity, seen: Observations) -> Capacity:
+    """Add the slope of a line through the logarithms of the whole series."""
+    means, times = (block_means(column, _TREND_BLOCKS) for column in (seen.values, seen.times))
+    logs = np.log(means + zero_offset(means))
+    change, span = LongRunVariance(logs - logs[0], times).change(), float(times[-1] - times[0])
+    low, high = change.bounds
+    return replace(
+        capacity, trend=change.value / span, trend_low=low / span, trend_high=high / span
+    )
+
+
+def _has_trend(capacity: Capacity) -> bool:
+    return capacity.trend_low > 0 or capacity.trend_high < 0
 
 
 def _after_last_rescue(seen: Observations, series: SeriesLike, rescues: SeriesLike | None) -> int:
@@ -194,6 +244,10 @@ def _describe(capacity: Capacity, seen: Observations) -> str:
     cycles = ""
     if not math.isnan(capacity.period):
         cycles = f"cycles with a period of about {_duration(seen, capacity.period)}"
+    modelled = len(seen) <= LONGEST_SHORT_SERIES and not cycles
+    if modelled and capacity.verdict is Verdict.DRIFTING and _has_trend(capacity):
+        way = "risen" if capacity.trend > 0 else "fallen"
+        return f"No carrying capacity yet: the population has {way}, and not clearly levelled off."
     if capacity.verdict is Verdict.DRIFTING:
         return (
             "No carrying capacity yet: the population "
@@ -204,23 +258,38 @@ def _describe(capacity: Capacity, seen: Observations) -> str:
     if capacity.verdict is Verdict.TOO_SHORT:
         return (
             f"Too short to tell: the population {f'{cycles}, and ' if cycles else ''}"
-            "stays high or low for so long that the series holds too few independent observations."
+            "stays high or low for so long that the series does not show a level it returns to."
         )
     level = with_interval(capacity.estimate, capacity.low, capacity.high)
-    since = _when(seen, capacity.burn_in)
+    since = seen.when(capacity.burn_in)
+    of_run = seen.unit == "step"
     if cycles:
-        return (
+        said = (
             f"No steady level: the population {cycles}. Its mean is {level}, "
             f"over {capacity.cycles:,} whole cycles from {since} on."
         )
-    return f"The carrying capacity is {level}, measured from {since} on, given survival."
+    else:
+        subject = "The mean in this run" if of_run else "The carrying capacity"
+        source = f"fitted to {len(seen)} counts" if modelled else f"measured from {since} on"
+        said = f"{subject} is {level}, {source}, given survival."
+    return f"{said} {_ONE_RUN}" if of_run else said
+
+
+def describe_trend(capacity: Capacity, seen: Observations) -> str:
+    """The trend and its interval, in words."""
+    unit, length = seen.unit, 1.0
+    if seen.dated and np.ptp(seen.times) > 2 * _DAYS_IN_YEAR:
+        unit, length = "year", _DAYS_IN_YEAR
+    rates = np.array([capacity.trend, capacity.trend_low, capacity.trend_high]) * length
+    middle, low, high = (
+        f"{'+' if percent > 0 else ''}{roughly(percent, 2)}%"
+        for percent in 100 * np.expm1(np.minimum(rates, 100))
+    )
+    return (
+        f"The trend over the whole series is {middle} per {unit or 'unit of time'} "
+        f"({CONFIDENCE:.0%} interval {low} to {high})."
+    )
 
 
 def _duration(seen: Observations, length: float) -> str:
-    return roughly(length) + ("" if pd.api.types.is_numeric_dtype(seen.index) else " days")
-
-
-def _when(seen: Observations, label: Any) -> str:
-    if pd.api.types.is_numeric_dtype(seen.index):
-        return f"{'step' if seen.index.name == 'step' else 'time'} {label:.10g}"
-    return str(label).removesuffix(" 00:00:00")
+    return f"{roughly(length)} {seen.unit}s" if seen.unit else roughly(length)

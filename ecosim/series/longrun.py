@@ -14,13 +14,14 @@ from scipy.special import stdtr, stdtrit
 
 from ecosim.series.verdict import CONFIDENCE
 
-FEWEST_VALUES = 10
+FEWEST_VALUES = 10  # to judge the memory of a series
 MOST_COSINES = 20
 FEWEST_FOR_MEAN = 4
 FEWEST_FOR_TREND = 8
 # A component is used while the spectrum has fallen by no more than this factor.
 LARGEST_FALL = 1.5
-_BLOCKS = 400
+# The AR(1) fit is to block means, in which counting error does not mask a slow memory.
+_FEWEST_BLOCKS, _MOST_BLOCKS, _BLOCK_LENGTH = 30, 400, 8
 
 
 @dataclass(frozen=True)
@@ -50,19 +51,25 @@ class Estimate:
 
 
 class LongRunVariance:
-    """The mean and the trend of ten or more observations, with errors that allow for memory."""
+    """The mean and the trend of a series, with errors that allow for memory.
 
-    def __init__(self, values: np.ndarray) -> None:
+    The trend is against `times`, if given, and otherwise against the order of the values.
+    """
+
+    def __init__(self, values: np.ndarray, times: np.ndarray | None = None) -> None:
         size = len(values)
         self._mean = float(values.mean())
         anomalies = values - self._mean
         self._variance = float(np.square(anomalies).mean())
-        edges = block_edges(size, _BLOCKS)
+        blocks = min(max(size // _BLOCK_LENGTH, _FEWEST_BLOCKS), _MOST_BLOCKS)
+        edges = block_edges(size, blocks)
         middles = (edges[:-1] + edges[1:]) / (2 * size)
         orders = np.arange(1, min(MOST_COSINES, size - 1) + 1)
         basis = np.cos(np.pi * np.outer(orders, middles)) * (math.sqrt(2) / size)
         sums = np.add.reduceat(anomalies, edges[:-1])
         self._blocks, self._line = sums / np.diff(edges), middles - 0.5
+        if times is not None:
+            self._line = block_means(times - times.mean(), blocks) / (times[-1] - times[0])
         self._cosines = basis @ sums
         self._ramp = basis @ (self._line * np.diff(edges))
 

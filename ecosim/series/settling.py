@@ -1,4 +1,4 @@
-"""Has a long series settled, and when? Burn-in, drift, slow transients and extinction."""
+"""Has a series settled, and when? Burn-in, drift, slow transients and extinction."""
 
 from typing import NamedTuple
 
@@ -59,6 +59,12 @@ def burn_in_length(values: np.ndarray) -> int:
     return min(length, size - size // 4) if can_spare_more else size // 2
 
 
+def outlying_burn_in(values: np.ndarray) -> int:
+    """The burn-in of a short series: none, unless what would be dropped stands out."""
+    length = burn_in_length(values)
+    return length if any(_stands_out(values, place) for place in range(length)) else 0
+
+
 def is_drifting(values: np.ndarray) -> bool:
     """Whether the second half has a trend: plain by itself, or carrying on a longer one."""
     second_half = values[len(values) // 2 :]
@@ -99,7 +105,7 @@ def without_fading_transient(values: np.ndarray) -> Settled | None:
 
 def extinction_position(values: np.ndarray) -> int | None:
     """Where the closing run of zeros starts, unless the counts came back from one as long."""
-    if not len(values) or values[-1] != 0 or values.min() < 0:
+    if not len(values) or values[-1] != 0:
         return None
     present = np.flatnonzero(values)
     if not len(present):

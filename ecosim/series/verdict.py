@@ -42,9 +42,9 @@ def _rounded(estimate: float, low: float, high: float) -> list[str]:
     if not high - low > _ROUNDING_ERROR * abs(estimate):
         return [f"{value:,.6g}" for value in (estimate, low, high)]
     decimals = max(0, _DIGITS_OF_MARGIN - 1 - math.floor(math.log10((high - low) / 2)))
-    return [f"{value:,.{decimals}f}" for value in (estimate, low, high)]
+    return [f"{value:z,.{decimals}f}" for value in (estimate, low, high)]
 
 
-def roughly(value: float) -> str:
-    """A value to three significant digits."""
-    return f"{float(f'{value:.3g}'):,.12g}"
+def roughly(value: float, digits: int = 3) -> str:
+    """A value to a few significant digits."""
+    return f"{float(f'{value:.{digits}g}'):z,.12g}"

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from ecosim import analysis
 from ecosim.analysis.plots.style import thin
@@ -47,6 +48,19 @@ def test_the_capacity_line_stands_at_the_estimate():
 @pytest.mark.parametrize("values", [[], [0], np.arange(100)])
 def test_no_line_without_a_capacity(values):
     assert len(analysis.plot_capacity(values).lines) == 1
+
+
+@pytest.mark.parametrize("name", SERIES_PLOTS)
+@pytest.mark.parametrize("series", [GROWTH, np.arange(1.0, 40)], ids=["settled", "rising"])
+def test_the_title_and_legend_fit_a_narrow_panel(name, series):
+    figure = Figure(figsize=(7, 2.6), layout="constrained")
+    ax = getattr(analysis, name)(series, ax=figure.subplots(1, 2)[1])
+    figure.draw_without_rendering()
+    title = next(x for x in ax.findobj(Text) if x.get_text() == ax.get_title("left"))
+    for part in (title, ax.get_legend()):
+        box = part.get_window_extent()
+        assert figure.bbox.width / 2 < box.x0 < box.x1 <= figure.bbox.width
+    assert ax.bbox.height > figure.bbox.height / 3
 
 
 def test_survival_arms_share_axes_and_keep_their_names():

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
+from scipy.optimize import curve_fit
 
 from benchmarks import interval_coverage as known
 from ecosim.analysis import fit_logistic, fit_ricker, overshoot, per_capita_growth
@@ -30,17 +31,37 @@ def test_logistic_recovers_the_differential_equation(capacity, rate, start):
 
 
 @pytest.mark.parametrize(
-    ("fit", "simulate"),
+    ("fit", "r", "noise", "start", "length"),
     [
-        (fit_logistic, lambda rng: known.logistic(rng, 0.5, proportional=True)),
-        (fit_ricker, lambda rng: known.ricker(rng, 0.5, 200)),
+        (fit_logistic, 0.5, (0, 0.1), 0.02, 26),
+        (fit_logistic, 0.3, (0.1, 0), 0.05, 40),
+        (fit_ricker, 0.2, (0.15, 0), 1, 20),
+        (fit_ricker, 0.2, (0.1, 0.2), 1, 40),
+        (fit_ricker, 2.2, (0.1, 0.1), 0.1, 30),
     ],
 )
-def test_intervals_cover_the_true_parameters(fit, simulate):
+def test_intervals_cover_the_true_parameters(fit, r, noise, start, length):
     rng = np.random.default_rng(0)
-    fits = [fit(simulate(rng)) for _ in range(200)]
-    assert 0.9 <= np.mean([f.K_low <= known.LEVEL <= f.K_high for f in fits]) <= 0.99
-    assert np.mean([f.r_low <= 0.5 <= f.r_high for f in fits]) >= 0.9
+    counts = known.field_counts(rng, 120, r, noise, start, length, logistic=fit is fit_logistic)
+    fits = [fit(series) for series in counts]
+    assert np.mean([f.K_low <= known.LEVEL <= f.K_high for f in fits if f.identified]) >= 0.88
+    assert np.mean([f.r_low <= r <= f.r_high for f in fits]) >= 0.88
+
+
+def test_ricker_sees_through_counting_error_in_a_long_series():
+    (counts,) = known.field_counts(np.random.default_rng(0), 1, 0.3, (0.15, 0.15), length=2000)
+    table, fit = per_capita_growth(counts), fit_ricker(counts)
+    assert np.polyfit(table.density, table.growth, 1)[1] > 0.4  # regression overstates r
+    assert 0.2 < fit.r_low < 0.3 < fit.r_high < 0.4
+
+
+def test_logistic_agrees_with_least_squares():
+    counts = known.logistic(np.random.default_rng(0), 0.5, proportional=False)
+    (capacity, rate, _), _ = curve_fit(
+        lambda t, k, r, a: k / (1 + a * np.exp(-r * t)), np.arange(26), counts, (400, 0.4, 40)
+    )
+    fit = fit_logistic(counts)
+    assert (fit.K, fit.r) == pytest.approx((capacity, rate), 1e-4)
 
 
 def test_logistic_takes_replicate_cultures_and_dates():

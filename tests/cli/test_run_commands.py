@@ -25,7 +25,7 @@ def test_run_prints_one_json_object_that_agrees_with_the_table():
     assert (facts["population"], facts["food"]) == tuple(table[["population", "food"]].iloc[-1])
     assert (facts["births"], facts["deaths"]) == tuple(table[["births", "deaths"]].sum())
     capacity = ecosim.analysis.carrying_capacity(table.set_index("step")["population"])
-    assert facts["species"]["grazer"]["capacity"]["estimate"] == capacity.estimate
+    assert facts["species"]["grazer"]["capacity"]["mean"] == capacity.mean
     pd.testing.assert_frame_equal(ecosim.load(facts["path"]).timeseries, table)
     with Image.open(facts["overview"]) as picture:
         assert picture.format == "PNG"

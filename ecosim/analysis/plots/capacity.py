@@ -5,17 +5,18 @@ from textwrap import fill
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.font_manager import FontProperties
 
 from ecosim.analysis.extinction import survival_curve
-from ecosim.analysis.logistic import fit_logistic, logistic_curve
+from ecosim.analysis.growth import fit_logistic, fit_ricker, logistic_curve, per_capita_growth
 from ecosim.analysis.plots import style
-from ecosim.analysis.ricker import fit_ricker, per_capita_growth
 from ecosim.series.boom import overshoot
-from ecosim.series.capacity import Capacity, carrying_capacity
+from ecosim.series.capacity import Capacity, carrying_capacity, describe_trend
 from ecosim.series.observations import Observations, SeriesLike, observe
-from ecosim.series.verdict import CONFIDENCE
+from ecosim.series.verdict import CONFIDENCE, brief_interval, roughly, with_interval
 
-_TITLE_LETTERS = 80
+_LETTER_WIDTH = 0.56  # of the font's size, on average
+_LEGEND_COLUMN_INCHES = 1.5
 _FEW_POINTS = 100
 _ROOM_FOR_LEGEND = 0.15
 
@@ -28,15 +29,31 @@ def plot_capacity(
     capacity = capacity or carrying_capacity(series)
     _draw_counts(ax, series, seen)
     if capacity.verdict.has_estimate:
-        kept = seen.index >= capacity.burn_in
         when = _x_values(seen)
-        if not kept.all():
-            ax.axvspan(when[0], when[kept][0], color=style.GREY, alpha=0.2, lw=0, label="Burn-in")
-        name = "Capacity" if capacity.stationary else "Mean"
-        ends = when[kept][[0, -1]]
-        ax.plot(ends, [capacity.estimate] * 2, color=style.VERMILION, label=_with_band(name))
+        ends = when[(seen.index >= capacity.burn_in) & (seen.index <= capacity.until)][[0, -1]]
+        if ends[0] > when[0]:
+            ax.axvspan(when[0], ends[0], color=style.GREY, alpha=0.2, lw=0, label="Burn-in")
+        name = "Capacity" if capacity.stationary and seen.unit != "step" else "Mean"
+        ax.plot(ends, [capacity.estimate] * 2, color=style.VERMILION, label=name)
         _draw_band(ax, ends, capacity.low, capacity.high)
-    return _finish(ax, capacity.sentence)
+    return _finish(ax, _headline(capacity, seen))
+
+
+def _headline(capacity: Capacity, seen: Observations) -> str:
+    """The finding, short enough for a title."""
+    level = capacity.estimate, capacity.low, capacity.high
+    if not capacity.verdict.has_estimate:
+        said = capacity.sentence.partition(". ")[0].removesuffix(".") + "."
+    elif seen.unit == "step":
+        steps = f"steps {capacity.burn_in:,} to {capacity.until:,}"
+        said = f"Mean in this run, {steps}: {brief_interval(*level)}."
+    elif capacity.stationary:
+        said = f"The carrying capacity is {with_interval(*level)}."
+    else:
+        cycles = f"{capacity.cycles:,} cycles of about {roughly(capacity.period)}"
+        said = f"The mean over {cycles} is {with_interval(*level)}."
+    trend = describe_trend(capacity, seen)
+    return f"{said} {trend}" if trend in capacity.sentence and not capacity.stationary else said
 
 
 def plot_overshoot(
@@ -129,6 +146,10 @@ def _draw_band(ax: Axes, ends: np.ndarray, low: float, high: float) -> None:
 
 
 def _finish(ax: Axes, title: str, columns: int = 4) -> Axes:
-    ax.set_title(fill(title, _TITLE_LETTERS), loc="left", fontsize="medium")
-    ax.legend(fontsize="small", ncols=columns)
+    """Add a title and a legend that fit the width of the axes."""
+    inches = ax.bbox.width / ax.figure.dpi
+    size = "medium" if inches > style.PANEL_INCHES[0] else "small"
+    letter = _LETTER_WIDTH * FontProperties(size=size).get_size_in_points() / 72
+    ax.set_title(fill(title, max(int(inches / letter), 1)), loc="left", fontsize=size)
+    ax.legend(fontsize="small", ncols=max(min(columns, int(inches / _LEGEND_COLUMN_INCHES)), 1))
     return ax
