@@ -17,6 +17,7 @@ from ecosim.cli.common import (
     progress_bar,
     say,
 )
+from ecosim.cli.counts import counts_capacity, is_count_file
 from ecosim.cli.outcome import MANY_SEEDS
 from ecosim.errors import InputError
 from ecosim.outputs import check_output
@@ -61,6 +62,9 @@ def capacity(
     time: Annotated[
         str | None, typer.Option(metavar="NAME", help="In a CSV file, the column of times.")
     ] = None,
+    decimal: Annotated[
+        str | None, typer.Option(metavar="MARK", help="In a CSV file, the decimal mark: . or ,")
+    ] = None,
     figure: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Where to draw a CSV file's counts.")
     ] = None,
@@ -85,7 +89,7 @@ def capacity(
         "budget": budget,
         "workers": workers,
     }
-    counts: dict[str, Any] = {"column": column, "time": time, "figure": figure}
+    counts: dict[str, Any] = {"column": column, "time": time, "decimal": decimal, "figure": figure}
     for owner, options in ((_SCENARIO, search | {"set": assignments or None}), (_COUNTS, counts)):
         for name in (name for name, value in options.items() if value is not None):
             if kind != owner:
@@ -94,7 +98,9 @@ def capacity(
         raise InputError(f"--csv takes a name that ends in .csv, not {csv}")
     if csv:
         check_output(csv, force)
-    if kind == _FOLDER:
+    if kind == _COUNTS:
+        counts_capacity(Path(source), **counts, csv=csv, force=force, as_json=as_json)
+    elif kind == _FOLDER:
         _of_folder(Path(source), csv, force, as_json)
     else:
         given = {name: value for name, value in search.items() if value is not None}
@@ -111,6 +117,8 @@ def _kind_of(source: str) -> str:
     if path.is_dir():
         named = source.lower() in shipped_scenarios() or Path(f"{path}.toml").is_file()
         return _SCENARIO if named and not (path / MANIFEST).exists() else _FOLDER
+    if is_count_file(source):
+        return _COUNTS
     try:
         locate(source, Path())
     except InputError as error:

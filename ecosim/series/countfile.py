@@ -1,0 +1,272 @@
+"""Read a table of field counts as people save it."""
+
+import csv
+import io
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ecosim.errors import InputError, suggest
+from ecosim.paths import user_path
+from ecosim.series.cells import Place, is_missing, is_number, is_time, parse_numbers, parse_times
+from ecosim.series.observations import TIME_UNITS
+
+MOST_BYTES = 20 << 20
+# In order of preference. A name may go on, as in "Time (days)".
+_TIME_NAMES = ("date", "datetime", "time", *TIME_UNITS, "yr", "t")
+_GROUP_NAMES = ("species", "taxon", "site", "plot", "location", "treatment", "replicate", "culture")
+_DELIMITERS = "\t;|, "  # on a tie the earlier wins, since a comma may be a decimal mark
+_HEAD_ROWS = 100
+# A count of all nines that is this many times any other is taken for a code.
+_CODE_RATIO = 3
+_CODES = (999, 9999, 99999, 999999)
+_NAME_THE_MARK = ", or name the decimal mark with --decimal (in Python, decimal=)"
+
+
+@dataclass(frozen=True)
+class _Table:
+    """The cells below the header, by column, with the line of the file that each row is on."""
+
+    path: Path
+    columns: dict[str, list[str]]
+    lines: list[int]
+
+    def place(self, name: str) -> Place:
+        return lambda row: f"{self.path}, line {self.lines[row]}, column {name!r}"
+
+    def find(self, typed: str) -> str:
+        """A column's name, from the name in any letter case."""
+        alike = (name for name in self.columns if name.casefold() == typed.strip().casefold())
+        if (name := typed if typed in self.columns else next(alike, None)) is None:
+            raise InputError(f"{self.path} has no column {typed!r}. {suggest(typed, self.columns)}")
+        return name
+
+    def filled(self, name: str) -> list[str]:
+        return [cell for cell in self.columns[name] if not is_missing(cell)]
+
+    def rows(self, kept: list[int]) -> "_Table":
+        columns = {name: [cells[row] for row in kept] for name, cells in self.columns.items()}
+        return _Table(self.path, columns, [self.lines[row] for row in kept])
+
+
+def read_counts(
+    path: str | Path, column: str | None = None, time: str | None = None, decimal: str | None = None
+) -> dict[str, pd.Series]:
+    """The populations in a CSV file, by name, each as a Series indexed by time.
+
+    `column` and `time` name the columns of counts and of times, where the header does not make
+    them plain. `decimal` is "." or ",", for numbers such as 1,500 that could be read with either.
+    """
+    if decimal not in (None, ".", ","):
+        raise InputError(f"the decimal mark must be '.' or ',', not {decimal!r}")
+    table = _read_table(user_path(path))
+    clock = [table.find(time)] if time else _time_columns(table)
+    names = [table.find(column)] if column else _count_columns(table, clock)
+    if set(names) & set(clock):
+        raise InputError(f"{names[0]!r} is the column of times; name another with --column.")
+    table = table.rows([row for row in range(len(table.lines)) if _is_data(table, row, names)])
+    if not table.lines:
+        raise InputError(f"{table.path} has no counts in the column {names[0]!r}.")
+    index = _index(table, clock, decimal)
+    counts = {name: _counts(table, name, decimal) for name in names}
+    populations = {}
+    for group, rows in _groups(table, index, [*clock, *names]).items():
+        for name in names:
+            label = group if group and len(names) == 1 else ", ".join(filter(None, (group, name)))
+            series = pd.Series(counts[name][rows], index[rows], name=name)
+            populations[label] = series.dropna().sort_index()
+    return populations
+
+
+def _read_table(path: Path) -> _Table:
+    rows = _read_rows(path)
+    if not rows:
+        raise InputError(f"{path} is empty.")
+    start = _header_row([cells for _, cells in rows[:_HEAD_ROWS]])
+    body = rows if start is None else rows[start + 1 :]
+    if start is None:
+        header = [f"column {k + 1}" for k in range(len(rows[0][1]))]
+    else:
+        header = rows[start][1]
+    body = [(line, cells) for line, cells in body if cells != header]
+    for line, cells in body:
+        if len(cells) > len(header) and is_time(cells[0]):
+            raise InputError(
+                f"{path}, line {line}: {len(cells)} values stand under {len(header)} names. Name "
+                "every column, and put quotes around any number with a comma in it."
+            )
+    columns = {}
+    for k, name in enumerate(header):
+        if name in columns:
+            raise InputError(f"{path} has two columns named {name!r}; rename one.")
+        if name or (k == 0 and len(header) == 2):  # R and pandas save row numbers without a name
+            columns[name or "time"] = [cells[k] if k < len(cells) else "" for _, cells in body]
+    return _Table(path, columns, [line for line, _ in body])
+
+
+def _read_rows(path: Path) -> list[tuple[int, list[str]]]:
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise InputError(f"{path} is larger than the limit of {MOST_BYTES >> 20} MB")
+        text = path.read_text(encoding="utf-8-sig")
+        head = "\n".join(text.split("\n", _HEAD_ROWS)[:_HEAD_ROWS])
+        return _split(text, max(_DELIMITERS, key=lambda mark: _rows_split(head, mark)))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it again as CSV UTF-8") from None
+    except csv.Error as error:
+        raise InputError(f"cannot read {path} as a table: {error}") from None
+
+
+def _split(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
+    """Each row that is neither empty nor a comment, less the empty cells at its end."""
+    reader, rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True), []
+    for row in reader:
+        cells = [" ".join(cell.split()) for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells and not (cells[0].startswith("#") and not is_missing(cells[0])):
+            rows.append((reader.line_num, cells))
+    return rows
+
+
+def _rows_split(head: str, delimiter: str) -> int:
+    """How many rows a delimiter splits into several cells, with a number among them."""
+    rows = _split(head, delimiter)
+    return sum(len(cells) > 1 and any(map(is_number, cells)) for _, cells in rows)
+
+
+def _header_row(rows: list[list[str]]) -> int | None:
+    """Of the rows of words above the data, the likeliest to name the columns."""
+    numbered = [row for row, cells in enumerate(rows) if any(map(is_number, cells))]
+    middle = numbered[len(numbered) // 2] if numbered else len(rows)
+    words = [row for row in range(middle) if not any(map(is_time, rows[row]))]
+    words = [row for row in words if not all(map(is_missing, rows[row]))]
+    return max(
+        words,
+        key=lambda row: (len(rows[row]), any(_word(x) in _TIME_NAMES for x in rows[row]), row),
+        default=None,
+    )
+
+
+def _word(name: str) -> str:
+    """The first word of a column's name."""
+    return re.split(r"[\W_]", name.casefold())[0].removesuffix("s")
+
+
+def _time_columns(table: _Table) -> list[str]:
+    """The column of times, or those of the year, month and day. None if there is one column."""
+    timed = [name for name in table.columns if _mostly(is_time, table.filled(name))]
+    named = {_word(name): name for name in reversed(table.columns)}
+    if "date" not in named and {"year", "month"} <= named.keys():
+        return [named[part] for part in ("year", "month", "day") if part in named]
+    for word in (word for word in _TIME_NAMES if named.get(word) in timed):
+        return [named[word]]
+    if len(timed) < 2:
+        return []
+    cells = table.filled(timed[0])
+    if not _mostly(is_number, cells) or _mostly(bool, np.diff(_rough(cells)) > 0, 0.9):
+        return timed[:1]
+    raise InputError(
+        f"{table.path} has no column named like a time, such as year or date. "
+        f"Name it with --time. Choose from: {', '.join(timed)}."
+    )
+
+
+def _count_columns(table: _Table, clock: list[str]) -> list[str]:
+    """The columns of whole numbers, or failing those, of any numbers."""
+    skipped = {*_TIME_NAMES, *map(_word, _GROUP_NAMES), "id", "index", "row"}
+    numeric = [
+        name
+        for name in table.columns
+        if name not in clock
+        and name.casefold().removesuffix("s") not in skipped
+        and _mostly(is_number, table.filled(name))
+    ]
+    if not numeric:
+        raise InputError(
+            f"{table.path} has no column of counts. It needs a row of names, and below it "
+            "a row for each time, such as 1959,20."
+        )
+    fraction = re.compile(r"^0[.,]\d*[1-9]|[.,](?!\d{3}\b)\d*[1-9]")
+    return [
+        name for name in numeric if not any(map(fraction.search, table.filled(name)))
+    ] or numeric
+
+
+def _mostly(test: Callable[[Any], bool], cells: Collection[Any], share: float = 0.5) -> bool:
+    return sum(map(test, cells)) > share * len(cells)
+
+
+def _rough(cells: list[str]) -> np.ndarray:
+    return pd.to_numeric([cell.replace(",", ".") for cell in cells], errors="coerce")
+
+
+def _is_data(table: _Table, row: int, names: list[str]) -> bool:
+    """Whether a row holds a count. A row of units or a footnote holds no number at all."""
+    counted = not all(is_missing(table.columns[name][row]) for name in names)
+    return counted and any(is_time(cells[row]) for cells in table.columns.values())
+
+
+def _index(table: _Table, clock: list[str], decimal: str | None) -> pd.Index:
+    if not clock:
+        return pd.Index(table.lines) - table.lines[0]
+    texts = ["-".join(parts) for parts in zip(*(table.columns[x] for x in clock), strict=True)]
+    if len(clock) == 2:
+        texts = [f"{text}-01" for text in texts]
+    index = parse_times(texts, table.place(clock[0]), decimal, _NAME_THE_MARK)
+    return index.rename(clock[0] if len(clock) == 1 else "date")
+
+
+def _counts(table: _Table, name: str, decimal: str | None) -> np.ndarray:
+    values = parse_numbers(table.columns[name], table.place(name), decimal, _NAME_THE_MARK)
+    codes = np.isin(values, _CODES)
+    largest = np.nanmax(values[~codes], initial=0)
+    for row in np.flatnonzero(
+        (values < 0) | np.isinf(values) | codes & (values > _CODE_RATIO * largest)
+    ):
+        raise InputError(
+            f"{table.place(name)(row)}: {table.columns[name][row]!r} looks like a code, not a "
+            "count. If the count is missing, leave the cell empty or write NA."
+        )
+    return values
+
+
+def _groups(table: _Table, index: pd.Index, used: list[str]) -> dict[str, list[int]]:
+    """The rows of each population: by species, site and so on, or by what tells them apart."""
+    others = [name for name in table.columns if name not in used]
+    named = [name for name in others if _word(name) in map(_word, _GROUP_NAMES)]
+    labels = [
+        name for name in others if name not in named and not any(map(is_time, table.filled(name)))
+    ]
+    for columns in (named, *([*named, name] for name in labels)):
+        groups = _grouped(table, columns)
+        if not any(index[rows].has_duplicates for rows in groups.values()):
+            return groups
+    rows = next(rows for rows in _grouped(table, named).values() if index[rows].has_duplicates)
+    again = rows[int(np.argmax(index[rows].duplicated()))]
+    first = next(row for row in rows if index[row] == index[again])
+    raise InputError(
+        f"{table.path}, lines {table.lines[first]} and {table.lines[again]}, have the same time. "
+        "Keep one count for each time, tell populations apart in a column named species or site, "
+        "or name the column of times with --time."
+    )
+
+
+def _grouped(table: _Table, columns: list[str]) -> dict[str, list[int]]:
+    """Labels that differ only in letter case are one label, spelt as it first is."""
+    spellings: dict[str, str] = {}
+    groups = defaultdict(list)
+    for row in range(len(table.lines)):
+        for name in (name for name in columns if not table.columns[name][row]):
+            raise InputError(f"{table.place(name)(row)} is empty; fill it in on every row.")
+        label = ", ".join(table.columns[name][row] for name in columns)
+        groups[spellings.setdefault(label.casefold(), label)].append(row)
+    return groups
