@@ -120,7 +120,7 @@ class Manifest(BaseModel):
         return (
             (self.seed, self.scenario_digest) == (earlier.seed, earlier.scenario_digest)
             and self.step >= earlier.step
-            and (self.step > earlier.step or earlier.state in (None, self.state))
+            and (self.step > earlier.step or len({self.state, earlier.state} - {None}) < 2)
             and all(now.history()[: len(then.parts)] == then.history() for now, then in pairs)
         )
 

@@ -1,12 +1,14 @@
 """Folders written by earlier releases still open, and go on to the same numbers."""
 
+import io
 import json
 import re
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
-from run_folders import contents
+from run_folders import command, contents
 
 import ecosim
 from ecosim import Minds, runs
@@ -58,3 +60,35 @@ def test_the_stored_files_are_small_and_name_no_machine(stored):
     files = contents(stored).values()
     assert sum(map(len, files)) < 300_000
     assert not any(re.search(rb'"(/[\w.-]+){2}|"[A-Z]:\\\\', data) for data in files)
+
+
+@pytest.mark.parametrize("resumed", [False, True])
+@pytest.mark.parametrize("name", ["manifest.json", "scenario.toml", "checkpoint.npz", "timeseries"])
+def test_the_stored_run_is_repaired_and_exported(name, resumed, stored, expected):
+    path, later = stored / "run", expected["run"]["later"]
+    if resumed:
+        runs.resume(path, ecosim.load(path).step + 1)
+    for file in list((path / name).glob("*")) or [path / name]:
+        file.write_bytes(b"junk")
+    assert runs.repair(path)
+    runs.resume(path, later["step"][-1])
+    assert_columns(pd.read_csv(io.StringIO(command("export", path).stdout)), later)
+
+
+def test_a_run_of_format_1_does_not_claim_to_know_its_past(tmp_path):
+    path = shutil.copytree(FIXTURES / "format-1" / "run", tmp_path / "run")
+    assert runs.save(runs.resume(path, 210).model(), tmp_path / "copy").replayable is None
+
+
+def test_a_subclass_in_format_1_is_not_replaced(tmp_path):
+    path = shutil.copytree(FIXTURES / "format-1" / "run", tmp_path / "run")
+    manifest = json.loads((path / "manifest.json").read_text())
+    (path / "manifest.json").write_text(json.dumps(manifest | {"scripted": True}))
+    run = ecosim.load(path)
+    assert (run.replayable, run.uses_tables("grazer")) == (False, False)
+    for attempt in (run.model, lambda: run.simulation().run(1), lambda: runs.resume(path, 300)):
+        with pytest.raises(ecosim.InputError, match=r"code"):
+            attempt()
+    model = run.model(animal_types={"grazer": ecosim.Animal})
+    model.run(1)
+    assert model.steps == run.step + 1
