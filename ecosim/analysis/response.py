@@ -1,34 +1,21 @@
-"""How carrying capacity responds to what a sweep varies."""
+"""How a population responds to what a sweep varies."""
 
 import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-import pandas as pd
+import numpy as np
+from scipy import stats
 
+from ecosim.analysis.findings import Finding, judged_runs
 from ecosim.analysis.replicates import between_runs
 from ecosim.experiments import Sweep
-from ecosim.experiments.overrides import as_text
 from ecosim.series.longrun import Estimate
+from ecosim.series.verdict import CONFIDENCE
 
-
-def numeric_settings(sweep: Sweep) -> list[str]:
-    """The settings that a grid or a hypercube takes through numbers, most values first."""
-    experiment, arms = sweep.design.experiment, sweep.arms
-    varied = {key.lower() for key in (*experiment.vary, *experiment.sample)}
-    numbers = [key for key in arms.select_dtypes("number") if key.lower() in varied]
-    return sorted((k for k in numbers if arms[k].nunique() > 1), key=lambda k: -arms[k].nunique())
-
-
-def line_labels(sweep: Sweep, setting: str | None) -> pd.Series:
-    """For each arm by name, what sets it apart but for one setting and any sampled ones."""
-    varied = {key.lower() for key in sweep.design.experiment.vary}
-    labels = {}
-    for arm in sweep.design.arms:
-        others = {k: x for k, x in arm.settings.items() if k.lower() in varied and k != setting}
-        parts = [f"{key.rpartition('.')[2]}={as_text(x)}" for key, x in others.items()]
-        clear = len({key.rpartition(".")[2] for key in others}) == len(others)
-        parts = parts if clear else [f"{key}={as_text(x)}" for key, x in others.items()]
-        labels[arm.name] = ", ".join([arm.group, *parts] if arm.group else parts)
-    return pd.Series(labels)
+FEWEST_FOR_CORRELATION = 6
+# With two seeds, one arm can easily die out in both and a like arm in neither.
+FEWEST_FOR_TEST = 3
 
 
 def paired_difference(sweep: Sweep, arm: str, reference: str, column: str = "level") -> Estimate:
@@ -36,7 +23,7 @@ def paired_difference(sweep: Sweep, arm: str, reference: str, column: str = "lev
 
     Replicate k has the same seed in both, so the interval is that of a paired t test.
     """
-    runs = sweep.results
+    runs = judged_runs(sweep)
     ours, theirs = (
         runs.loc[runs["arm"] == sweep.arm(name).name].set_index("replicate")[column]
         for name in (arm, reference)
@@ -44,17 +31,116 @@ def paired_difference(sweep: Sweep, arm: str, reference: str, column: str = "lev
     return between_runs((ours - theirs).tolist())
 
 
-def capacity_contrasts(sweep: Sweep, table: pd.DataFrame, column: str = "level") -> pd.DataFrame:
-    """Each arm against the first that has the same value of the main numeric setting.
+class Factor(NamedTuple):
+    """Something that a sweep's grid varies: a setting or, with no key, its named arms."""
 
-    `table` is one population's part of `capacity_table`. Arms without a capacity are left out.
+    key: str | None
+    values: list[Any]
+    places: np.ndarray
+    """For each arm, the position of its value."""
+
+    @property
+    def numeric(self) -> bool:
+        return all(type(value) in (int, float) for value in self.values)
+
+    def comparisons(self) -> Iterator[tuple[int, int]]:
+        """The positions of each value and its reference: the next lower number, or the first."""
+        if not self.numeric:
+            return ((place, 0) for place in range(1, len(self.values)))
+        order = np.argsort(self.values).tolist()
+        return zip(order[1:], order, strict=False)
+
+    def arms_at(self, place: int) -> np.ndarray:
+        """The arms that have a value. The kth for one value differs only in it from another's."""
+        return np.flatnonzero(self.places == place)
+
+
+def factors(sweep: Sweep) -> list[Factor]:
+    """Those that take more than one value. A hypercube's points are repeated at each."""
+    experiment = sweep.design.experiment
+    grid = {None: list(experiment.arms) or [""], **experiment.vary}
+    shape = [*map(len, grid.values()), experiment.samples or 1]
+    places = np.unravel_index(np.arange(len(sweep.design.arms)), shape)
+    every = (Factor(key, grid[key], at) for key, at in zip(grid, places, strict=False))
+    return [factor for factor in every if len(factor.values) > 1]
+
+
+class Levels(NamedTuple):
+    """One population's mean in each run, by [replicate, arm]. NaN where there is no result."""
+
+    surviving: np.ndarray
+    """Also NaN where the population died out."""
+    counted: np.ndarray
+    """Zero where it died out, so that an arm gains nothing by losing its worst runs."""
+
+    @classmethod
+    def of(cls, sweep: Sweep, findings: list[Finding]) -> "Levels":
+        design = sweep.design
+        columns = {arm.name: number for number, arm in enumerate(design.arms)}
+        surviving, counted = np.full((2, design.replicates, len(columns)), math.nan)
+        first_seed = design.seeds().start
+        for finding in findings:
+            runs = finding.levels.index.to_numpy() - first_seed, columns[finding.arm]
+            surviving[runs] = finding.levels
+            counted[runs] = np.where(finding.extinct, 0, finding.levels)
+        return cls(surviving, counted)
+
+
+def known_mean(values: np.ndarray) -> np.ndarray:
+    """The mean along the first axis of whatever is not NaN, or NaN."""
+    counts = np.isfinite(values).sum(axis=0)
+    return np.nansum(values, axis=0) / np.where(counts, counts, math.nan)
+
+
+def mean_difference(differences: np.ndarray) -> Estimate:
+    """The mean of the columns' means, from paired differences by [replicate, pair of arms].
+
+    A seed is the unit of error, as its runs are not independent. With no gaps this is the paired
+    t interval on each seed's mean difference. A column needs two values to take part.
     """
-    keys = numeric_settings(sweep)[:1]
-    known, rows = table.dropna(subset="capacity"), []
-    for _, arms in known.groupby(keys, sort=False) if keys else [(None, known)]:
-        for arm in arms["arm"].iloc[1:]:
-            reference = arms["arm"].iloc[0]
-            gap = paired_difference(sweep, arm, reference, column)
-            if not math.isnan(gap.error):
-                rows.append((arm, reference, gap.freedom + 1, gap.value, *gap.bounds))
-    return pd.DataFrame(rows, columns=["arm", "reference", "pairs", "difference", "low", "high"])
+    counts = np.isfinite(differences).sum(axis=0)
+    if not (counts > 1).any():
+        return Estimate(float(known_mean(known_mean(differences))), math.nan, 0)
+    differences, counts = differences[:, counts > 1], counts[counts > 1]
+    means = known_mean(differences)
+    by_seed = np.nansum((differences - means) / np.sqrt(counts * (counts - 1)), axis=1)
+    error = float(np.linalg.norm(by_seed)) / len(means)
+    return Estimate(float(means.mean()), error, int(counts.mean()) - 1)
+
+
+def chance_of_spread(levels: np.ndarray) -> float:
+    """The p-value for arms being all alike, from levels by [replicate, arm]. NaN with few seeds.
+
+    It is a repeated-measures analysis of variance, with the correction of Greenhouse and Geisser:
+    arms that share a seed are correlated, and some may be identical.
+    """
+    levels = levels[:, np.isfinite(levels).any(axis=0)]
+    levels = levels[np.isfinite(levels).all(axis=1)]
+    seeds, arms = levels.shape
+    if seeds < FEWEST_FOR_TEST or arms < 2:
+        return math.nan
+    gaps = levels - levels[:, :1]  # exactly zero between identical arms
+    gaps -= gaps.mean(axis=1, keepdims=True)
+    effects = gaps.mean(axis=0)
+    squares = np.linalg.svd(gaps - effects, compute_uv=False) ** 2
+    if not squares.any():
+        return float(not effects.any())
+    ratio = seeds * (seeds - 1) * (effects**2).sum() / squares.sum()
+    freedom = squares.sum() ** 2 / (squares**2).sum()
+    return float(stats.f.sf(ratio, freedom, freedom * (seeds - 1)))
+
+
+def rank_correlation(x: np.ndarray, y: np.ndarray) -> tuple[float, float, float]:
+    """Spearman's correlation and its interval, by Fisher's z with Bonett and Wright's variance.
+
+    All three are NaN if there are too few points, or if either quantity never changes.
+    """
+    x, y = x[np.isfinite(y)], y[np.isfinite(y)]
+    if len(x) < FEWEST_FOR_CORRELATION or not np.ptp(x) or not np.ptp(y):
+        return math.nan, math.nan, math.nan
+    rho = float(stats.spearmanr(x, y).statistic)
+    # A perfect order has an infinite z, so it takes its interval from one with a single swap.
+    nearly = 1 - 12 / (len(x) ** 3 - len(x))
+    z = math.atanh(np.clip(rho, -nearly, nearly))
+    margin = stats.norm.ppf((1 + CONFIDENCE) / 2) * math.sqrt((1 + rho**2 / 2) / (len(x) - 3))
+    return rho, min(math.tanh(z - margin), rho), max(math.tanh(z + margin), rho)

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from ecosim.cli.common import AsJson, print_json, say
+from ecosim.cli.capacity import Folder
+from ecosim.cli.common import AsJson, Force, print_json, say
 
 
 def report(
@@ -13,15 +14,18 @@ def report(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Default: report.html in the folder.")
     ] = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Write one self-contained HTML page on a run or a sweep.
 
-    It has the findings in words, figures, and the command that reproduces them.
+    It opens with its question, the answer and a figure, and ends with methods for a paper and
+    the command that reproduces the results. The folder's own report is refreshed, unless you
+    have edited it.
     """
     from ecosim.analysis.report.page import write_report
 
-    path = write_report(folder, out)
+    path = write_report(folder, out, force=force)
     if as_json:
         return print_json({"report": path})
     say(f"Wrote {path}")

@@ -1,68 +1,142 @@
 """One page of figures about a run. Its cost is linear in the run's length, and its size fixed."""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
 from ecosim.analysis.plots import style
 from ecosim.analysis.plots.world import plot_raster, world_colours
 from ecosim.engine.legend import Legend
-from ecosim.outputs import atomic
+from ecosim.errors import InputError
+from ecosim.outputs import write_output
+from ecosim.regimes import Effect
 from ecosim.runs import Run
+from ecosim.runs.levels import run_happenings, run_levels
 
 OVERVIEW = "overview.png"
-_INCHES, _DPI = (12.0, 6.6), 110
-_MARGINS = {"left": 0.055, "right": 0.985, "top": 0.88, "bottom": 0.085}
-_GAPS = {"wspace": 0.22, "hspace": 0.34}
-_STOCK_BINS, _RATE_BINS = 400, 100
-_MOST_EVENTS, _TITLE_LETTERS = 40, 60
-_RATES = {
+RATES = {
     "reward_per_step": "Reward per step",
     "share_approach": "Moves toward food in sight",
     "mean_states_known": "States known per animal",
 }
+_INCHES, _DPI = (12.0, 6.6), 110
+_MARGINS = {"left": 0.055, "right": 0.975, "top": 0.85, "bottom": 0.085}
+_GAPS = {"wspace": 0.24, "hspace": 0.34}
+_STOCK_BINS, _RATE_BINS = 400, 100
+_MOST_EVENTS, _TITLE_LETTERS = 40, 60
+
+
+class Overview:
+    """A run's series in a few hundred bins. Each method draws one panel on the axes given."""
+
+    def __init__(self, run: Run) -> None:
+        self.legend = legend = Legend.of(run.scenario)
+        self._run, self._colours, self._events = run, world_colours(legend), _event_steps(run)
+        self._levels = {name: run_levels(run, name) for name in legend.species}
+        stocks = [f"{name}.population" for name in legend.species]
+        self._stocks = _binned(run, stocks + [f"{x}.food" for x in legend.foods], _STOCK_BINS)
+        rates = [f"{name}.{column}" for name in legend.species for column in RATES]
+        self._rates = _binned(run, rates, _RATE_BINS)
+
+    @property
+    def marks(self) -> str:
+        """What the lines on the populations' panel mean, if it has any."""
+        means = any(level.window for levels in self._levels.values() for level in levels)
+        said = ["A black line is a mean in this run, dashed if it has not settled."] * means
+        return " ".join(said + ["Dotted upright lines mark events."] * bool(self._events))
+
+    def populations(self, ax: Axes) -> Axes:
+        """With each regime's mean, over the steps that it averages."""
+        self._draw(ax, self._stocks, self.legend.species, "population", band=True)
+        for level in (x for levels in self._levels.values() for x in levels):
+            if level.window:
+                dashes = "-" if level.capacity.verdict.has_estimate else "--"
+                ax.plot(level.window, [level.capacity.mean] * 2, dashes, color=style.BLACK, lw=1)
+        ax.set_ylim(bottom=0)
+        return self._finish(ax, "Animals")
+
+    def foods(self, ax: Axes) -> Axes:
+        self._draw(ax, self._stocks, self.legend.foods, "food", band=True)
+        ax.set_ylim(bottom=0)
+        return self._finish(ax, "Standing food")
+
+    def has(self, column: str) -> bool:
+        """Whether one of the `RATES` was measured in any species."""
+        return bool(self._measured(column))
+
+    def rate(self, column: str, ax: Axes) -> Axes:
+        self._draw(ax, self._rates, self._measured(column), column, band=False)
+        if column == "share_approach":
+            ax.set_ylim(0, 1)
+            ax.yaxis.set_major_formatter(PercentFormatter(1))
+        elif column == "mean_states_known":
+            ax.set_ylim(bottom=0)
+        return self._finish(ax, RATES[column])
+
+    def world(self, ax: Axes) -> Axes:
+        plot_raster(self._run.raster(), self.legend, ax=ax)
+        ax.set_title(f"Step {self._run.step:,}", loc="left")
+        return ax
+
+    def _measured(self, column: str) -> list[str]:
+        """A table that Python code took the place of says nothing of what an animal knows."""
+        return [
+            name
+            for name in self.legend.species
+            if self._rates["mean", f"{name}.{column}"].notna().any()
+            and (column != "mean_states_known" or self._run.uses_tables(name))
+        ]
+
+    def _draw(
+        self, ax: Axes, bins: pd.DataFrame, names: Iterable[str], column: str, band: bool
+    ) -> None:
+        for name in names:
+            steps, key, colour = bins["mean", "step"], f"{name}.{column}", self._colours[name]
+            marker = "o" if bins["mean", key].count() == 1 else None
+            label = style.literal(name)
+            ax.plot(steps, bins["mean", key], color=colour, lw=1.3, marker=marker, label=label)
+            if band:
+                low, high = bins["min", key], bins["max", key]
+                ax.fill_between(steps, low, high, color=colour, alpha=style.BAND_ALPHA, lw=0)
+        if ax.lines and len(self.legend.foods if column == "food" else self.legend.species) > 1:
+            ax.legend(frameon=False, fontsize="small", ncols=2)
+
+    def _finish(self, ax: Axes, title: str) -> Axes:
+        style.style_axes(ax).set_title(title, loc="left")
+        ax.set(xlim=(0, max(self._run.step, 1)), xlabel="Step")
+        style.count_steps(ax)
+        for step in self._events:
+            ax.axvline(step, color=style.GREY, lw=0.8, ls=":", zorder=0)
+        return ax
 
 
 def plot_overview(run: Run) -> Figure:
     """Populations, food, three measures of learning, and the world at the last step."""
-    legend, figure = Legend.of(run.scenario), Figure(figsize=_INCHES, dpi=_DPI)
+    overview, figure = Overview(run), Figure(figsize=_INCHES, dpi=_DPI)
     top, bottom = figure.subplots(2, 3, gridspec_kw=_MARGINS | _GAPS)
-    colours, events = world_colours(legend), _event_steps(run)
-    stocks = (
-        ("population", "Population", legend.species),
-        ("food", "Standing food", legend.foods),
-    )
-    columns = [f"{name}.{column}" for column, _, names in stocks for name in names]
-    levels = _binned(run, columns, _STOCK_BINS)
-    for ax, (column, title, names) in zip(top, stocks, strict=False):
-        for name in names:
-            _draw(ax, levels, name, column, colours[name], band=True)
-        _finish(ax, title, run, events).set_ylim(bottom=0)
-        if len(names) > 1:
-            ax.legend(frameon=False, fontsize="small", ncols=2)
-    rates = _binned(run, [f"{name}.{x}" for name in legend.species for x in _RATES], _RATE_BINS)
-    for ax, (column, title) in zip(bottom, _RATES.items(), strict=True):
-        for name in legend.species:
-            _draw(ax, rates, name, column, colours[name], band=False)
-        _finish(ax, title, run, events).set_xlabel("Step")
-    bottom[1].set_ylim(0, 1)
-    bottom[1].yaxis.set_major_formatter(PercentFormatter(1))
-    bottom[2].set_ylim(bottom=0)
-    plot_raster(run.raster(), legend, ax=top[2]).set_title(f"Step {run.step:,}", loc="left")
+    overview.populations(top[0]).set_xlabel("")
+    overview.foods(top[1]).set_xlabel("")
+    for ax, column in zip(bottom, RATES, strict=True):
+        overview.rate(column, ax).set_visible(overview.has(column))
+    top[2].set_visible(False)
+    with suppress(InputError):  # a run that cannot be replayed may have lost its checkpoint
+        overview.world(top[2]).set_visible(True)
     title = f"{style.literal(run.scenario.name[:_TITLE_LETTERS])}, seed {run.seed}: {run.status}"
-    note = " (dotted lines mark events)" * bool(events)
-    figure.suptitle(title + note, x=_MARGINS["left"], ha="left", fontsize="x-large")
+    figure.suptitle(title, x=_MARGINS["left"], ha="left", fontsize="x-large")
+    figure.text(_MARGINS["left"], 0.915, overview.marks)
     return figure
 
 
 def save_overview(run: Run) -> Path:
     """Draw the overview into the run's folder."""
-    with atomic(run.path / OVERVIEW) as file:
+    with write_output(run.path / OVERVIEW, force=True) as file:
         plot_overview(run).savefig(file, format="png", pil_kwargs={"compress_level": 3})
     return run.path / OVERVIEW
 
@@ -80,33 +154,11 @@ def _binned(run: Run, columns: Iterable[str], bins: int) -> pd.DataFrame:
     return pd.concat({"mean": whole["sum"] / whole["count"], **whole}, axis=1)
 
 
-def _draw(ax: Axes, bins: pd.DataFrame, name: str, column: str, colour: str, band: bool) -> None:
-    steps, key = bins["mean", "step"], f"{name}.{column}"
-    marker = "o" if bins["mean", key].count() == 1 else None
-    ax.plot(
-        steps, bins["mean", key], color=colour, lw=1.3, marker=marker, label=style.literal(name)
-    )
-    if band:
-        low, high = bins["min", key], bins["max", key]
-        ax.fill_between(steps, low, high, color=colour, alpha=style.BAND_ALPHA, lw=0)
-
-
-def _finish(ax: Axes, title: str, run: Run, events: list[int]) -> Axes:
-    style.style_axes(ax).set_title(title, loc="left")
-    ax.set_xlim(0, max(run.step, 1))
-    ax.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
-    ax.xaxis.set_major_formatter(EngFormatter(sep=""))
-    for step in events:
-        ax.axvline(step, color=style.GREY, lw=0.8, ls=":", zorder=0)
-    return ax
-
-
 def _event_steps(run: Run) -> list[int]:
-    """The steps after which something happened, unless they are too many to mark."""
-    steps: set[int] = set()
-    for event in run.scenario.events:
-        step = event.next_at(0)
-        while step is not None and step < run.step and len(steps) <= _MOST_EVENTS:
-            steps.add(step)
-            step = event.next_at(step + 1)
-    return sorted(steps) if len(steps) <= _MOST_EVENTS else []
+    """The steps after which something happened. Of too many, only the lasting changes."""
+    felt = [x for x in run_happenings(run) if x.effect is not Effect.NONE]
+    for events in (felt, [x for x in felt if x.effect is Effect.LASTING]):
+        steps = {step for x in events for step in islice(x.steps, _MOST_EVENTS + 1)}
+        if len(steps) <= _MOST_EVENTS:
+            return sorted(steps)
+    return []

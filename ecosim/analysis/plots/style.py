@@ -1,8 +1,13 @@
 """What every figure shares: colours, axes, literal text and thinning."""
 
+import textwrap
+import unicodedata
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 from numpy.typing import ArrayLike
 
 # The Okabe-Ito palette, which stays distinct under the common kinds of colour blindness.
@@ -19,8 +24,10 @@ GREY = "#999999"
 
 BAND_ALPHA = 0.25
 FIGURE_INCHES = (7.0, 4.0)
-PANEL_INCHES = (4.5, 3.2)  # narrow enough for its text to be read on a phone
+PANEL_INCHES = (4.2, 3.0)  # narrow enough for its text to be read on a phone
 MAX_DRAWN_POINTS = 4000
+_MOST_LINES = 4
+_LEGEND_LETTERS, _INCHES_PER_LEGEND_LINE = 24, 0.18
 
 
 def new_axes(ax: Axes | None = None, size: tuple[float, float] = FIGURE_INCHES) -> Axes:
@@ -28,6 +35,11 @@ def new_axes(ax: Axes | None = None, size: tuple[float, float] = FIGURE_INCHES) 
     if ax is not None:
         return ax
     return style_axes(Figure(figsize=size, layout="constrained").add_subplot())
+
+
+def new_panel() -> Axes:
+    """Styled axes of the size that a report shows."""
+    return new_axes(size=PANEL_INCHES)
 
 
 def style_axes(ax: Axes) -> Axes:
@@ -48,6 +60,38 @@ def literal(text: object) -> str:
     shown = shown.replace("$", r"\$")
     # A legend leaves out any label that starts with an underscore.
     return f"\N{ZERO WIDTH SPACE}{shown}" if shown.startswith("_") else shown
+
+
+def wrapped(text: object, letters: int) -> str:
+    """`literal` text on a few lines, each about as wide as so many Latin letters."""
+    words = str(text)
+    wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in words)
+    width = round(letters / (1 + wide / max(len(words), 1)))
+    return "\n".join(
+        map(literal, textwrap.wrap(words, width, max_lines=_MOST_LINES, placeholder="…"))
+    )
+
+
+def legend_below(figure: Any) -> None:
+    """Replace the legends of a figure's axes with one beneath them, and make room for it."""
+    entries = {}
+    for ax in figure.axes:
+        if legend := ax.get_legend():
+            labels = (text.get_text() for text in legend.texts)
+            entries |= dict(zip(labels, legend.legend_handles, strict=True))
+            legend.remove()
+    if entries:
+        columns = 2 if max(map(len, entries)) <= _LEGEND_LETTERS else 1
+        lines = -(-sum(label.count("\n") + 1 for label in entries) // columns)
+        look = {"ncols": columns, "fontsize": "small", "frameon": False}
+        figure.legend(entries.values(), entries, loc="outside lower center", **look)
+        figure.set_figheight(figure.get_figheight() + _INCHES_PER_LEGEND_LINE * lines)
+
+
+def count_steps(ax: Axes, most_gaps: int = 4) -> None:
+    """Mark the horizontal axis with a few whole numbers, such as 10,000."""
+    ax.xaxis.set_major_locator(MaxNLocator(most_gaps, integer=True, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
 
 
 def thin(

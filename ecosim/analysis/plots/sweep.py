@@ -1,5 +1,6 @@
 """Figures that compare the arms of a sweep."""
 
+from collections.abc import Iterable, Mapping
 from itertools import cycle
 from typing import Any
 
@@ -10,15 +11,18 @@ from matplotlib.axes import Axes
 from ecosim.analysis.plots import style
 from ecosim.experiments import Sweep
 from ecosim.series.longrun import block_means
-from ecosim.series.verdict import CONFIDENCE
 
-CAPACITY_LABEL = f"Capacity if it survives, with {CONFIDENCE:.0%} interval"
+LEVEL_LABEL = "Animals, in surviving runs"
+MOST_TRAJECTORIES = 20
 _MARKERS = "osD^vP<>"
 _MOST_IN_LEGEND = 12
-_INCHES_PER_ARM = 0.3
+_INCHES_PER_LINE, _INCHES_AROUND_ROWS = 0.17, 1.0
 _TRAJECTORY_POINTS = 200
-_MOST_TRAJECTORIES = 20
-_LABEL_LETTERS = 48
+_LABEL_LETTERS, _ROW_LETTERS = 48, 24
+_LOSSES: dict[str, dict[str, Any]] = {
+    "Some runs died out": {"marker": "x", "markersize": 5},
+    "All runs died out": {"marker": "X", "markersize": 8, "markeredgewidth": 0},
+}
 
 
 def plot_response(
@@ -33,7 +37,7 @@ def plot_response(
     """Capacity against a setting, from a `capacity_table`: a line for each value of `by`.
 
     An open marker is the late mean of an arm that has not settled. A cross at zero is an arm
-    in which every run died out.
+    in which runs died out. Bars are 95% intervals.
     """
     ax = style.new_axes(ax)
     lines = list(table.groupby(by, sort=False)) if by else [("", table)]
@@ -43,52 +47,89 @@ def plot_response(
         marker = _MARKERS[number % len(_MARKERS)]
         look: dict[str, Any] = {"color": colour, "marker": marker, "markersize": 4}
         x, y = rows[setting], rows["capacity"]
-        label = _label(name) if name != "" and len(lines) <= _MOST_IN_LEGEND else None
+        named = name != "" and len(lines) <= _MOST_IN_LEGEND
+        label = style.wrapped(name, _LABEL_LETTERS) if named else None
         ax.plot(x, y, linestyle="-" if joined else "", linewidth=1.2, label=label, **look)
-        ax.vlines(x, rows["capacity_low"], rows["capacity_high"], color=colour, linewidth=1)
+        ax.vlines(x, rows["level_low"], rows["level_high"], color=colour, linewidth=1)
         ax.plot(x[y.isna()], rows["level"][y.isna()], linestyle="", mfc="white", **look)
-        gone = x[rows["verdict"] == "extinct"]
-        ax.plot(gone, np.zeros(len(gone)), "x", color=colour, clip_on=False, in_layout=False)
+        for lost, cross in zip(_losses(rows), _LOSSES.values(), strict=True):
+            at_zero = {"linestyle": "", "clip_on": False, "in_layout": False, "zorder": 3}
+            ax.plot(x[lost], np.zeros(lost.sum()), color=colour, **at_zero, **cross)
     ceilings = table.groupby(setting)["ceiling"]
     if ceiling and joined and table["ceiling"].notna().all() and (ceilings.nunique() == 1).all():
         ax.plot(ceilings.first(), "--", color=style.GREY, label="Energy ceiling")
     _explain_marks(ax, table)
-    ax.set(xlabel=style.literal(setting), ylabel=CAPACITY_LABEL)
+    ax.set(xlabel=style.wrapped(setting, _LABEL_LETTERS), ylabel=LEVEL_LABEL)
     ax.set_ylim(bottom=0)
     return ax
+
+
+def _losses(table: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    """The arms in which some runs died out, and those in which all did."""
+    everything = table["extinct"] == table["runs"]
+    return (table["extinct"] > 0) & ~everything, everything
 
 
 def _explain_marks(ax: Axes, table: pd.DataFrame) -> None:
     if (table["capacity"].isna() & table["level"].notna()).any():
         ax.plot([], [], "o", color=style.BLACK, mfc="white", ms=4, label="Not settled")
-    if (table["verdict"] == "extinct").any():
-        ax.plot([], [], "x", color=style.BLACK, label="All died out")
+    for lost, (label, cross) in zip(_losses(table), _LOSSES.items(), strict=True):
+        if lost.any():
+            ax.plot([], [], linestyle="", color=style.BLACK, label=label, **cross)
     if ax.get_legend_handles_labels()[0]:
         ax.legend(fontsize="small", frameon=False)
 
 
 def plot_arms(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """Each arm's capacity from a `capacity_table`, beside its extinctions and its verdict."""
-    ax = style.new_axes(ax, (style.FIGURE_INCHES[0], 1.2 + _INCHES_PER_ARM * len(table)))
-    places, unsettled = np.arange(len(table)), table["capacity"].isna()
-    ax.hlines(places, table["capacity_low"], table["capacity_high"], color=style.BLUE)
+    """Each arm's capacity from a `capacity_table`, over its verdict and its extinctions."""
+    labels = [
+        f"{style.wrapped(x.arm, _ROW_LETTERS)}\n({x.verdict}, {x.extinct}/{x.runs} died out)"
+        for x in table.itertuples()
+    ]
+    ax, places = _rows(labels, ax)
+    ax.hlines(places, table["level_low"], table["level_high"], color=style.BLUE)
     ax.plot(table["capacity"], places, "o", color=style.BLUE)
-    ax.plot(table["level"].where(unsettled), places, "o", color=style.BLUE, mfc="white")
-    ax.set_yticks(places, [_label(name) for name in table["arm"]])
-    ax.set(xlabel=CAPACITY_LABEL, ylabel="Arm", ylim=(len(table) - 0.5, -0.5))
-    notes = [f"{x.verdict}, {x.extinct}/{x.runs} extinct" for x in table.itertuples()]
-    side = ax.secondary_yaxis("right")
-    side.set_ticks(places, notes, fontsize="small")
-    side.tick_params(length=0)
-    side.spines[:].set_visible(False)
+    unsettled = table["level"].where(table["capacity"].isna())
+    ax.plot(unsettled, places, "o", color=style.BLUE, mfc="white")
+    ax.set(xlabel=LEVEL_LABEL, ylabel="Arm")
+    ax.set_xlim(0, 1.05 * ax.get_xlim()[1])
     return ax
+
+
+def plot_spreads(rows: Iterable[Mapping[str, np.ndarray]], *, ax: Axes | None = None) -> Axes:
+    """A row of dots with their mean for each label. Each group of labels has its own colour."""
+    groups = [
+        (label, values, colour)
+        for group, colour in zip(rows, cycle(style.PALETTE))
+        for label, values in group.items()
+    ]
+    ax, places = _rows([style.wrapped(label, _LABEL_LETTERS * 2 // 3) for label, *_ in groups], ax)
+    for place, (_, values, colour) in zip(places, groups, strict=True):
+        ax.plot(values, np.full(len(values), place), "o", color=colour, alpha=0.45, ms=4, mew=0)
+        ax.plot(pd.Series(values).mean(), place, "|", color=style.BLACK, ms=13, mew=2)
+    ax.set_xlabel("Animals")
+    return ax
+
+
+def _rows(labels: list[str], ax: Axes | None) -> tuple[Axes, np.ndarray]:
+    """Axes with a row as tall as each label, and the place of each row."""
+    heights = np.array([label.count("\n") + 1.6 for label in labels])
+    inches = _INCHES_AROUND_ROWS + _INCHES_PER_LINE * heights.sum()
+    ax, places = (
+        style.new_axes(ax, (style.FIGURE_INCHES[0], inches)),
+        heights.cumsum() - heights / 2,
+    )
+    ax.set_yticks(places, labels, fontsize="small")
+    ax.set_ylim(heights.sum(), 0)
+    ax.grid(axis="y", alpha=0.3)
+    return ax, places
 
 
 def plot_trajectories(sweep: Sweep, arm: str, *, ax: Axes | None = None) -> Axes:
     """Each species over time in an arm's first replicates, each smoothed to 200 points."""
-    ax, runs = style.new_axes(ax), sweep.results
-    colours = dict(zip(sweep.design.scenario(sweep.arm(arm)).species, cycle(style.PALETTE)))
-    for place, run in enumerate(runs.loc[runs["arm"] == arm, "run"].head(_MOST_TRAJECTORIES)):
+    ax, runs, scenario = style.new_axes(ax), sweep.results, sweep.design.scenario(sweep.arm(arm))
+    colours = dict(zip(scenario.species, cycle(style.PALETTE)))
+    for place, run in enumerate(runs.loc[runs["arm"] == arm, "run"].head(MOST_TRAJECTORIES)):
         series = sweep.timeseries(run)
         for name, colour in colours.items():
             points = (_smoothed(series[key].to_numpy()) for key in ("step", f"{name}.population"))
@@ -96,15 +137,10 @@ def plot_trajectories(sweep: Sweep, arm: str, *, ax: Axes | None = None) -> Axes
             ax.plot(*points, color=colour, alpha=0.6, linewidth=0.8, label=label)
     if len(colours) > 1 and ax.lines:
         ax.legend(fontsize="small", frameon=False, ncols=2)
-    ax.set(xlabel="Step", ylabel="Population")
-    ax.set_title(_label(arm), loc="left", fontsize="medium")
+    ax.set(xlabel="Step", ylabel="Animals", xlim=(0, max(scenario.steps, 1)))
+    ax.set_title(style.wrapped(arm, _LABEL_LETTERS), loc="left", fontsize="medium")
     return ax
 
 
 def _smoothed(values: np.ndarray) -> np.ndarray:
     return np.r_[values[0], block_means(values, _TRAJECTORY_POINTS), values[-1]]
-
-
-def _label(name: object) -> str:
-    text = str(name)
-    return style.literal(text if len(text) <= _LABEL_LETTERS else f"{text[:_LABEL_LETTERS]}…")

@@ -1,110 +1,161 @@
-"""What a sweep says of one population's carrying capacity, in words, figures and tables."""
+"""What a sweep says of one population's carrying capacity, in figures and tables."""
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
 
+import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from scipy import stats
 
-from ecosim.analysis.findings import ALL_ANIMALS, Finding
-from ecosim.analysis.plots.sweep import plot_arms, plot_response
-from ecosim.analysis.report.section import Section
-from ecosim.analysis.response import capacity_contrasts, line_labels, numeric_settings
-from ecosim.analysis.wording import findings_table
-from ecosim.experiments import Sweep
-from ecosim.series.verdict import brief_interval, roughly, with_interval
+from ecosim.analysis.findings import Finding, capacity_table
+from ecosim.analysis.plots import style
+from ecosim.analysis.plots.sweep import plot_arms, plot_response, plot_spreads
+from ecosim.analysis.report.arms import Arms
+from ecosim.analysis.report.exhibits import captioned
+from ecosim.analysis.report.levels import (
+    ceiling_method,
+    levels_table,
+    population_name,
+    regime_methods,
+)
+from ecosim.analysis.report.names import capitalised, counted, listed
+from ecosim.analysis.report.section import Captioned, Section
+from ecosim.analysis.response import Factor, Levels, known_mean, rank_correlation
 
-_MOST_ARMS_DRAWN = 40
-_MOST_LINES_IN_WORDS = 6
+_MOST_LINES, _MOST_ROWS = 6, 30
 _MOST_SETTINGS_DRAWN = 8
-_FEWEST_FOR_CORRELATION = 5
-_LINE = "line"
+_X, _LINE = "x", "line"
 
 
-def capacity_section(sweep: Sweep, findings: list[Finding], table: pd.DataFrame) -> Section:
-    """`table` is the `capacity_table` of the findings, which are all of one species."""
-    species, settings = findings[0].species, numeric_settings(sweep)
-    paragraphs, tables = list(_headlines(findings)), [findings_table(findings)]
-    if sweep.design.experiment.samples:
-        paragraphs += _correlations(table, settings)
-        tables = [tables[0].join(table[settings].reset_index(drop=True))]
-    elif len(table) <= _MOST_ARMS_DRAWN:
-        paragraphs += _trends(sweep, table, settings[0]) if settings else []
-        column = "level" if species == ALL_ANIMALS else f"{species}.level"
-        contrasts = capacity_contrasts(sweep, table, column)
-        paragraphs += _contrast_words(contrasts)
-        tables.append(_contrast_table(contrasts))
-    figures = list(_figures(sweep, table, settings))
-    return Section(f"Carrying capacity: {species}", paragraphs, figures, tables)
+class Population:
+    """One species, or all animals together, in each arm of a sweep that has a result for it."""
 
+    def __init__(self, arms: Arms, findings: list[Finding]) -> None:
+        self.arms, self.species = arms, findings[0].species
+        self.findings = {arms.positions[finding.arm]: finding for finding in findings}
+        self.levels = Levels.of(arms.sweep, findings)
+        self.means = known_mean(self.levels.counted)
+        """Each arm's level over all its runs. One that died out counts as zero."""
+        self.name = population_name(self.species)
+        self._table = capacity_table(findings).assign(arm=[*map(arms.name, self.findings)])
 
-def _headlines(findings: list[Finding]) -> Iterator[str]:
-    if len(findings) == 1:
-        yield from findings[0].sentences()
-        return
-    verdicts = Counter(finding.capacity.verdict for finding in findings)
-    counts = ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.most_common())
-    yield f"Verdicts on the {len(findings):,} arms: {counts}."
-    known = [finding for finding in findings if finding.capacity.verdict.has_estimate]
-    known.sort(key=lambda finding: -finding.capacity.estimate)
-    for word, finding in zip(("highest", "lowest"), known[:1] + known[1:][-1:], strict=False):
-        yield f"The level is {word} in “{finding.arm}”. {' '.join(finding.sentences())}"
+    @cached_property
+    def correlations(self) -> dict[str, tuple[float, float, float]]:
+        """With each sampled setting, strongest first. A point's arms are averaged to one."""
+        points = self.arms.design.experiment.samples or 1
+        means, found = known_mean(self.means.reshape(-1, points)), {}
+        for key in self.arms.ranges:
+            values = np.array([self.arms.sampled(key, point) for point in range(points)])
+            found[key] = rank_correlation(values, means)
+        return dict(sorted(found.items(), key=lambda item: -np.nan_to_num(abs(item[1][0]))))
 
+    def marginal_means(self, factor: Factor) -> np.ndarray:
+        """The mean at each value, over those combinations of the rest that every value has."""
+        means = self.means[np.argsort(factor.places, kind="stable")].reshape(len(factor.values), -1)
+        return known_mean(means[:, np.isfinite(means).all(axis=0)].T)
 
-def _trends(sweep: Sweep, table: pd.DataFrame, setting: str) -> Iterator[str]:
-    known = table.dropna(subset="capacity")
-    lines = known.groupby(known["arm"].map(line_labels(sweep, setting)), sort=False)
-    for label, rows in list(lines)[:_MOST_LINES_IN_WORDS]:
-        if len(rows) > 1:
-            first, last = (rows.sort_values(setting).iloc[k] for k in (0, -1))
-            yield (
-                f"{f'For “{label}”, as' if label else 'As'} {setting} goes from "
-                f"{first[setting]:g} to {last[setting]:g}, the survivors' level goes from "
-                f"{roughly(first['capacity'])} to {roughly(last['capacity'])}."
+    @cached_property
+    def figures(self) -> list[Captioned]:
+        """The one that says most comes first."""
+        arms = self.arms
+        if arms.ranges:
+            return [self._scatter(key) for key in list(self.correlations)[:_MOST_SETTINGS_DRAWN]]
+        numeric = sorted((x for x in arms.factors if x.numeric), key=lambda x: -len(x.values))
+        lines = [self._lines(x) for x in numeric if len(arms) // len(x.values) <= _MOST_LINES]
+        if lines:
+            return lines
+        if len(arms.factors) > 1:
+            return [self._spreads()]
+        return [self._rows(self._table[k : k + _MOST_ROWS]) for k in self._pages()]
+
+    def _pages(self) -> range:
+        return range(0, min(len(self._table), _MOST_ROWS * _MOST_SETTINGS_DRAWN), _MOST_ROWS)
+
+    def _lines(self, factor: Factor) -> Captioned:
+        values = [factor.values[factor.places[arm]] for arm in self.findings]
+        lines = [", ".join(self.arms.conditions(arm, but=factor)) for arm in self.findings]
+        return self._response(factor.key, values, lines, joined=True)
+
+    def _scatter(self, key: str) -> Captioned:
+        values = [self.arms.sampled(key, arm) for arm in self.findings]
+        grid = len(self.arms.factors)
+        lines = [", ".join(self.arms.conditions(arm)[:grid]) for arm in self.findings]
+        return self._response(key, values, lines, joined=False)
+
+    def _response(
+        self, key: str | None, values: list[float], lines: list[str], joined: bool
+    ) -> Captioned:
+        table, ax = self._table.assign(**{_X: values, _LINE: lines}), style.new_panel()
+        plot_response(table, _X, _LINE, joined=joined, ax=ax)
+        ax.set_xlabel(style.wrapped(capitalised(self.arms.setting(key, unit=True)), 48))
+        if "log" in self.arms.ranges.get(str(key), ()):
+            ax.set_xscale("log")
+            ax.xaxis.set_major_formatter("{x:g}")
+        style.legend_below(ax.figure)
+        return ax, f"The {self.name} against the {self.arms.setting(key)}. {self._marks()}"
+
+    def _rows(self, table: pd.DataFrame) -> Captioned:
+        ax = plot_arms(table)
+        ax.set_ylabel("")
+        hollow = " An open one has not settled." * bool(table["capacity"].isna().any())
+        return ax, f"The {self.name} in each arm. {self._marks()}{hollow}"
+
+    def _marks(self) -> str:
+        bars = ", with its 95% interval" * bool(self._table["level_low"].notna().any())
+        return f"Each point is one arm's mean{bars}."
+
+    def _spreads(self) -> Captioned:
+        rows = []
+        for factor in self.arms.factors:
+            places = np.argsort(factor.values) if factor.numeric else range(len(factor.values))
+            shown = places[:: -(-len(places) * len(self.arms.factors) // _MOST_ROWS)]
+            rows.append(
+                {self.arms.condition(factor, k): self.means[factor.arms_at(k)] for k in shown}
             )
+        some = sum(map(len, rows)) < sum(len(factor.values) for factor in self.arms.factors)
+        return plot_spreads(rows), (
+            f"The {self.name} at {'some values' if some else 'each value'} of each setting. A dot "
+            "is one arm, and the bar is their mean. A run that died out counts as zero."
+        )
 
+    def section(self, figures: list[Captioned]) -> Section:
+        findings = list(self.findings.values())
+        named = [replace(x, arm=str(arm)) for arm, x in self.findings.items()]
+        table = levels_table(named)
+        names = self.arms.columns(table.pop("Arm").astype(int).tolist())
+        table = pd.concat([names, table], axis=1)
+        caption = f"The {self.name} in each arm."
+        return Section(
+            f"Carrying capacity: {self.species}",
+            list(self._summary(findings)),
+            figures,
+            [captioned(table, caption)],
+            statistics=list(self.statistics()),
+        )
 
-def _correlations(table: pd.DataFrame, settings: list[str]) -> Iterator[str]:
-    known = table.dropna(subset="capacity")
-    if len(known) >= _FEWEST_FOR_CORRELATION and known["capacity"].nunique() > 1:
-        for setting in (key for key in settings if known[key].nunique() > 1):
-            rank = stats.spearmanr(known[setting], known["capacity"]).statistic
-            yield (
-                f"Over the {len(known):,} arms that have a capacity, its rank correlation with "
-                f"{setting} is {rank:+.2f}."
+    def statistics(self) -> Iterator[str]:
+        """How the levels were measured."""
+        findings = [x for finding in self.findings.values() for x in finding.regimes]
+        yield from regime_methods(findings)
+        yield (
+            "A population's level was its mean over the later half of the steps, averaged over "
+            "the runs in which it survived. It was called a carrying capacity only if those runs "
+            "had settled or were cycling."
+        )
+        if any(x.capacity.survivors > 1 for x in findings):
+            yield "Its 95% interval was Student's t between those runs."
+        yield "The share of runs that died out has an exact (Clopper-Pearson) 95% interval."
+        yield from ceiling_method(findings)
+
+    def _summary(self, findings: list[Finding]) -> Iterator[str]:
+        verdicts = Counter(str(finding.capacity.verdict) for finding in findings).most_common()
+        if len(findings) == 1:
+            yield " ".join(findings[0].own_sentences())
+        else:
+            counts = listed(
+                f"“{verdict}” in {counted(count, 'arm')}" for verdict, count in verdicts
             )
-
-
-def _contrast_words(contrasts: pd.DataFrame) -> Iterator[str]:
-    if len(contrasts):
-        clear = ((contrasts["low"] > 0) | (contrasts["high"] < 0)).sum()
-        largest = contrasts.loc[contrasts["difference"].abs().idxmax()]
-        yield (
-            f"Seed by seed, “{largest['arm']}” differs from “{largest['reference']}” by "
-            f"{with_interval(largest['difference'], largest['low'], largest['high'])}."
-        )
-    if len(contrasts) > 1:
-        yield (
-            f"That is the largest of the {len(contrasts)} paired differences below, of which "
-            f"{clear} have an interval that excludes zero. The intervals are not widened for "
-            "their number."
-        )
-
-
-def _contrast_table(contrasts: pd.DataFrame) -> pd.DataFrame:
-    figures = contrasts[["difference", "low", "high"]].to_numpy()
-    texts = {"difference in level (95%)": [brief_interval(*row) for row in figures]}
-    return contrasts[["arm", "reference", "pairs"]].assign(**texts)
-
-
-def _figures(sweep: Sweep, table: pd.DataFrame, settings: list[str]) -> Iterator[tuple[Axes, str]]:
-    logs = {k.lower() for k, bounds in sweep.design.experiment.sample.items() if "log" in bounds}
-    sampled = bool(sweep.design.experiment.samples)
-    for setting in settings[:_MOST_SETTINGS_DRAWN]:
-        lines = table.assign(**{_LINE: table["arm"].map(line_labels(sweep, setting))})
-        ax = plot_response(lines, setting, _LINE, joined=not sampled)
-        ax.set_xscale("log" if setting.lower() in logs else "linear")
-        yield ax, f"Carrying capacity against {setting}."
-    if not settings and 1 < len(table) <= _MOST_ARMS_DRAWN:
-        yield plot_arms(table), "Carrying capacity by arm. An open marker has not settled."
+            yield f"The verdict on the {self.name} is {counts}."
+        if any(finding.earlier for finding in findings):
+            yield "That is after the last lasting change. The table also has the regimes before it."

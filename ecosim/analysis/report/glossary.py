@@ -6,15 +6,145 @@ from collections.abc import Iterable
 from ecosim.analysis.report.section import Term
 
 GLOSSARY = (
-    Term("Step", "The model's unit of time. In one step every animal takes one turn.",
-         r"steps?(?! size)"),
-    Term("Seed", "The number that fixes every chance event in a run. The same settings and seed "
-         "always give the same run.", r"(?<!stray )seeds?"),
-    Term("Arm", "One combination of settings in an experiment, like a treatment in a trial."),
-    Term("95% interval", "A range for the true value, made by a method that includes it 95 times "
-         "in 100. A difference whose interval includes zero could be due to chance.",
-         r"95% intervals?|\(95%\)"),
-)  # fmt: skip
+    # Runs and experiments
+    Term("Run", "One simulation of the world, from its start.", r"(?<!long-)runs?"),
+    Term(
+        "Step",
+        "The model's unit of time, in which every animal takes one turn.",
+        r"steps?(?! size)",
+    ),
+    Term(
+        "Seed",
+        "The number that fixes every chance event in a run. Another seed gives another history.",
+    ),
+    Term("Arm", "One combination of settings that an experiment tries."),
+    Term("Treatment", "A set of changes to the settings, under a name that the experiment gives."),
+    Term("Replicate", "One of several runs that have the same settings and different seeds."),
+    Term("Scenario", "A set of settings that describes a world, its foods and its animals."),
+    Term("Event", "A change made to the world during a run.", r"(?<!chance )events?"),
+    Term(
+        "Latin hypercube",
+        "A way to try several settings at once. Each range is cut into equal slices, and each "
+        "slice is tried once, together with random slices of the other ranges.",
+    ),
+    # Populations
+    Term(
+        "Carrying capacity",
+        "The number of animals that a world supports in the long term, as long as the population "
+        "survives. It is often written K.",
+        r"carrying capacit(?:y|ies)|(?-i:K)",
+    ),
+    Term(
+        "Level",
+        "The mean number of animals over a stretch of steps. It is a carrying capacity only if "
+        "the population has settled.",
+    ),
+    Term(
+        "Settled, or stationary",
+        "Fluctuating around one number of animals, with no trend up or down.",
+        r"(?:un)?settled?|stationary",
+    ),
+    Term("Cycling", "Rising and falling at regular intervals, around a steady mean."),
+    Term("Drifting", "Still rising or falling, so that no carrying capacity can be given yet."),
+    Term("Too short", "Not followed for long enough to tell whether the population has settled."),
+    Term(
+        "Rescue",
+        "The last animal is given fresh energy when it would starve. A population that depends "
+        "on this has no carrying capacity.",
+        r"rescue[sd]?",
+    ),
+    Term(
+        "Burn-in",
+        "The early steps, in which a population is still moving away from where it started. "
+        "They are left out of its mean.",
+    ),
+    Term(
+        "Ceiling",
+        "The most animals that the food could keep alive in the long term if none were wasted.",
+    ),
+    Term("Standing food", "The number of food items that are lying uneaten."),
+    Term("Founder", "An animal that is placed in the world, and not born in it."),
+    Term(
+        "Lasting change",
+        "An event that alters the rules from then on, such as a new food supply. The steps "
+        "before it and after it are judged apart.",
+    ),
+    Term(
+        "Regime",
+        "A stretch of steps over which the rules stay the same, or repeat in a regular cycle.",
+    ),
+    Term("Shock", "An event that adds or removes animals or food, and leaves the rules alone."),
+    # Minds
+    Term(
+        "Reward",
+        "A score that an animal gets after each move, and learns to seek. It is not energy, so "
+        "what is rewarding need not help it to survive.",
+    ),
+    Term(
+        "Learning",
+        "Change in an animal's behaviour within its life, as it comes to repeat the moves that "
+        "brought reward.",
+        r"learn(?:s|ed|ing)?",
+    ),
+    Term(
+        "Natural selection",
+        "Some animals leave more descendants than others, because of what they do.",
+        "selection",
+    ),
+    Term("State", "What an animal perceives when it chooses a move, such as food to its left."),
+    Term(
+        "Table of values",
+        "An animal's mind: its estimates of the reward that each move brings in each state.",
+        r"tables? of values",
+    ),
+    Term("Policy", "The chance that an animal makes each move in each state.", r"polic(?:y|ies)"),
+    Term("Exploration rate", "The chance that an animal tries a random move, and not its best."),
+    Term("Step size", "How far one experience shifts an animal's estimate of a move, from 0 to 1."),
+    Term("Discount factor", "How much the next step's reward counts beside this one's, 0 to 1."),
+    Term(
+        "Symmetry of views",
+        "Whether an animal treats rotations and mirror images of what it sees as the same.",
+    ),
+    Term(
+        "Softmax",
+        "A way of choosing in which better moves are likelier. A higher temperature makes the "
+        "chances more even.",
+    ),
+    Term(
+        "Q-learning",
+        "A learning rule that shifts the estimate of a move toward the reward just earned, plus "
+        "the discounted estimate of the best next move.",
+    ),
+    Term(
+        "SARSA",
+        "A rule like Q-learning that uses the next move really chosen, and not the best one. "
+        "Expected SARSA averages over the moves that might be chosen.",
+    ),
+    Term("Dyna-Q", "Q-learning in which an animal also rehearses moves that it remembers."),
+    Term("Gene", "A setting of which each animal has its own value, and passes it to children."),
+    Term("Mutation", "A random change to what a child inherits.", r"mutations?|mutated?"),
+    # Statistics
+    Term(
+        "95% interval",
+        "A range for the true value, made by a method that includes it 95 times in 100. A "
+        "difference whose interval includes zero could be due to chance.",
+        r"95% intervals?|\(95%\)",
+    ),
+    Term(
+        "Paired difference",
+        "One arm less another, taken between runs that have the same seed, and then averaged.",
+    ),
+    Term(
+        "Rank correlation",
+        "How steadily one quantity follows another: +1 if it always rises with it, −1 if it "
+        "always falls, and near 0 if it does neither.",
+    ),
+    Term(
+        "Kaplan-Meier",
+        "A way to estimate the share of populations still alive at each time, which allows for "
+        "runs that ended with animals still living.",
+    ),
+)
 
 
 class Glossary:

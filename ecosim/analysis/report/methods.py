@@ -3,7 +3,7 @@
 A setting that has no effect, such as the step size of an animal that does not learn, is left out.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterator
 
 from ecosim.analysis.report.names import counted, gene_name, listed, number, percent, value_name
 from ecosim.engine.configure import predators, sight
@@ -11,12 +11,16 @@ from ecosim.scenario import Food, Scenario, Species, maps
 from ecosim.scenario.species import REWARD_RANGE
 
 Sentences = Iterator[str]
+_CODED = "How an animal sensed, chose and learned was decided by Python code, not described here."
 
 
-def describe_model(scenario: Scenario) -> list[str]:
-    """Paragraphs on the world, its foods and its species, as they are before any event."""
+def describe_model(scenario: Scenario, coded: Collection[str] = ()) -> list[str]:
+    """Paragraphs on the world, its foods and its species, as they are before any event.
+
+    Python code took the place of the `coded` species' minds, so their settings are not told.
+    """
     foods = (line for name, food in scenario.food.items() for line in _food(name, food, scenario))
-    paragraphs = [" ".join(_world(scenario)), " ".join(foods), *_species(scenario)]
+    paragraphs = [" ".join(_world(scenario)), " ".join(foods), *_species(scenario, coded)]
     return [paragraph for paragraph in paragraphs if paragraph]
 
 
@@ -93,20 +97,26 @@ def _growth(food: Food) -> Sentences:
             yield "It did not grow."
 
 
-def _species(scenario: Scenario) -> Sentences:
-    """A paragraph for each species, and then one for whatever all of them have in common."""
-    topics = (_body, _hunting, _senses, _choice, _rewards, _learning, _inheritance)
-    told = {name: [_told(topic, scenario, name) for topic in topics] for name in scenario.species}
-    common = [texts[0] for texts in zip(*told.values(), strict=True) if len(set(texts)) == 1]
+def _species(scenario: Scenario, coded: Collection[str]) -> Sentences:
+    """A paragraph for whatever the species have in common, and then one for each."""
+    told = {name: _topics(scenario, name, name in coded) for name in scenario.species}
+    alike = (texts for texts in zip(*told.values(), strict=True) if len(set(texts)) == 1)
+    common = [text for text, *others in alike if text and others]
+    if common:
+        yield " ".join(["The following held for every species.", *common])
     for name, texts in told.items():
-        own = [text for text in texts if text and (text not in common or len(told) == 1)]
-        yield " ".join([*_founders(scenario, name), *own])
-    if len(told) > 1 and any(common):
-        yield " ".join(["The following held for every species.", *filter(None, common)])
+        body, mind = ([x for x in part if x and x not in common] for part in (texts[:2], texts[2:]))
+        paragraphs = [" ".join([*_founders(scenario, name), *body]), " ".join(mind)]
+        yield from paragraphs if len(told) == 1 else [" ".join(paragraphs).rstrip()]
 
 
-def _told(topic: Callable[[Scenario, str], Sentences], scenario: Scenario, name: str) -> str:
-    return " ".join(topic(scenario, name))
+def _topics(scenario: Scenario, name: str, coded: bool) -> list[str]:
+    """Two texts on a species' body, and then those on its mind. Any may be empty."""
+    body = [" ".join(topic(scenario, name)) for topic in (_body, _hunting)]
+    topics = (_senses, _choice, _rewards, _learning, _inheritance)
+    if coded:
+        return [*body, _CODED, *[""] * (len(topics) - 1)]
+    return [*body, *(" ".join(topic(scenario, name)) for topic in topics)]
 
 
 def _founders(scenario: Scenario, name: str) -> Sentences:
@@ -141,9 +151,14 @@ def _body(scenario: Scenario, name: str) -> Sentences:
         f"neighbouring cell was free: it {paid}gave the child {percent(body.child_share)} of its "
         f"{'remaining ' if paid else ''}energy."
     )
+    if body.dispersal:
+        yield (
+            f"With probability {number(body.dispersal)}, the newborn then dispersed: it traded "
+            "places with a random animal of its species."
+        )
     aged = f", or at an age of {counted(body.max_age, 'step')}" if body.max_age else ""
     left = f", and then left an item of {body.carcass} if its cell had room" if body.carcass else ""
-    yield f"It died when its energy ran out{aged}{left}."
+    yield f"An animal died when its energy ran out{aged}{left}."
     if body.rescue:
         yield "The last of the species was rescued from starving by restoring its starting energy."
 

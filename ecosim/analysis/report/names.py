@@ -57,6 +57,7 @@ _LABELS = {
     "species.body.split_above": "energy needed to breed",
     "species.body.birth_cost": "cost of a birth (energy)",
     "species.body.child_share": "share of energy given to a child",
+    "species.body.dispersal": "chance of dispersal at birth",
     "species.body.max_energy": "greatest store of energy",
     "species.body.max_age": "greatest age (steps)",
     "species.body.carcass": "food left at death",
@@ -136,7 +137,9 @@ def setting_name(key: str, scenario: Scenario | None = None, *, unit: bool = Fal
     if table == "events" and owner:
         return f"{label} in event {owner}" if rest else f"event {owner}"
     alone = table == "species" and rest and scenario and len(scenario.species) == 1
-    return label if alone or not owner else f"{owner} {label}"
+    if alone or not owner:
+        return label
+    return f"{owner}’s {label}" if table == "species" else f"{owner} {label}"
 
 
 def _owner_and_kind(key: str) -> tuple[str, str]:
@@ -190,8 +193,8 @@ def happening(event: Event, scenario: Scenario | None = None) -> str:
             key = str(event.key)
             return f"the {setting_name(key, scenario)} was set to {value_name(key, event.value)}"
         case "cull":
-            whole = f"the {event.species} population" if event.species else "all animals"
-            return f"{percent(event.fraction or 0)} of {whole} was culled at random"
+            share = percent(event.fraction or 0)
+            return f"{share} of the {event.species or 'whole'} population was culled at random"
         case "introduce":
             return f"up to {counted(event.count or 0, f'new {event.species} founder')} arrived"
         case "swap":

@@ -1,19 +1,14 @@
 """Turns sections into one HTML file that loads nothing and runs nothing."""
 
-import base64
-import io
-import math
-import warnings
+import hashlib
+import re
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 import jinja2
-import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from ecosim.analysis.plots import style
+from ecosim.analysis.report.exhibits import parts, picture, wrapping
 from ecosim.analysis.report.glossary import Glossary
 from ecosim.analysis.report.run import run_sections
 from ecosim.analysis.report.section import Section
@@ -22,54 +17,60 @@ from ecosim.analysis.wording import caveat
 from ecosim.errors import InputError
 from ecosim.experiments import Sweep
 from ecosim.loading import load
-from ecosim.outputs import atomic
+from ecosim.outputs import check_output, write_output
 from ecosim.paths import user_path
 from ecosim.runs import Run
 
 REPORT = "report.html"
-MOST_TABLE_ROWS = 300
-_DPI = 130
+_SEAL = b"<!-- Written by ecosim. The SHA-256 digest of all above is "
+# Version 0.1.0 did not seal its reports, so they are known by the start of the page.
+_UNSEALED = re.compile(
+    rb"<!doctype html>\n(?:<.*>\n){4}<meta http-equiv=\"Content-Security-Policy\" content="
+    rb"\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n<title>(?:Run|Sweep): "
+)
 
 
-def write_report(source: Run | Sweep | str | Path, out: str | Path | None = None) -> Path:
-    """Write the report on a run or a sweep, by default into its folder. Returns the path."""
+def write_report(
+    source: Run | Sweep | str | Path, out: str | Path | None = None, *, force: bool = False
+) -> Path:
+    """Write the report on a run or a sweep, by default into its folder. Returns the path.
+
+    The folder's own report is refreshed. Any other file is replaced only with `force`, and so is
+    a report that has been edited.
+    """
     source = load(source) if isinstance(source, str | Path) else source
     path = source.path / REPORT if out is None else user_path(out)
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"a report is a page, so its name should end in .html, not {path}")
+
+    def may_replace() -> bool:
+        return force or (out is None and _is_untouched_report(path))
+
+    check_output(path, may_replace())
     sections = sweep_sections(source) if isinstance(source, Sweep) else run_sections(source)
-    page = render(sections, caveat(source))
-    try:
-        with atomic(path) as file:
-            file.write(page.encode(errors="replace"))
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    page = render(sections, caveat(source)).encode(errors="replace")
+    with write_output(path, may_replace()) as file:
+        file.write(_sealed(page))
     return path
 
 
 def render(sections: list[Section], warning: str | None = None) -> str:
-    """The page's HTML. All text is escaped."""
+    """The page's HTML, from an `Opening` and the sections that follow it. All text is escaped."""
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    environment.filters |= {"png": _png, "cell": _cell}
+    environment.filters |= {"picture": picture, "parts": parts, "wrapping": wrapping}
     template = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     glossary = Glossary(term for section in sections for term in section.terms)
-    values = {"sections": sections, "warning": warning, "introduce": glossary.introduce}
-    return environment.from_string(template).render(values, most_rows=MOST_TABLE_ROWS)
+    return environment.from_string(template).render(
+        opening=sections[0], sections=sections[1:], warning=warning, introduce=glossary.introduce
+    )
 
 
-def _png(drawing: Figure | Axes) -> str:
-    figure: Any = drawing.figure
-    figure.set_figwidth(min(figure.get_figwidth(), style.PANEL_INCHES[0]))
-    file = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # the page's own text has the name in full
-        figure.savefig(
-            file, format="png", dpi=_DPI, bbox_inches="tight", metadata={"Software": None}
-        )
-    return base64.b64encode(file.getvalue()).decode()
+def _sealed(page: bytes) -> bytes:
+    return page + _SEAL + hashlib.sha256(page).hexdigest().encode() + b" -->\n"
 
 
-def _cell(value: Any) -> str:
-    if isinstance(value, float) and math.isfinite(value):
-        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
-    return "-" if pd.isna(value) is True else str(value)
+def _is_untouched_report(path: Path) -> bool:
+    with suppress(OSError):
+        content = path.read_bytes() if path.is_file() else b""
+        return content == _sealed(content.rpartition(_SEAL)[0]) or bool(_UNSEALED.match(content))
+    return False

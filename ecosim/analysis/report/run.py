@@ -1,58 +1,220 @@
 """The sections of a report on one run."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from ecosim.analysis.findings import ALL_ANIMALS, Finding, capacity_findings
-from ecosim.analysis.growth import FEWEST_COUNTS
-from ecosim.analysis.plots.capacity import plot_density_dependence
-from ecosim.analysis.plots.overview import plot_overview
+from ecosim.analysis.plots import style
+from ecosim.analysis.plots.overview import RATES, Overview
 from ecosim.analysis.plots.regimes import plot_regimes
-from ecosim.analysis.report import evolution
-from ecosim.analysis.report.provenance import METHODS, reproduction
-from ecosim.analysis.report.section import Section
+from ecosim.analysis.report import evolution, provenance
+from ecosim.analysis.report.exhibits import captioned
+from ecosim.analysis.report.levels import (
+    QUESTION,
+    ceiling_method,
+    levels_table,
+    population_name,
+    regime_methods,
+)
+from ecosim.analysis.report.methods import describe_model
+from ecosim.analysis.report.names import capitalised, counted, happening, listed
+from ecosim.analysis.report.section import Captioned, Opening, Section
+from ecosim.errors import InputError
 from ecosim.experiments.commands import run_recipe
-from ecosim.experiments.summary import population_columns
+from ecosim.regimes import Happening, Regime
+from ecosim.regimes.wording import level_digits
 from ecosim.runs import Run
+from ecosim.runs.levels import capacity_command, run_happenings
+from ecosim.series.verdict import Verdict
 
-_GROWTH_INTERVALS = 400
-_MOST_EVENTS = 50
-_OVERVIEW = "Populations, food and learning over the run, and the world at its last step."
+_MOST_TOLD = 3
+_COURSES = {
+    Verdict.STATIONARY: "settled",
+    Verdict.CYCLING: "rose and fell in a regular cycle",
+    Verdict.DRIFTING: "had not yet settled",
+    Verdict.TOO_SHORT: "was not followed for long enough to tell whether it settles",
+    Verdict.RESCUED: "lasted only because its last animal was rescued from starving",
+}
+_RATE_CAPTIONS = {
+    "reward_per_step": "The mean reward that an animal earned in a step.",
+    "share_approach": "Of the moves made with food in sight, the share that went toward it.",
+    "mean_states_known": "The mean number of states in an animal's table of values.",
+}
+_LEVEL_METHOD = (
+    "A population's level was its mean after a burn-in, which was found by the marginal standard "
+    "error rule, or else over the later half of the steps. It has no interval, because the "
+    "fluctuations within one run understate the variation between seeds."
+)
 
 
 def run_sections(run: Run) -> list[Section]:
-    table = run.read(population_columns(run.scenario))
-    scenario = run.scenario.model_copy(update={"steps": max(run.step, run.scenario.steps)})
-    notes = [run.replay_note] if run.replay_note else []
-    return [
-        _overview(run),
-        *(_capacity(run, finding, table) for finding in capacity_findings(run)),
+    findings = sorted(capacity_findings(run), key=lambda finding: finding.species == ALL_ANIMALS)
+    overview, events = Overview(run), run_happenings(run)
+    sections = [
+        _opening(run, findings, overview),
+        *_events(run, events),
+        *(_level(run, finding, drawn=len(findings) > 1) for finding in findings),
+        _food_and_behaviour(overview),
         *evolution.run_sections(run),
-        METHODS,
-        reproduction(run_recipe(scenario, run.seed), run.manifest["versions"], *notes),
     ]
+    return [*sections, _methods(run, events, sections), _settings(run)]
 
 
-def _overview(run: Run) -> Section:
-    scenario, world = run.scenario, run.scenario.world
-    founders = ", ".join(f"{name} ({kind.founders:,})" for name, kind in scenario.species.items())
-    facts = (
-        f"A world of {world.width:,} × {world.height:,} cells ran for {run.step:,} steps with "
-        f"seed {run.seed}. Founders: {founders or 'none'}."
+def _opening(run: Run, findings: list[Finding], overview: Overview) -> Opening:
+    species = [finding for finding in findings if finding.species != ALL_ANIMALS]
+    answer = [" ".join(_story(finding, run)) for finding in species] or ["It had no animals."]
+    more = f"To estimate it from many runs, use: {capacity_command(run)}"
+    answer.append(
+        "One run does not give the carrying capacity, since chance makes each run differ. "
+        + more * (run.replayable is not False)
     )
-    events = [
-        {"step": event.step, "event": event.describe(), "repeats every": event.every or ""}
-        for event in scenario.events[:_MOST_EVENTS]
-    ]
-    figures = [(plot_overview(run), _OVERVIEW)]
-    return Section("Overview", [scenario.description, facts], figures, [pd.DataFrame(events)])
+    if len(findings) == 1:
+        figure = _counts(run, findings[0])
+    else:
+        ax = overview.populations(style.new_panel())
+        style.legend_below(ax.figure)
+        figure = ax, f"The number of animals of each species. {overview.marks}"
+    title = f"How many animals lived in one run of “{run.scenario.name}”"
+    return Opening(title, answer, [figure], question=f"{QUESTION}?")
 
 
-def _capacity(run: Run, finding: Finding, table: pd.DataFrame) -> Section:
+def _story(last: Finding, run: Run) -> Iterator[str]:
+    """What a population did in each regime or, of many, in the first and the last."""
+    regimes, subject = last.regimes, f"the {population_name(last.species)}"
+    told = regimes if len(regimes) <= _MOST_TOLD else [regimes[0], last]
+    for finding in told:
+        if finding is not told[0] and len(told) < len(regimes):
+            yield f"Conditions then changed {len(regimes) - 1:,} times."
+        since = _since(finding.regime, run)
+        yield capitalised(f"{since}{subject} {_course(finding)}.")
+        subject = "it"
+        if last.extinct[0] and last.lasted[0] <= finding.regime.end:
+            return
+
+
+def _since(regime: Regime, run: Run) -> str:
+    if not regime.start:
+        return ""
+    if len(regime.changes) != 1 or regime.changes[0].every:
+        return f"after step {regime.start:,}, under new conditions, "
+    return f"after step {regime.start:,}, when {happening(regime.changes[0], run.scenario)}, "
+
+
+def _course(finding: Finding) -> str:
+    if finding.extinct[0]:
+        return f"died out at step {finding.lasted[0]:,.0f}" if finding.lasted[0] else "was absent"
+    course = _COURSES[finding.capacity.verdict]
+    if not finding.window:
+        return course
+    (first, last), mean = finding.window, level_digits(finding.capacity.mean)
+    return f"{course}: its mean in this run, steps {first:,} to {last:,}, was {mean} animals"
+
+
+def _counts(run: Run, finding: Finding) -> Captioned:
     species = None if finding.species == ALL_ANIMALS else finding.species
-    counts = table.set_index("step")[f"{species}.population" if species else "population"]
-    figures = [(plot_regimes(run, species), "The population, and the verdict on it.")]
-    every = max(len(counts) // _GROWTH_INTERVALS, 1)
-    if species and (counts.iloc[::every] > 0).sum() > 2 * FEWEST_COUNTS:
-        caption = "Growth against density. Capacity is where growth crosses zero."
-        figures.append((plot_density_dependence(counts, every), caption))
-    return Section(f"Carrying capacity: {finding.species}", finding.sentences(), figures)
+    ax = plot_regimes(run, species, ax=style.new_panel())
+    ax.set_ylabel("Animals")
+    style.count_steps(ax)
+    style.legend_below(ax.figure)
+    changes = " A dotted upright line marks a lasting change." * bool(finding.earlier)
+    return ax, f"The {population_name(finding.species)} over time.{changes}"
+
+
+def _level(run: Run, finding: Finding, drawn: bool) -> Section:
+    paragraphs, tables, regimes = [" ".join(finding.own_sentences())], [], finding.regimes
+    measured = [_LEVEL_METHOD] * any(x.window for x in regimes)
+    if finding.earlier:
+        paragraphs = [
+            f"This is the last regime, from step {finding.regime.start:,}. {paragraphs[0]}"
+        ]
+        table = levels_table([finding]).drop(columns=["Arm", "Runs that died out (95%)"])
+        which = f"{len(table)} of the {len(regimes):,} regimes"
+        which = "each regime" if len(table) == len(regimes) else which
+        tables = [captioned(table, f"The {population_name(finding.species)} in {which}.")]
+    return Section(
+        f"The level of the {population_name(finding.species)}",
+        paragraphs,
+        [_counts(run, finding)] if drawn else [],
+        tables,
+        statistics=[*regime_methods(regimes), *measured, *ceiling_method(regimes)],
+    )
+
+
+def _events(run: Run, events: list[Happening]) -> Iterator[Section]:
+    if not run.scenario.events:
+        return
+    rows = [
+        (capitalised(_when(x)), capitalised(happening(x.event, run.scenario)), str(x.effect))
+        for x in events
+    ]
+    table = pd.DataFrame(rows, columns=["When", "What happened", "Effect"])
+    happened = {x.event for x in events}
+    said = ["These events happened during the run."] if events else []
+    if missed := sum(event not in happened for event in run.scenario.events):
+        said.append(
+            f"The run ended at step {run.step:,}, so {counted(missed, 'scheduled event')} never "
+            "happened."
+        )
+    yield Section("Events", [" ".join(said)], tables=[table])
+
+
+def _when(event: Happening) -> str:
+    if event.times == 1:
+        return f"after step {event.first:,}"
+    return (
+        f"every {counted(event.steps.step, 'step')} from step {event.first:,} to step "
+        f"{event.last:,} ({event.times:,} times)"
+    )
+
+
+def _food_and_behaviour(overview: Overview) -> Section:
+    figures: list[Captioned] = []
+    if overview.legend.foods:
+        figures.append((overview.foods(style.new_panel()), "The standing food over time."))
+    figures += [
+        (overview.rate(column, style.new_panel()), _RATE_CAPTIONS[column])
+        for column in RATES
+        if overview.has(column)
+    ]
+    for ax, _ in figures:
+        style.legend_below(ax.figure)
+    try:
+        world, notes = overview.world(style.new_panel()), []
+        style.legend_below(world.figure)
+        figures.append((world, "The world at the last step, seen from above."))
+    except InputError as error:
+        notes = [f"The world at the last step cannot be shown: {error}"]
+    return Section("Food and behaviour", notes, figures)
+
+
+def _methods(run: Run, events: list[Happening], sections: list[Section]) -> Section:
+    scenario = run.scenario
+    design = f"There was one run, of {counted(run.step, 'step')}, with seed {run.seed}."
+    if run.replayable is False:
+        classes = [name for used in run.subclasses.values() for name in used["names"]]
+        design += (
+            f" Python code{f' ({listed(classes)})' if classes else ''} also took part. What "
+            "follows describes only the scenario's settings, which that code may have overruled."
+        )
+    coded = [name for name in scenario.species if not run.uses_tables(name)]
+    clauses = [f"{_when(x)}, {happening(x.event, scenario)}" for x in events]
+    model = [*describe_model(scenario, coded), provenance.events_paragraph(clauses)]
+    return provenance.methods_section(run.manifest["versions"], design, model, sections)
+
+
+def _settings(run: Run) -> Section:
+    scenario = run.scenario.model_copy(update={"steps": _steps_to_repeat(run)})
+    recipe = None if run.replayable is False else run_recipe(scenario, run.seed)
+    table = provenance.settings_table(scenario)
+    return provenance.settings_section(
+        run.manifest["versions"],
+        recipe,
+        [provenance.described("scenario", scenario.description), run.replay_note or ""],
+        [captioned(table, "The settings that are not ecosim's defaults.")],
+    )
+
+
+def _steps_to_repeat(run: Run) -> int:
+    """A run may have stopped short of its scenario's length, or gone on beyond it."""
+    return max(run.step, run.scenario.steps) if run.stop_reason == "extinct" else run.step

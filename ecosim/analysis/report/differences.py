@@ -1,0 +1,112 @@
+"""The report's section on how much each varied setting matters to one population."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from ecosim.analysis.report.arms import Arms
+from ecosim.analysis.report.capacity import Population
+from ecosim.analysis.report.exhibits import captioned
+from ecosim.analysis.report.names import capitalised
+from ecosim.analysis.report.section import Section
+from ecosim.analysis.response import Factor, mean_difference
+from ecosim.series.verdict import brief_interval, roughly
+
+_MOST_ARMS_PAIRED = 64
+_PAIRED = (
+    "A paired difference uses only the seeds for which the population survived in both arms. The "
+    "intervals are not widened for their number, so where there is no real difference, about one "
+    "in 20 will still exclude zero."
+)
+_PAIRED_METHOD = (
+    "Arms were compared by paired differences in level, with t intervals over the seeds for which "
+    "both survived, and with no correction for multiple comparisons."
+)
+_AVERAGED_METHOD = (
+    "The effect of one setting was averaged over the combinations of the others, with its "
+    "standard error clustered by seed."
+)
+_CORRELATION_METHOD = (
+    "The association of each sampled setting with the level, counting a run that died out as "
+    "zero, was Spearman's rank correlation over the sampled points, with an interval from "
+    "Fisher's z and the variance of Bonett and Wright."
+)
+
+
+def difference_sections(population: Population) -> list[Section]:
+    return [*_correlations(population), *_paired(population)]
+
+
+def _correlations(population: Population) -> list[Section]:
+    rows = [
+        (capitalised(population.arms.setting(key)), "{:+.2f} ({:+.2f} to {:+.2f})".format(*found))
+        for key, found in population.correlations.items()
+        if not math.isnan(found[0])
+    ]
+    table = pd.DataFrame(rows, columns=["Setting", "Rank correlation (95%)"])
+    text = (
+        f"The table shows how steadily the {population.name} follows each setting of the Latin "
+        "hypercube. A run that died out counts as zero. A setting that is best at a middle value "
+        "can matter and still have a correlation near zero, so look at its figure too."
+    )
+    title = f"Which settings matter: {population.species}"
+    return [Section(title, [text], tables=[table], statistics=[_CORRELATION_METHOD])] * bool(rows)
+
+
+def _paired(population: Population) -> list[Section]:
+    arms, levels = population.arms, population.levels.surviving
+    if not arms.factors or arms.design.replicates < 2 or np.isnan(levels).all():
+        return []
+    caption = f"The change in the {population.name}, in animals"
+    if arms.numbered:
+        tables = [captioned(_effects(arms, levels), f"{caption}, averaged over other settings.")]
+    else:
+        tables = [captioned(_effects(arms, levels), f"{caption}.")]
+    if arms.numbered and not arms.ranges and len(arms) <= _MOST_ARMS_PAIRED:
+        tables += [captioned(_pairs(arms, levels), "The same between arms that differ in one way.")]
+    statistics = [_PAIRED_METHOD, *[_AVERAGED_METHOD] * arms.numbered]
+    title = f"Differences between arms: {population.species}"
+    return [Section(title, [_PAIRED], tables=tables, statistics=statistics)]
+
+
+def _effects(arms: Arms, levels: np.ndarray) -> pd.DataFrame:
+    rows = [
+        {"Change": _change(arms, factor, place, reference)}
+        | _cells(levels[:, factor.arms_at(place)] - levels[:, factor.arms_at(reference)])
+        for factor in arms.factors
+        for place, reference in factor.comparisons()
+    ]
+    return pd.DataFrame(rows)
+
+
+def _pairs(arms: Arms, levels: np.ndarray) -> pd.DataFrame:
+    rows = [
+        {
+            "Arms": f"{arm + 1} less {other + 1}",
+            "Change": _change(arms, factor, place, reference),
+            **_cells(levels[:, [arm]] - levels[:, [other]]),
+        }
+        for factor in arms.factors
+        for place, reference in factor.comparisons()
+        for arm, other in zip(factor.arms_at(place), factor.arms_at(reference), strict=True)
+    ]
+    return pd.DataFrame(rows)
+
+
+def _change(arms: Arms, factor: Factor, place: int, reference: int) -> str:
+    before, after = arms.value(factor, reference), arms.value(factor, place)
+    if factor.key is None:
+        return f"From “{before}” to “{after}”"
+    return f"{capitalised(arms.setting(factor.key))} from {before} to {after}"
+
+
+def _cells(differences: np.ndarray) -> dict[str, str]:
+    gap = mean_difference(differences)
+    if math.isnan(gap.value):
+        text = "no pair survived"
+    elif math.isnan(gap.error):
+        text = f"{roughly(gap.value)} (no interval)"
+    else:
+        text = brief_interval(gap.value, *gap.bounds)
+    return {"Paired difference (95%)": text, "Pairs": f"{np.isfinite(differences).sum():,}"}
