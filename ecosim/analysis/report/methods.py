@@ -3,7 +3,7 @@
 A setting that has no effect, such as the step size of an animal that does not learn, is left out.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from ecosim.analysis.report.names import counted, gene_name, listed, number, percent, value_name
 from ecosim.engine.configure import predators, sight
@@ -11,16 +11,28 @@ from ecosim.scenario import Food, Scenario, Species, maps
 from ecosim.scenario.species import REWARD_RANGE
 
 Sentences = Iterator[str]
-_CODED = "How an animal sensed, chose and learned was decided by Python code, not described here."
+_METHODS = {
+    "step": "took its turn",
+    "observe": "observed",
+    "imitate": "imitated",
+    "choose": "chose",
+    "act": "acted",
+    "reward": "was rewarded",
+    "learn": "learned",
+    "live": "bred and died",
+}
 
 
-def describe_model(scenario: Scenario, coded: Collection[str] = ()) -> list[str]:
+def describe_model(
+    scenario: Scenario, overrides: Mapping[str, Collection[str]] | None = None
+) -> list[str]:
     """Paragraphs on the world, its foods and its species, as they are before any event.
 
-    Python code took the place of the `coded` species' minds, so their settings are not told.
+    `overrides` has the methods of `Animal` that Python code replaced in each species. Whatever
+    those may have changed is left out.
     """
     foods = (line for name, food in scenario.food.items() for line in _food(name, food, scenario))
-    paragraphs = [" ".join(_world(scenario)), " ".join(foods), *_species(scenario, coded)]
+    paragraphs = [" ".join(_world(scenario)), " ".join(foods), *_species(scenario, overrides or {})]
     return [paragraph for paragraph in paragraphs if paragraph]
 
 
@@ -97,9 +109,9 @@ def _growth(food: Food) -> Sentences:
             yield "It did not grow."
 
 
-def _species(scenario: Scenario, coded: Collection[str]) -> Sentences:
+def _species(scenario: Scenario, overrides: Mapping[str, Collection[str]]) -> Sentences:
     """A paragraph for whatever the species have in common, and then one for each."""
-    told = {name: _topics(scenario, name, name in coded) for name in scenario.species}
+    told = {name: _topics(scenario, name, overrides.get(name, ())) for name in scenario.species}
     alike = (texts for texts in zip(*told.values(), strict=True) if len(set(texts)) == 1)
     common = [text for text, *others in alike if text and others]
     if common:
@@ -110,13 +122,24 @@ def _species(scenario: Scenario, coded: Collection[str]) -> Sentences:
         yield from paragraphs if len(told) == 1 else [" ".join(paragraphs).rstrip()]
 
 
-def _topics(scenario: Scenario, name: str, coded: bool) -> list[str]:
+def _topics(scenario: Scenario, name: str, overridden: Collection[str]) -> list[str]:
     """Two texts on a species' body, and then those on its mind. Any may be empty."""
-    body = [" ".join(topic(scenario, name)) for topic in (_body, _hunting)]
-    topics = (_senses, _choice, _rewards, _learning, _inheritance)
-    if coded:
-        return [*body, _CODED, *[""] * (len(topics) - 1)]
-    return [*body, *(" ".join(topic(scenario, name)) for topic in topics)]
+    untrue_with = {
+        _body: {"act", "live"},
+        _hunting: {"act"},
+        _senses: {"observe"},
+        _choice: {"choose", "act"},
+        _rewards: {"reward", "learn"},
+        _learning: {"imitate", "learn"},
+        _inheritance: {"choose", "learn", "live"},
+    }
+    texts = [
+        " ".join(topic(scenario, name)) if {"step", *methods}.isdisjoint(overridden) else ""
+        for topic, methods in untrue_with.items()
+    ]
+    coded = [words for method, words in _METHODS.items() if method in overridden]
+    note = coded and f"How an animal {listed(coded)} was set by Python code, not described here."
+    return [*texts, note or ""]
 
 
 def _founders(scenario: Scenario, name: str) -> Sentences:

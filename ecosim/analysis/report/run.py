@@ -20,6 +20,7 @@ from ecosim.analysis.report.levels import (
 from ecosim.analysis.report.methods import describe_model
 from ecosim.analysis.report.names import capitalised, counted, happening, listed
 from ecosim.analysis.report.section import Captioned, Opening, Section
+from ecosim.engine.provenance import SOME_SPECIES
 from ecosim.errors import InputError
 from ecosim.experiments.commands import run_recipe
 from ecosim.regimes import Happening, Regime
@@ -189,17 +190,17 @@ def _food_and_behaviour(overview: Overview) -> Section:
 
 
 def _methods(run: Run, events: list[Happening], sections: list[Section]) -> Section:
-    scenario = run.scenario
+    scenario, made = run.scenario, run.provenance
     design = f"There was one run, of {counted(run.step, 'step')}, with seed {run.seed}."
     if run.replayable is False:
-        classes = [name for used in run.subclasses.values() for name in used["names"]]
-        design += (
-            f" Python code{f' ({listed(classes)})' if classes else ''} also took part. What "
-            "follows describes only the scenario's settings, which that code may have overruled."
-        )
-    coded = [name for name in scenario.species if not run.uses_tables(name)]
+        classes = [made.model_type, *(x for names in made.animal_types.values() for x in names)]
+        named = [name for name in classes if name]
+        design += f" {run.replay_note} What follows describes only what the scenario set."
+        design += f" The subclasses were {listed(named)}." if named else ""
+    everywhere = made.overrides.get(SOME_SPECIES, [])
+    overrides = {name: made.overrides.get(name, everywhere) for name in scenario.species}
     clauses = [f"{_when(x)}, {happening(x.event, scenario)}" for x in events]
-    model = [*describe_model(scenario, coded), provenance.events_paragraph(clauses)]
+    model = [*describe_model(scenario, overrides), provenance.events_paragraph(clauses)]
     return provenance.methods_section(run.manifest["versions"], design, model, sections)
 
 
