@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from ecosim.cli.capacity import Folder
 from ecosim.cli.common import AsJson, Force, print_json, say
 
 

@@ -29,4 +29,6 @@ def grid(tmp_path_factory):
     vary = {RATE: [5, 9], GRAZER + "learning.epsilon": [0.05, 0.2], "world.torus": [False, True]}
     arms = {"学習する草食動物" * 5: {}, "Случайное_блуждание_" * 3: {GRAZER + "policy": "random"}}
     out = tmp_path_factory.mktemp("grid")
-    return reported(sweep("expert", vary=vary, arms=arms, replicates=3, steps=600, **QUICK, out=out))
+    return reported(
+        sweep("expert", vary=vary, arms=arms, replicates=3, steps=600, **QUICK, out=out)
+    )

@@ -10,7 +10,7 @@ from dashboard_browser import find_chromium
 from playwright.sync_api import sync_playwright
 from report_pages import Page
 
-from ecosim.analysis.report import Opening
+from ecosim.analysis.report import Opening, Section
 from ecosim.analysis.report.page import render
 
 PHONE, A4_TEXT = 390, 672  # pixels; the second is 178 mm
@@ -42,10 +42,12 @@ def tab():
 
 @pytest.fixture(scope="module")
 def wide(tmp_path_factory):
-    rows = [{"Name": "W" * 70, **dict.fromkeys(COLUMNS, f"1,234.{k} (1,200 to 1,300)")} for k in (5, 6)]
-    opening = Opening("Wide", tables=[pd.DataFrame(rows)], listings={"A": "x" * 300}, question="?")
+    rows = [
+        {"Name": "W" * 70, **dict.fromkeys(COLUMNS, f"1,234.{k} (1,200 to 1,300)")} for k in (5, 6)
+    ]
+    section = Section("Wide", tables=[pd.DataFrame(rows)], listings={"A": "x" * 300})
     path = tmp_path_factory.mktemp("wide") / "report.html"
-    path.write_text(render([opening]), encoding="utf-8")
+    path.write_text(render([Opening("Title", question="?"), section]), encoding="utf-8")
     return path
 
 
@@ -54,7 +56,9 @@ def pages(drought, grid, wide):
     return [drought.path / "report.html", grid.path / "report.html", wide]
 
 
-@pytest.mark.parametrize(("media", "width"), [("screen", PHONE), ("screen", 820), ("print", A4_TEXT)])
+@pytest.mark.parametrize(
+    ("media", "width"), [("screen", PHONE), ("screen", 820), ("print", A4_TEXT)]
+)
 def test_nothing_is_cut_off_or_needs_scrolling_sideways(media, width, pages, tab):
     tab.set_viewport_size({"width": width, "height": 800})
     tab.emulate_media(media=media)

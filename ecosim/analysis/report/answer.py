@@ -20,7 +20,7 @@ _COURSES = {
     Verdict.STATIONARY: "settled at {}",
     Verdict.CYCLING: "cycled around a mean of {}",
     Verdict.DRIFTING: "averaged {} but had not settled",
-    Verdict.TOO_SHORT: "averaged {}, though the runs were too short to show whether it settles",
+    Verdict.TOO_SHORT: "averaged {} (too short to tell if it settles)",
     Verdict.RESCUED: "averaged {}, but only because the last animal was rescued",
 }
 _RANK_METHOD = (

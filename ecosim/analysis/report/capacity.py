@@ -124,7 +124,8 @@ class Population:
         named = [replace(x, arm=str(arm)) for arm, x in self.findings.items()]
         table = levels_table(named)
         names = self.arms.columns(table.pop("Arm").astype(int).tolist())
-        table = pd.concat([names, table], axis=1)
+        means_first = sorted(table, key=lambda heading: not heading.startswith("Mean"))
+        table = pd.concat([names, table[means_first]], axis=1)
         caption = f"The {self.name} in each arm."
         return Section(
             f"Carrying capacity: {self.species}",

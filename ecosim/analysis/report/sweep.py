@@ -24,7 +24,7 @@ from ecosim.experiments.task import FAILED
 
 _MOST_PANELS, _SOME_PANELS = 48, 12
 _PANEL_ROWS, _PANEL_COLUMNS = 2, 2
-_PANEL_INCHES, _INCHES_PER_TITLE_LINE, _TITLE_LETTERS = 1.35, 0.15, 28
+_PANEL_INCHES, _INCHES_PER_TITLE_LINE, _TITLE_LETTERS = 1.35, 0.15, 21
 _SURVIVAL_METHOD = "Survival curves were Kaplan-Meier estimates, with surviving runs censored."
 
 
