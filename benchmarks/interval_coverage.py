@@ -3,7 +3,7 @@
 Every series is simulated with a known answer. The output is the tables of
 docs/field-counts.md.
 
-    python benchmarks/interval_coverage.py [--series 1000] [--per-cell 100] [--seed 0] [TABLE ...]
+    python benchmarks/interval_coverage.py [--series 500] [--per-cell 40] [--seed 0] [TABLE ...]
 """
 
 import argparse
@@ -136,6 +136,9 @@ def with_a_mean() -> Iterator[tuple[str, Simulator]]:
         yield f"Ricker, r = {r}", partial(ricker, r=r)
     yield "AR(2), booms 500 steps apart", booms
     yield "Sine of 3 SD, period 1,300", partial(cycle, period=1300)
+    seasons = 1 + 0.5 * np.sin(2 * np.pi * np.arange(60) / 10)
+    name = "Ricker, r = 0.2, counting error, 60 points, 6 seasons"
+    yield name, lambda rng: field_counts(rng, 1, 0.2, (0.1, 0.1), length=60)[0] * seasons
     for points in (120, 200):
         name = f"Ricker, r = 0.2, counting error, {points} points"
         yield name, lambda rng, n=points: field_counts(rng, 1, 0.2, (0.1, 0.1), length=n)[0]
@@ -262,8 +265,8 @@ def measure_time(rng: np.random.Generator) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("tables", nargs="*", help="field, logistic, trends, long, pooled or time")
-    parser.add_argument("--series", type=int, default=1000, help="series in each row")
-    parser.add_argument("--per-cell", type=int, default=100, help="series in a cell of the grid")
+    parser.add_argument("--series", type=int, default=500, help="series in each row")
+    parser.add_argument("--per-cell", type=int, default=40, help="series in a cell of the grid")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     tables = {

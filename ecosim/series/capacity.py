@@ -28,7 +28,7 @@ from ecosim.series.settling import (
     outlying_burn_in,
     without_fading_transient,
 )
-from ecosim.series.statespace import fit_state_space
+from ecosim.series.statespace import UNKNOWN, fit_state_space
 from ecosim.series.verdict import CONFIDENCE, Verdict, roughly, with_interval
 
 FEWEST_OBSERVATIONS = 20
@@ -112,11 +112,13 @@ def _judge(seen: Observations, unaided_from: int, period: float | None) -> Capac
         return _too_short(f"{needed}, and the series has {len(seen)}", seen)
     if not np.ptp(seen.values):
         return _too_short("the population has never changed, so nothing shows what limits it", seen)
-    start = max(unaided_from, burn_in_length(seen.values))
+    is_short = len(seen) <= LONGEST_SHORT_SERIES
+    burn_in = outlying_burn_in if is_short else burn_in_length
+    start = max(unaided_from, burn_in(seen.values))
     if period is None:
         period = cycle_period(seen.values[start:], seen.times[start:])
-    if period is None and len(seen) <= LONGEST_SHORT_SERIES:
-        capacity = _state_space_level(seen, unaided_from)
+    if period is None and is_short:
+        capacity = _state_space_level(seen, start, unaided_from)
     elif period is None:
         capacity = _long_run_mean(seen, seen.values, start, None)
     elif (cycles := count_cycles(seen.times, period)) < FEWEST_CYCLES:
@@ -124,7 +126,9 @@ def _judge(seen: Observations, unaided_from: int, period: float | None) -> Capac
         return replace(_too_short(f"{needed}, and the series has {cycles}", seen), period=period)
     else:
         levels = seasonally_adjusted(seen.values, seen.times, period)
-        capacity = _long_run_mean(seen, levels, max(unaided_from, burn_in_length(levels)), period)
+        capacity = _long_run_mean(seen, levels, max(unaided_from, burn_in(levels)), period)
+        if is_short and capacity.verdict.has_estimate and not _rest(seen, levels):
+            capacity = _with_slow_wandering(capacity, seen)
     return replace(capacity, sentence=_describe(capacity, seen))
 
 
@@ -137,9 +141,8 @@ def _too_short(reason: str, seen: Observations) -> Capacity:
     return _declined(Verdict.TOO_SHORT, f"Too short to tell: {reason}.", seen)
 
 
-def _state_space_level(seen: Observations, unaided_from: int) -> Capacity:
+def _state_space_level(seen: Observations, start: int, unaided_from: int) -> Capacity:
     """The verdict on a short series, from a model of its growth and its counting error."""
-    start = max(unaided_from, outlying_burn_in(seen.values))
     window = _window(seen, seen.values, start, LongRunVariance(seen.values[start:]))
     if rest := _rest(seen, seen.values):
         return _stated(window, Verdict.STATIONARY, *rest)
@@ -148,8 +151,25 @@ def _state_space_level(seen: Observations, unaided_from: int) -> Capacity:
     drifting = is_drifting(seen.values)  # the model can take growth that slows for growth that ends
     if not drifting and (1 - NEAR_CAPACITY) * low <= late <= (1 + NEAR_CAPACITY) * high:
         return replace(window, verdict=Verdict.STATIONARY, estimate=estimate, low=low, high=high)
+    return replace(window, verdict=Verdict.DRIFTING) if drifting else _unsettled(window, seen)
+
+
+def _with_slow_wandering(cycling: Capacity, seen: Observations) -> Capacity:
+    """Widen the mean of a short cycling series by what the model finds beneath the cycle."""
+    logs = np.log(seen.values + zero_offset(seen.values))
+    levels = np.exp(seasonally_adjusted(logs, seen.times, cycling.period))
+    level = fit_state_space(replace(seen, values=levels)).capacity
+    if level is UNKNOWN:
+        return _unsettled(cycling, seen)
+    scale = cycling.estimate / level.estimate
+    low, high = min(cycling.low, scale * level.low), max(cycling.high, scale * level.high)
+    return replace(cycling, low=low, high=high)
+
+
+def _unsettled(window: Capacity, seen: Observations) -> Capacity:
     window = _with_trend(window, seen)
-    return replace(window, verdict=Verdict.DRIFTING) if drifting or _has_trend(window) else window
+    verdict = Verdict.DRIFTING if _has_trend(window) else Verdict.TOO_SHORT
+    return replace(window, verdict=verdict, estimate=math.nan, low=math.nan, high=math.nan)
 
 
 def _long_run_mean(
@@ -244,20 +264,20 @@ def _describe(capacity: Capacity, seen: Observations) -> str:
     cycles = ""
     if not math.isnan(capacity.period):
         cycles = f"cycles with a period of about {_duration(seen, capacity.period)}"
+    subject = f"the population {cycles}, on a level that" if cycles else "the population"
     modelled = len(seen) <= LONGEST_SHORT_SERIES and not cycles
-    if modelled and capacity.verdict is Verdict.DRIFTING and _has_trend(capacity):
+    if capacity.verdict is Verdict.DRIFTING and _has_trend(capacity):
         way = "risen" if capacity.trend > 0 else "fallen"
-        return f"No carrying capacity yet: the population has {way}, and not clearly levelled off."
+        return f"No carrying capacity yet: {subject} has {way}, and not clearly levelled off."
     if capacity.verdict is Verdict.DRIFTING:
         return (
-            "No carrying capacity yet: the population "
-            f"{f'{cycles}, on a level that ' if cycles else ''}is still "
+            f"No carrying capacity yet: {subject} is still "
             f"{'rising' if capacity.drift > 0 else 'falling'}, by about "
             f"{roughly(abs(capacity.drift))} over the second half of the series."
         )
     if capacity.verdict is Verdict.TOO_SHORT:
         return (
-            f"Too short to tell: the population {f'{cycles}, and ' if cycles else ''}"
+            f"Too short to tell: {subject} "
             "stays high or low for so long that the series does not show a level it returns to."
         )
     level = with_interval(capacity.estimate, capacity.low, capacity.high)
@@ -269,9 +289,9 @@ def _describe(capacity: Capacity, seen: Observations) -> str:
             f"over {capacity.cycles:,} whole cycles from {since} on."
         )
     else:
-        subject = "The mean in this run" if of_run else "The carrying capacity"
+        name = "The mean in this run" if of_run else "The carrying capacity"
         source = f"fitted to {len(seen)} counts" if modelled else f"measured from {since} on"
-        said = f"{subject} is {level}, {source}, given survival."
+        said = f"{name} is {level}, {source}, given survival."
     return f"{said} {_ONE_RUN}" if of_run else said
 
 

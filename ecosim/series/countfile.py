@@ -2,12 +2,15 @@
 
 import csv
 import io
+import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -23,6 +26,9 @@ _TIME_NAMES = ("date", "datetime", "time", *TIME_UNITS, "yr", "t")
 _GROUP_NAMES = ("species", "taxon", "site", "plot", "location", "treatment", "replicate", "culture")
 _DELIMITERS = "\t;|, "  # on a tie the earlier wins, since a comma may be a decimal mark
 _HEAD_ROWS = 100
+_MOST_SUMMARIES = 3
+_GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 # A count of all nines that is this many times any other is taken for a code.
 _CODE_RATIO = 3
 _CODES = (999, 9999, 99999, 999999)
@@ -95,6 +101,9 @@ def _read_table(path: Path) -> _Table:
     else:
         header = rows[start][1]
     body = [(line, cells) for line, cells in body if cells != header]
+    summaries = [line for line, cells in body if _SUMMARY.fullmatch(cells[0])]
+    if len(summaries) <= _MOST_SUMMARIES:  # more are a series of their own
+        body = [(line, cells) for line, cells in body if line not in summaries]
     for line, cells in body:
         if len(cells) > len(header) and is_time(cells[0]):
             raise InputError(
@@ -129,7 +138,7 @@ def _split(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
     """Each row that is neither empty nor a comment, less the empty cells at its end."""
     reader, rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True), []
     for row in reader:
-        cells = [" ".join(cell.split()) for cell in row]
+        cells = [" ".join(normalize("NFC", cell).split()) for cell in row]
         while cells and not cells[-1]:
             cells.pop()
         if cells and not (cells[0].startswith("#") and not is_missing(cells[0])):
@@ -162,7 +171,7 @@ def _word(name: str) -> str:
 
 
 def _time_columns(table: _Table) -> list[str]:
-    """The column of times, or those of the year, month and day. None if there is one column."""
+    """The column of times, or those of the year, month and day; none for a lone column."""
     timed = [name for name in table.columns if _mostly(is_time, table.filled(name))]
     named = {_word(name): name for name in reversed(table.columns)}
     if "date" not in named and {"year", "month"} <= named.keys():
@@ -172,7 +181,9 @@ def _time_columns(table: _Table) -> list[str]:
     if len(timed) < 2:
         return []
     cells = table.filled(timed[0])
-    if not _mostly(is_number, cells) or _mostly(bool, np.diff(_rough(cells)) > 0, 0.9):
+    if not _mostly(is_number, cells) or _mostly(
+        bool, [_rough(a) < _rough(b) for a, b in pairwise(cells)], 0.9
+    ):
         return timed[:1]
     raise InputError(
         f"{table.path} has no column named like a time, such as year or date. "
@@ -195,18 +206,24 @@ def _count_columns(table: _Table, clock: list[str]) -> list[str]:
             f"{table.path} has no column of counts. It needs a row of names, and below it "
             "a row for each time, such as 1959,20."
         )
-    fraction = re.compile(r"^0[.,]\d*[1-9]|[.,](?!\d{3}\b)\d*[1-9]")
-    return [
-        name for name in numeric if not any(map(fraction.search, table.filled(name)))
-    ] or numeric
+    whole = [name for name in numeric if not _mostly(_is_fraction, table.filled(name), 0.25)]
+    return whole or numeric
+
+
+def _is_fraction(cell: str) -> bool:
+    return not _GROUPED.fullmatch(cell) and _rough(cell) % 1 > 0
 
 
 def _mostly(test: Callable[[Any], bool], cells: Collection[Any], share: float = 0.5) -> bool:
     return sum(map(test, cells)) > share * len(cells)
 
 
-def _rough(cells: list[str]) -> np.ndarray:
-    return pd.to_numeric([cell.replace(",", ".") for cell in cells], errors="coerce")
+def _rough(cell: str) -> float:
+    """A number, near enough to tell what kind of column it is in, or NaN."""
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return math.nan
 
 
 def _is_data(table: _Table, row: int, names: list[str]) -> bool:
@@ -261,12 +278,14 @@ def _groups(table: _Table, index: pd.Index, used: list[str]) -> dict[str, list[i
 
 
 def _grouped(table: _Table, columns: list[str]) -> dict[str, list[int]]:
-    """Labels that differ only in letter case are one label, spelt as it first is."""
+    """Labels that differ only in letter case or a full stop are one, spelt as it first is."""
     spellings: dict[str, str] = {}
     groups = defaultdict(list)
     for row in range(len(table.lines)):
         for name in (name for name in columns if not table.columns[name][row]):
             raise InputError(f"{table.place(name)(row)} is empty; fill it in on every row.")
         label = ", ".join(table.columns[name][row] for name in columns)
-        groups[spellings.setdefault(label.casefold(), label)].append(row)
+        groups[spellings.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)].append(
+            row
+        )
     return groups

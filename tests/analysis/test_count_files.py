@@ -34,9 +34,9 @@ def read(text, **options):
 @pytest.mark.parametrize(
     "text",
     [
-        "year,voles\n1998,950\n1999,1200\n2001,1040\n",
-        "\ufeffSpring census,\r\nYEAR,voles\r\n1998,950\r\n1999,1200\r\n2000,N/A\r\n2001,1040\r\n,\r\n",
-        "Exported,2024-01-01\n\nyear,voles\n(AD),(n)\n2001,1040\n\n1998,950\n1999,1200\nSource: us\n",
+        "year,voles\n1998,950\n1999,1200\n2001,1040\nTotal,3190\n",
+        "\ufeffCensus,\r\nYEAR,voles\r\n1998,950\r\n1999,1200\r\n2000,N/A\r\n2001,1040\r\n,\r\n",
+        "Saved,2024-01-01\nyear,voles\n(AD),(n)\n2001,1040\n\n1998,950\n1999,1200\nSource: us\n",
         "sep=;\nYear;voles\n1998;950,0\n1999;1.200,0\n2001;1.040,0",
         "year\tvoles\tnotes\n1998\t950\twet, cold\n1999\t1 200\n2001\t1'040\tdry\n",
         "# a comment\nyear   voles\n1998   950\n1999  1200\n2001  1040\n",
@@ -70,10 +70,10 @@ def test_year_and_month_make_a_date():
 
 
 def test_each_species_and_each_column_is_a_population():
-    long = "species,day,n\nA,0,1\nB,0,2\na,1,3\nB,1,\n"
+    long = "species,day,n\nA,0,1\nB,0,2\na.,1,3\nB,1,\n"
     assert read(long) == {"A": {0: 1, 1: 3}, "B": {0: 2}}
     assert read(long.replace("species", "jar")) == read(long)
-    wide = "year,wolves,Moose\n1959,20,538\n1960,,564\n"
+    wide = "year,wolves,Moose\n1959,2.0E+01,538\n1960,,564\n"
     assert read(wide) == {"wolves": {1959: 20}, "Moose": {1959: 538, 1960: 564}}
     assert list(read(wide, column="moose")) == ["Moose"]
 
@@ -99,7 +99,7 @@ def test_options_settle_what_is_ambiguous():
         ("year,n\n1,9\n2,-999\n", "line 3.*'-999' looks like a code"),
         ("year,n\n1,9\n2,9999\n", "line 3.*'9999' looks like a code"),
         ("year,n\n1,9\n2,8\n3,l2\n", "line 4.*'l2' is not a number"),
-        ("year,n\n1,9\n2,8\nTotal,17\n", "line 4.*'Total' is not a time"),
+        ("year,n\n1,9\n2,8\n1 or 2,17\n", "line 4.*'1 or 2' is not a time"),
         ("year,n\n1,9\n2,8\n1,7\n", "lines 2 and 4, have the same time"),
         ("species,day,n\nA,0,1\n,1,2\n", "line 3, column 'species' is empty"),
         ("a,b\n5,1\n3,2\n", "--time"),
