@@ -22,8 +22,7 @@ from ecosim.analysis import estimating
 from ecosim.analysis.findings import ALL_ANIMALS, Finding, pooled_findings
 from ecosim.engine import Simulation
 from ecosim.experiments import parallel_map
-from ecosim.experiments.summary import population_columns
-from ecosim.experiments.trial import Trial, trial_of
+from ecosim.experiments.trial import Trial, run_for_counts, trial_of
 from ecosim.scenario import Scenario, shipped_scenarios
 
 FIRST_SEED = 7_000_000
@@ -32,10 +31,8 @@ SEARCH = "capacity"
 
 
 def simulate(scenario: Scenario, seed: int) -> dict[str, np.ndarray]:
-    simulation = Simulation(scenario, seed)
-    simulation.run(scenario.steps)
-    series = simulation.recorder.series()
-    return {name: series[name].astype(np.int32) for name in population_columns(scenario)}
+    columns = run_for_counts(Simulation(scenario, seed))
+    return {name: x.astype(np.min_scalar_type(x.max())) for name, x in columns.items()}
 
 
 def longest(scenario: Scenario) -> int:
@@ -56,13 +53,15 @@ class Pool:
         run = partial(simulate, self.scenario.changed({"steps": self.steps}))
         made = parallel_map(run, [FIRST_SEED + k for k in missing], workers=workers)
         for k, columns in zip(missing, made, strict=True):
-            np.savez_compressed(files[k], **columns)
+            np.savez(files[k], **columns)
         self.runs = [dict(np.load(file)) for file in files]
         self.trial, self.truth = cache(self._trial), cache(self._truth)
 
     def _trial(self, number: int, steps: int) -> Trial:
         assert steps <= self.steps
-        columns = {name: values[: steps + 1] for name, values in self.runs[number].items()}
+        columns = {
+            name: values[: steps + 1].astype(int) for name, values in self.runs[number].items()
+        }
         scenario = self.scenario.changed({"steps": steps})
         return trial_of(columns, scenario, number, not columns["population"][-1])
 
@@ -116,8 +115,8 @@ def cell(rows: pd.DataFrame) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenarios", nargs="*", default=list(shipped_scenarios()))
-    parser.add_argument("--seeds", type=int, default=150)
-    parser.add_argument("--cases", type=int, default=300)
+    parser.add_argument("--seeds", type=int, default=100)
+    parser.add_argument("--cases", type=int, default=200)
     parser.add_argument("--workers", type=int)
     parser.add_argument("--cache", type=Path, help="a folder in which to keep the pools")
     options = parser.parse_args()

@@ -14,7 +14,8 @@ from ecosim.analysis.extinction import survival_curve
 from ecosim.analysis.replicates import PooledCapacity, pooled_capacity
 from ecosim.errors import InputError
 from ecosim.experiments import Sweep
-from ecosim.experiments.summary import judge_populations, level_row, population_columns
+from ecosim.experiments.rejudging import judged_runs
+from ecosim.experiments.summary import level_row, population_columns
 from ecosim.experiments.task import EXTINCT
 from ecosim.regimes import Ceiling, Regime, regime_levels, split_run
 from ecosim.regimes.ceiling import regime_ceiling
@@ -26,6 +27,10 @@ from ecosim.series.capacity import Capacity
 from ecosim.series.verdict import Verdict, roughly
 
 ALL_ANIMALS = "all animals"
+_JUDGED = (
+    *("verdict", "capacity", "window_mean", "drift", "extinction_step"),
+    *("standing_food", "overshoot", "crash_depth"),
+)
 Runs = dict[str, np.ndarray]
 """Columns with an entry for each run."""
 
@@ -165,34 +170,7 @@ def capacity_table(source: Run | Sweep | list[Finding], *, regimes: bool = False
     )
 
 
-def judged_runs(sweep: Sweep) -> pd.DataFrame:
-    """`sweep.results`, with the levels judged again if they were stored without regimes."""
-    results = sweep.results
-    if results.empty or "regime_start" in results:
-        return results
-    stored = results.to_dict("records")
-    return pd.DataFrame([row | _judged_again(sweep, row) for row in stored], results.index)
-
-
-def _judged_again(sweep: Sweep, row: dict[str, Any]) -> dict[str, Any]:
-    scenario = sweep.scenario(row["run"])
-    if sweep.design.experiment.series != "none":
-        table = sweep.timeseries(row["run"])
-    elif scenario.events or split_run(scenario, 0)[0].period:
-        table = sweep.replay(row["run"]).timeseries()
-    else:  # one regime, whose window is the second half, over which the row has every mean
-        prefixes = ["", *(f"{name}." for name in scenario.species)]
-        alive = [x for x in prefixes if row[f"{x}verdict"] != Verdict.EXTINCT]
-        means = {f"{x}window_mean": row[f"{x}population"] for x in alive}
-        return dict.fromkeys((f"{x}window_mean" for x in prefixes), math.nan) | means
-    for name in scenario.species:  # the basic series have only the rescues of all species
-        if (rescues := f"{name}.rescues") not in table:
-            table[rescues] = table["rescues"] * bool(row[rescues])
-    columns = {name: table[name].to_numpy() for name in population_columns(scenario)}
-    return judge_populations(columns, scenario, row["outcome"] == EXTINCT)
-
-
-def populations(scenario: Scenario) -> list[str | None]:
+def _populations(scenario: Scenario) -> list[str | None]:
     """The species, after None for all animals together if there are several."""
     return [*scenario.species] if len(scenario.species) == 1 else [None, *scenario.species]
 
@@ -203,7 +181,7 @@ def pooled_findings(
     """The findings on one arm, from its runs' rows: `seed`, `last_step` and what was judged."""
     ends = np.fmax(runs["last_step"], runs["extinction_step"])
     regimes = split_run(scenario, int(ends.max()))
-    for species in populations(scenario):
+    for species in _populations(scenario):
         found = []
         for number, regime in enumerate(regimes, 1):
             own = _in_regime(runs, species, number if regime is not regimes[-1] else None, regime)
@@ -225,7 +203,7 @@ def _of_run(run: Run) -> Iterator[Finding]:
     """One run is averaged from the end of its own burn-in."""
     scenario = run.scenario
     columns = {name: x.to_numpy() for name, x in run.read(population_columns(scenario)).items()}
-    for species in populations(scenario):
+    for species in _populations(scenario):
         found = []
         for level in regime_levels(columns, scenario, species, extinct=run.stop_reason == EXTINCT):
             row = level_row(level, columns) | {"window_mean": level.capacity.mean, "seed": run.seed}
@@ -248,12 +226,6 @@ def _in_regime(runs: Runs, species: str | None, number: int | None, regime: Regi
             k: np.where(went_on, runs[f"{prefix}regime_{number}.{k}"], x) for k, x in own.items()
         }
     return own | {"seed": runs["seed"]}
-
-
-_JUDGED = (
-    *("verdict", "capacity", "window_mean", "drift", "extinction_step"),
-    *("standing_food", "overshoot", "crash_depth"),
-)
 
 
 def _finding(

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from ecosim.analysis.findings import Finding, judged_runs
+from ecosim.analysis.findings import Finding
 from ecosim.analysis.replicates import between_runs
 from ecosim.experiments import Sweep
+from ecosim.experiments.rejudging import judged_runs
 from ecosim.series.longrun import Estimate
 from ecosim.series.verdict import CONFIDENCE
 

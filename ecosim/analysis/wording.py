@@ -10,7 +10,8 @@ from ecosim.regimes.wording import level_digits, shown
 from ecosim.runs import Run
 from ecosim.series.verdict import brief_interval, roughly
 
-_NOTHING, _LEVEL = "-", "level"
+_NOTHING = "-"
+_LEVEL, _EXTINCT = "mean if it survives (95%)", "extinct (95%)"
 
 
 def labels(findings: list[Finding]) -> list[str]:
@@ -26,7 +27,10 @@ def findings_table(findings: list[Finding]) -> pd.DataFrame:
         regimes = last.regimes
         places = shown([finding.regime for finding in regimes])
         rows += [{"arm": label, **_cells(regimes[place])} for place in places]
-    return pd.DataFrame(rows).rename(columns={_LEVEL: _level_heading(findings)})
+    table = pd.DataFrame(rows)
+    if any(finding.capacity.extinction.runs > 1 for finding in findings):
+        return table
+    return table.drop(columns=_EXTINCT).rename(columns={_LEVEL: "mean in this run"})
 
 
 def level_text(finding: Finding) -> str:
@@ -39,18 +43,13 @@ def level_text(finding: Finding) -> str:
     return brief_interval(pool.mean, pool.mean_low, pool.mean_high)
 
 
-def _level_heading(findings: list[Finding]) -> str:
-    replicated = any(finding.capacity.extinction.runs > 1 for finding in findings)
-    return "mean if it survives (95%)" if replicated else "mean in this run"
-
-
 def _cells(finding: Finding) -> dict[str, str]:
     risk, share = finding.capacity.extinction, finding.share_of_ceiling
     return {
         "steps": "{:,} to {:,}".format(*finding.window or finding.regime.steps),
         "verdict": str(finding.capacity.verdict),
         _LEVEL: level_text(finding),
-        "extinct (95%)": f"{risk.extinct}/{risk.runs} ({risk.low:.0%} to {risk.high:.0%})",
+        _EXTINCT: f"{risk.extinct}/{risk.runs} ({risk.low:.0%} to {risk.high:.0%})",
         "ceiling": roughly(finding.ceiling.population) if finding.ceiling.exists else "none",
         "reached": _NOTHING if math.isnan(share) else f"{share:.1%}",
         "food": _NOTHING if math.isnan(finding.standing_food) else roughly(finding.standing_food),

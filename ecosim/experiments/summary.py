@@ -41,7 +41,7 @@ def judge_populations(
     def judge(species: str | None) -> dict[str, Any]:
         *earlier, last = regime_levels(columns, scenario, species, extinct=extinct)
         final = 0 if extinct else int(columns[level_columns(species)[0]][-1])
-        row = {"final_population": final, "regime_start": last.regime.start}
+        row: dict[str, Any] = {"final_population": final, "regime_start": last.regime.start}
         row |= {"capacity_low": math.nan, "capacity_high": math.nan} | level_row(last, columns)
         for number, level in enumerate(earlier, 1):
             row |= {f"regime_{number}.{k}": x for k, x in level_row(level, columns).items()}

@@ -30,10 +30,15 @@ def run_trial(job: tuple[Scenario, int], minds: Mapping[str, Minds]) -> Trial:
     """Run a scenario with a seed. `minds` stands in for the files of those names."""
     scenario, seed = job
     own = {name: minds[kind.minds] for name, kind in scenario.species.items() if kind.minds}
-    simulation, names = Simulation(scenario, seed, own), population_columns(scenario)
+    simulation = Simulation(scenario, seed, own)
+    return trial_of(run_for_counts(simulation), scenario, seed, simulation.extinct)
+
+
+def run_for_counts(simulation: Simulation) -> dict[str, np.ndarray]:
+    """Run to the scenario's last step, and keep the `population_columns` alone."""
+    names = population_columns(simulation.scenario)
     pieces = [[piece[name] for name in names] for piece in series_in_pieces(simulation)]
-    columns = dict(zip(names, map(np.concatenate, zip(*pieces, strict=True)), strict=True))
-    return trial_of(columns, scenario, seed, simulation.extinct)
+    return dict(zip(names, map(np.concatenate, zip(*pieces, strict=True)), strict=True))
 
 
 def trial_of(

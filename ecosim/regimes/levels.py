@@ -15,6 +15,8 @@ from ecosim.scenario import Scenario
 from ecosim.series.capacity import Capacity, carrying_capacity
 from ecosim.series.verdict import Verdict, roughly
 
+_SLOW_CYCLE = 100  # steps; a population has no time to follow a faster one far
+
 
 @dataclass(frozen=True, eq=False)
 class Level:
@@ -93,7 +95,7 @@ def _level(
         return Level(regime, counts.iloc[own], ceiling, capacity, None, gone)
     rows = rows_in(counts.index, regime.calm)
     calm = counts.iloc[rows]
-    if reason := _too_brief(regime, calm):
+    if reason := _why_unjudged(regime, calm):
         capacity = Capacity(Verdict.TOO_SHORT, f"Too short to tell: {reason}.")
     else:
         saved = rescues.iloc[rows]
@@ -105,11 +107,14 @@ def _level(
     return Level(regime, counts.iloc[own], ceiling, *_of_one_run(capacity, calm, regime))
 
 
-def _too_brief(regime: Regime, calm: pd.Series) -> str | None:
+def _why_unjudged(regime: Regime, calm: pd.Series) -> str | None:
     if regime.changing:
         return f"the changes come less than {BRIEF} steps apart"
     if regime.end - regime.start < BRIEF:
         return f"a population needs {BRIEF} steps or more to find its level"
+    period, every = regime.period or 1, regime.settings[0].record.every
+    if period >= _SLOW_CYCLE and every % period == 0:
+        return "every row was recorded at the same point of the cycle; lower record.every"
     if calm.empty:
         return "no row was recorded in these steps"
     return None if calm.iloc[-1] else "the population died out, and was brought back only lately"

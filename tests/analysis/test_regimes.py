@@ -7,10 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import ecosim
 from ecosim import Scenario
 from ecosim.engine import Simulation
 from ecosim.regimes import happenings, regime_levels, split_run
 from ecosim.regimes.wording import by_regime
+from ecosim.runs.levels import run_happenings
 
 pytestmark = pytest.mark.filterwarnings("error")
 RATE = "food.grass.rate"
@@ -154,6 +156,12 @@ def test_a_herd_that_lives_on_its_reserves_has_no_capacity(changes):
     assert math.isnan(level.capacity.estimate)
 
 
+def test_rows_at_one_season_of_the_year_give_no_capacity():
+    changes = {"record.every": 200, "food.grass.season_length": 200, "steps": 10_000}
+    (level,) = levels_of(Scenario.load("seasons", changes))
+    assert math.isnan(level.capacity.estimate) and "record.every" in level.capacity.sentence
+
+
 def test_thousands_of_events_make_few_lines():
     ramp = [rain(step, 4 + step % 3) for step in range(1000, 11_000, 10)]
     slow = [rain(step, 4 + step % 3) for step in range(11_000, 1_011_000, 1000)]
@@ -162,3 +170,13 @@ def test_thousands_of_events_make_few_lines():
     assert regimes[1].title == "Steps 1,010 to 11,000, with 999 changes"
     lines = by_regime([(regime, "") for regime in regimes])
     assert len(lines) == 9 and "1,002 regimes" in lines[-1]
+
+
+def test_an_event_at_the_last_step_happened_only_if_it_was_an_intervention(tmp_path):
+    cull = {"step": 100, "action": "cull", "fraction": 0.5}
+    model = ecosim.Ecosystem("meadow", 1, steps=100, events=[cull])
+    model.run()
+    ecosim.runs.save(model, tmp_path / "before")
+    model.intervene("freeze")
+    ecosim.runs.save(model, tmp_path / "after")
+    assert [len(run_happenings(ecosim.load(tmp_path / x))) for x in ("before", "after")] == [0, 2]

@@ -1,8 +1,10 @@
+import pandas as pd
 import pytest
 from scipy import stats
 
 from ecosim import analysis
 from ecosim.analysis.plots.style import new_axes
+from ecosim.analysis.wording import findings_table
 from ecosim.experiments import sweep
 
 RATE = "food.grass.rate"
@@ -52,3 +54,36 @@ def test_plots_use_the_given_axes_and_label_them(result):
         ax = new_axes()
         assert plot(*arguments, ax=ax) is ax
         assert ax.get_xlabel() and ax.get_ylabel() and ax.lines
+
+
+def test_a_sweep_pools_each_regime_over_the_runs_that_lived_through_it(tmp_path):
+    events = [{"step": 3000, "action": "set", "key": RATE, "value": 6}]
+    changes = {RATE: 3.2, "events": events}
+    result = sweep(set=changes, steps=6000, replicates=8, seed=1, workers=1, out=tmp_path)
+    series = [result.timeseries(run).set_index("step").population for run in range(8)]
+    lived = [counts for counts in series if counts.iloc[-1]]
+    assert 2 < len(lived) < 8
+    (finding,) = analysis.capacity_findings(result)
+    for regime, window in zip(finding.regimes, [(1500, 3000), (4501, 6000)], strict=True):
+        through = [counts for counts in series if counts.get(window[1])]
+        mean = sum(counts.loc[window[0] : window[1]].mean() for counts in through) / len(through)
+        assert (regime.window, regime.capacity.survivors) == (window, len(through))
+        assert regime.capacity.mean == pytest.approx(mean)
+
+
+@pytest.mark.parametrize("series", ["basic", "none"])
+@pytest.mark.parametrize("events", [[], [{"step": 1500, "action": "set", "key": RATE, "value": 4}]])
+def test_rows_that_were_stored_without_regimes_are_judged_again(series, events, tmp_path):
+    options = {"steps": 3000, "replicates": 2, "seed": 1, "workers": 1, "series": series}
+    result = sweep(set={"events": events}, out=tmp_path, **options)
+    expected = analysis.capacity_table(result, regimes=True)
+    newer = result.results.filter(regex="regime_|window_mean").columns
+    result.results = result.results.drop(columns=newer)
+    pd.testing.assert_frame_equal(analysis.capacity_table(result, regimes=True), expected)
+
+
+def test_one_replicate_has_no_interval(tmp_path):
+    (finding,) = analysis.capacity_findings(sweep(steps=8000, seed=1, workers=1, out=tmp_path))
+    assert finding.capacity.estimate == pytest.approx(45, abs=2)
+    assert pd.isna([finding.row()[key] for key in ("capacity_low", "level_high")]).all()
+    assert "95%" not in " ".join([*finding.sentences(), *findings_table([finding]).columns])

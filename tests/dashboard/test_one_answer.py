@@ -9,13 +9,10 @@ import pytest
 from typer.testing import CliRunner
 
 import ecosim
-from ecosim import analysis
 from ecosim.cli import build_app
 from ecosim.dashboard import downloads
 from ecosim.dashboard.charts import Charts
 from ecosim.dashboard.world import World
-from ecosim.experiments import sweep
-from ecosim.runs.levels import run_happenings
 
 RATE = "food.grass.rate"
 FIELDS = ["regime_start", "regime_end", "window_start", "window_end", "verdict", "level", "ceiling"]
@@ -59,35 +56,10 @@ def test_every_interface_gives_the_same_levels(tmp_path, monkeypatch):
     assert table[["capacity_low", "capacity_high", "level_low", "level_high"]].isna().all(axis=None)
 
     text = succeed("capacity", "r")
-    assert "95%" not in text.partition("\n\n")[2] and "ecosim capacity r" in text
+    assert "95%" not in text and "ecosim capacity r" in text
     succeed("report", "r")
     page = (tmp_path / "r/report.html").read_text(encoding="utf-8")
     with mpl.rc_context({"svg.fonttype": "none"}), downloads.prepare(world, "figures").file as file:
         figure = zipfile.ZipFile(file).read("capacity-grazer.svg").decode()
     for shown in (text, page, figure, " ".join(summary["species"]["grazer"]["text"])):
         assert all(f"{mean:.1f}" in shown for mean in means)
-
-
-def test_a_sweep_pools_each_regime_over_the_runs_that_lived_through_it(tmp_path):
-    events = [{"step": 3000, "action": "set", "key": RATE, "value": 6}]
-    changes = {RATE: 3.2, "events": events}
-    result = sweep(set=changes, steps=6000, replicates=8, seed=1, workers=1, out=tmp_path)
-    series = [result.timeseries(run).set_index("step").population for run in range(8)]
-    lived = [counts for counts in series if counts.iloc[-1]]
-    assert 2 < len(lived) < 8
-    (finding,) = analysis.capacity_findings(result)
-    for regime, window in zip(finding.regimes, [(1500, 3000), (4501, 6000)], strict=True):
-        through = [counts for counts in series if counts.get(window[1])]
-        mean = sum(counts.loc[window[0] : window[1]].mean() for counts in through) / len(through)
-        assert (regime.window, regime.capacity.survivors) == (window, len(through))
-        assert regime.capacity.mean == pytest.approx(mean)
-
-
-def test_an_event_at_the_last_step_happened_only_if_it_was_an_intervention(tmp_path):
-    cull = {"step": 100, "action": "cull", "fraction": 0.5}
-    model = ecosim.Ecosystem("meadow", 1, steps=100, events=[cull])
-    model.run()
-    ecosim.runs.save(model, tmp_path / "before")
-    model.intervene("freeze")
-    ecosim.runs.save(model, tmp_path / "after")
-    assert [len(run_happenings(ecosim.load(tmp_path / x))) for x in ("before", "after")] == [0, 2]

@@ -1,5 +1,7 @@
 """The figure of one population in one run, regime by regime."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -11,7 +13,7 @@ from ecosim.runs.levels import run_levels
 
 _CEILING_REACH = 2.5  # a ceiling further above the counts would flatten them
 _MOST_CHANGES_MARKED = 40
-_LABEL_POINTS = 3
+_LABEL_POINTS = 4
 
 
 def plot_regimes(run: Run, species: str | None = None, *, ax: Axes | None = None) -> Axes:
@@ -22,9 +24,8 @@ def plot_regimes(run: Run, species: str | None = None, *, ax: Axes | None = None
     ax.plot(*points, color=style.BLUE, linewidth=0.6, alpha=0.6, label="Count")
     _draw_means(ax, levels)
     near = [x for x in levels if x.ceiling.population <= _CEILING_REACH * counts.max()]
-    if near:
-        lines = [(x.ceiling.population, x.regime.start, x.regime.end) for x in near]
-        ax.hlines(*zip(*lines, strict=True), style.BLACK, "--", label="Energy ceiling", linewidth=1)
+    ceilings = [(x.ceiling.population, x.regime.start, x.regime.end) for x in near]
+    _across(ax, ceilings, color=style.BLACK, linestyle="--", linewidth=1, label="Energy ceiling")
     if len(levels) <= _MOST_CHANGES_MARKED:
         for level in levels[1:]:
             ax.axvline(level.regime.start, color=style.GREY, linewidth=0.8, linestyle=":")
@@ -34,25 +35,32 @@ def plot_regimes(run: Run, species: str | None = None, *, ax: Axes | None = None
     return ax
 
 
+def _across(ax: Axes, lines: list[tuple[float, int, int]], **look: Any) -> None:
+    """Level lines, each given by its height, its first step and its last."""
+    if lines:
+        heights, firsts, lasts = zip(*lines, strict=True)
+        ax.hlines(heights, firsts, lasts, **look)
+
+
 def _draw_means(ax: Axes, levels: list[Level]) -> None:
-    kinds = ((True, "-", "Mean in this run"), (False, ":", "Mean in this run, not settled"))
+    kinds = ((True, "-", "Mean in this run"), (False, ":", "Mean, not settled"))
     for settled, dashes, label in kinds:
         lines = [
             (x.capacity.mean, *x.window)
             for x in levels
             if x.window and x.capacity.verdict.has_estimate == settled
         ]
-        if lines:
-            ax.hlines(*zip(*lines, strict=True), style.VERMILION, dashes, label=label, zorder=3)
+        _across(ax, lines, color=style.VERMILION, linestyle=dashes, label=label, zorder=3)
     for level in (levels[k] for k in shown([level.regime for level in levels])):
         if level.window:
             ax.annotate(
                 level_digits(level.capacity.mean),
-                (sum(level.window) / 2, level.counts.loc[level.window[0] : level.window[1]].min()),
+                (sum(level.window) / 2, level.capacity.mean),
                 (0, -_LABEL_POINTS),
                 textcoords="offset points",
                 color=style.VERMILION,
                 fontsize="small",
                 ha="center",
                 va="top",
+                bbox={"facecolor": "white", "edgecolor": "none", "pad": 1},
             )
