@@ -3,13 +3,17 @@
 import sys
 from pathlib import Path
 
+import headings
 import pandas as pd
 from matplotlib.figure import Figure
 
 from ecosim import analysis
+from ecosim.analysis.findings import Finding
 from ecosim.analysis.plots.style import new_axes, style_axes
+from ecosim.analysis.replicates import between_runs
+from ecosim.analysis.wording import level_text
+from ecosim.experiments import Sweep
 from ecosim.experiments.overrides import as_text
-from ecosim.series.verdict import brief_interval
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from common import Study
@@ -36,14 +40,28 @@ def capacity_figure(table: pd.DataFrame) -> Figure:
     return figure
 
 
-def survival_figure(findings: list, group: str) -> Figure:
+def survival_figure(findings: list[Finding]) -> Figure:
     ax = new_axes()
     for finding in findings:
-        if finding.settings["group"] == group:
-            label = NAMES[finding.settings[POLICY]]
-            analysis.plot_survival(finding.lasted, finding.extinct, label, ax=ax)
+        analysis.plot_survival(finding.lasted, finding.extinct, finding.arm, ax=ax)
     ax.set_xlabel("Step")
+    ax.legend(fontsize="small", frameon=False, loc=(0.6, 0.42))
     return ax.figure
+
+
+def controls(survival: Sweep, findings: list[Finding]) -> pd.DataFrame:
+    """Each arm's extinctions, beside what its animals did early in the same runs."""
+    rows = []
+    for finding in findings:
+        scenario = survival.design.scenario(survival.arm(finding.arm))
+        jobs = [(scenario, int(seed)) for seed in finding.seeds]
+        runs = pd.DataFrame(map(headings.measure, jobs), columns=headings.MEASURES)
+        risk = finding.capacity.extinction
+        died = f"{risk.extinct} ({risk.low:.0%} to {risk.high:.0%})"
+        means = {name: between_runs(values.tolist()) for name, values in runs.items()}
+        cells = {name: f"{x.value:.2f} ± {x.margin:.2f}" for name, x in means.items()}
+        rows.append({"animals": finding.arm, f"died out, of {risk.runs}": died, **cells})
+    return pd.DataFrame(rows)
 
 
 def shown(table: pd.DataFrame, rows: str, columns: str) -> pd.DataFrame:
@@ -52,10 +70,7 @@ def shown(table: pd.DataFrame, rows: str, columns: str) -> pd.DataFrame:
     def cell(row: pd.Series) -> str:
         if row["verdict"] == "extinct":
             return f"all {row['runs']} died out"
-        if pd.isna(row["capacity"]):
-            return row["verdict"]
-        text = brief_interval(row["capacity"], row["capacity_low"], row["capacity_high"])
-        text += ", cycling" * (row["verdict"] == "cycling")
+        text = row["text"] + f", {row['verdict']}" * (row["verdict"] != "stationary")
         return text + f"; {row['extinct']} died out" * bool(row["extinct"])
 
     cells = table.assign(cell=table.apply(cell, axis=1))
@@ -63,19 +78,24 @@ def shown(table: pd.DataFrame, rows: str, columns: str) -> pd.DataFrame:
     return cells.pivot_table("cell", rows, columns, aggfunc="first", sort=False).reset_index()
 
 
+def tabulate(sweep: Sweep) -> pd.DataFrame:
+    findings = analysis.capacity_findings(sweep)
+    return analysis.capacity_table(findings).assign(text=[level_text(x) for x in findings])
+
+
 def main() -> None:
     study = Study(__file__)
-    supply, area = study.sweep(), study.sweep("area.toml")
-    findings = analysis.capacity_findings(supply)
-    table, areas = analysis.capacity_table(findings), analysis.capacity_table(area)
+    supply, survival = study.sweep(), study.sweep("survival.toml")
+    table, areas = tabulate(supply), tabulate(study.sweep("area.toml"))
+    fates = analysis.capacity_findings(survival)
     table["animals"] = table[POLICY].map(NAMES)
     areas["edges"] = areas["world.torus"].map({False: "walls", True: "torus"})
     study.save(capacity_figure(table), "capacity.png")
-    study.save(survival_figure(findings, "rain 3"), "survival.png")
+    study.save(survival_figure(fates), "survival.png")
 
     def gain(group: str, policy: str) -> tuple[float, float, float]:
         arms = (f"{group}, policy={name}" for name in (policy, "random"))
-        gap = analysis.paired_difference(supply, *arms)
+        gap = analysis.paired_difference(supply, *arms, "window_mean")
         return (gap.value, *gap.bounds)
 
     study.publish(
@@ -83,6 +103,9 @@ def main() -> None:
         steps=supply.scenario().steps,
         arm=lambda group, policy: table.set_index("arm").loc[f"{group}, policy={policy}"],
         gain=gain,
+        fates=analysis.capacity_table(fates).set_index("arm"),
+        controls=controls(survival, fates),
+        watched=headings.STEPS,
         rain=shown(table[table["scenario"] == "meadow"], RATE, "animals"),
         commons=shown(table[table["scenario"] == "commons"], SPREAD, "animals"),
         areas=shown(areas.rename(columns={"group": "area"}), "area", "edges"),
