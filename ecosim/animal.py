@@ -43,11 +43,12 @@ class Animal(mesa.Agent):
 
     model: "Ecosystem"
     _is_made = False
-    _only_chooses = True
+    _only_chooses = _observes_as_usual = True
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
         cls._only_chooses = not overrides(cls, *OTHER_PARTS)
+        cls._observes_as_usual = not overrides(cls, "observe", "imitate")
 
     def __init__(
         self,
@@ -76,29 +77,39 @@ class Animal(mesa.Agent):
         if self._only_chooses:
             with self._sim.lock:
                 self._step_around_choose()
-        elif self.pos is not None:
+            return
+        if self._observes_as_usual:
+            with self._sim.lock:
+                if (state := self._begin_turn()) is None:
+                    return
+        elif self.pos is None:
+            return
+        else:
             state = self.observe()
             self.imitate(state)
-            action = self.choose(state)
-            reward = self.reward(self.act(action))
-            self.learn(state, action, reward, self.observe())
-            self.live()
+        action = self.choose(state)
+        reward = self.reward(self.act(action))
+        self.learn(state, action, reward, self.observe())
+        self.live()
 
-    def _step_around_choose(self) -> None:
-        """The same rules in two calls to the engine, which takes a third of the time.
-
-        The caller holds the lock.
-        """
+    def _begin_turn(self) -> Any:
+        """`observe` and `imitate` in one call, or None if it is off the grid. Hold the lock."""
         sim = self._sim
-        s, words = sim.state, sim.vocabularies[self._kind]
-        number = calls.begin_turn.direct(s, self._slot, self._id)
+        number = calls.begin_turn.direct(sim.state, self._slot, self._id)
         if number == NO_VIEW:
             if self.pos is None:
-                return
+                return None
             number = calls.begin_turn(self._ready().state, self._slot, self._id)
         if not sim.has_python_turns:
             sim.note_change(PYTHON_TURNS)
-        state = words.state(number)
+        return sim.vocabularies[self._kind].state(number)
+
+    def _step_around_choose(self) -> None:
+        """The whole turn in two calls to the engine, in a third of the time. Hold the lock."""
+        if (state := self._begin_turn()) is None:
+            return
+        sim = self._sim
+        s, words = sim.state, sim.vocabularies[self._kind]
         try:
             sim.lock.release()
             action = words.action(self.choose(state))

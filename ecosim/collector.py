@@ -142,10 +142,12 @@ class Collector(mesa_compat.DataCollector):
             self.collect_once(model)
 
     def get_model_vars_dataframe(self) -> pd.DataFrame:
+        if not self.model_reporters:
+            self.collect_once(self._model)
+            return self._sim.timeseries()
         with self._sim.driving:
             own = {name: self.model_vars[name] for name in self.model_reporters}
-            frame = self._sim.timeseries()
-            return frame.join(pd.DataFrame(own, index=self._steps), on="step") if own else frame
+            return self._sim.timeseries().join(pd.DataFrame(own, index=self._steps), on="step")
 
     def get_agent_vars_dataframe(self) -> pd.DataFrame:
         self.collect_once(self._model)

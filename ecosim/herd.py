@@ -11,7 +11,7 @@ import mesa
 
 from ecosim.animal import OTHER_PARTS, Animal, overrides
 from ecosim.engine import Simulation, terrain
-from ecosim.engine.provenance import HOOKS, SOME_SPECIES
+from ecosim.engine.provenance import HOOKS, MODEL, SOME_SPECIES
 from ecosim.engine.recorder import living_slots
 from ecosim.engine.rules import calls
 from ecosim.engine.rules.constants import JOURNAL, NOBODY
@@ -46,6 +46,7 @@ class Herd:
             self._note_type(index, self._types[index])
         if animal_types:
             self._given.add(SOME_SPECIES)
+        sim.with_classes.add(MODEL)
 
     def _note_type(self, index: int, kind: type[Animal]) -> None:
         methods = [name for name in _METHODS if overrides(kind, name)]
@@ -57,8 +58,11 @@ class Herd:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy of the simulation has no count of changes, and knows nothing of the classes."""
-        is_current = self._changes == self._sim.state.changes
-        return {**vars(self), "_changes": 0 if is_current else -JOURNAL - 1, "is_attached": False}
+        return {**vars(self), "_changes": -JOURNAL - 1, "is_attached": False}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._sim.with_classes.add(MODEL)
 
     def watch(self, model: "Ecosystem") -> None:
         """Make the objects, and keep them up to date from now on."""

@@ -51,7 +51,8 @@ class Ecosystem(mesa_compat.Model):
     ) -> None:
         if not isinstance(scenario, Simulation):
             seed = _seed_from(kwargs.pop("seed", None) if rng is None else rng)
-            scenario = Simulation(Scenario.load(scenario, kwargs), seed, minds)
+            reports = model_reporters or agent_reporters or agenttype_reporters
+            scenario = Simulation(Scenario.load(scenario, kwargs), seed, minds, settle=not reports)
         elif rng is not None or minds or kwargs:
             raise InputError("a Simulation has its seed, its minds and its settings already")
         self.simulation = scenario
@@ -114,15 +115,23 @@ class Ecosystem(mesa_compat.Model):
     def _run(self, until: int, whatever_happens: bool) -> None:
         sim = self.simulation
         sim.check_schedule(until)
+        if "step" in vars(self):
+            sim.provenance.note_overrides(MODEL, ["step"])
         while (whatever_happens or self.running) and (before := sim.steps_done) < until:
             if type(self).step is not Ecosystem.step or "step" in vars(self):
-                sim.provenance.note_overrides(MODEL, ["step"])
                 self.step()
                 if sim.step == before:
                     raise EcosimError("a subclass's step() must call super().step()")
             else:
                 self._advance(min(until, self._next_pause(before)), whatever_happens)
+        self._settle()
         self._collector.collect_once(self)
+
+    def _settle(self) -> None:
+        """Reporters see a step as its row does: before the events that follow it."""
+        self._collector.collect_row(self)
+        self.simulation.settle()
+        self.herd.catch_up()
 
     def _next_pause(self, step: int) -> Any:
         """The next step after which Python has something to do, or may have been asked to stop."""
@@ -150,9 +159,7 @@ class Ecosystem(mesa_compat.Model):
                 self._set_time(sim.step)
             herd.catch_up()
         if reports:
-            self._collector.collect_row(self)
-            sim.settle()
-            herd.catch_up()
+            self._settle()
         if HAS_CLOCK:
             self._pass_time(sim.step)
 

@@ -4,9 +4,9 @@ import gc
 import mmap
 import os
 import sys
+import threading
 import weakref
 from contextlib import suppress
-from typing import ClassVar
 
 import numpy as np
 import psutil
@@ -64,27 +64,14 @@ def grown(array: np.ndarray, length: int, purpose: str) -> np.ndarray:
 class Pool:
     """The memory behind State.nodes and State.leaves."""
 
-    _all: ClassVar["weakref.WeakSet[Pool]"] = weakref.WeakSet()
-    _in_use = 0  # bytes, when garbage was last collected
-
     def __init__(self, s: State, blocks: int) -> None:
-        Pool._free_unused()
         self._s, self._map = s, _mapped(_whole_pages(blocks))
         self._publish()
-        Pool._all.add(self)
+        _pools.add(self)
 
-    @classmethod
-    def _free_unused(cls) -> None:
-        """A Mesa model and its agents refer to each other, so only Python's collector frees them.
-
-        That counts objects and cannot see these bytes. So it is run whenever they have doubled.
-        """
-        size = sum(len(pool._map) for pool in cls._all)
-        if size > 2 * cls._in_use + _IDLE_POOLS:
-            gc.collect()
-            cls._in_use = sum(len(pool._map) for pool in cls._all)
-        else:
-            cls._in_use = min(cls._in_use, size)
+    @property
+    def size(self) -> int:
+        return len(self._map)
 
     def grow(self, blocks: int) -> None:
         s, size = self._s, _whole_pages(blocks)
@@ -101,6 +88,32 @@ class Pool:
     def _publish(self) -> None:
         self._s.leaves = np.frombuffer(self._map, LEAF)
         self._s.nodes = np.frombuffer(self._map, np.int32).reshape(-1, BRANCHES)
+
+
+class _Pools:
+    """Frees the pools of finished models.
+
+    A Mesa model and its agents refer to each other, so only Python's collector can. That counts
+    objects and does not see these bytes, so it is run here whenever they have doubled.
+    """
+
+    def __init__(self) -> None:
+        self._members: weakref.WeakSet[Pool] = weakref.WeakSet()
+        self._lock, self._in_use = threading.RLock(), 0
+
+    def add(self, pool: Pool) -> None:
+        with self._lock:
+            if (size := self._size()) > 2 * self._in_use + _IDLE_POOLS:
+                gc.collect()
+                self._in_use = self._size()
+            self._in_use = min(self._in_use, size)
+            self._members.add(pool)
+
+    def _size(self) -> int:
+        return sum(pool.size for pool in self._members)
+
+
+_pools = _Pools()
 
 
 def _whole_pages(blocks: int) -> int:

@@ -39,6 +39,21 @@ class Provenance:
         """The changes, as part of a sentence."""
         return "; ".join(f"{what} (first at step {step:,})" for what, step in self.changes.items())
 
+    def check_code(self, supplied: set[str]) -> None:
+        """Refuse to go on without a class whose code has been part of the run."""
+        for owner in sorted(self.overrides.keys() - supplied, reverse=True):
+            if owner == MODEL:
+                raise InputError(
+                    f"this world was stepped by {self.model_type or 'a function of its own'}, whose "
+                    "code is needed to go on. Pass the simulation to that class or, to do without, "
+                    "to ecosim.Ecosystem."
+                )
+            kinds = " and ".join(self.animal_types.get(owner) or ["a subclass of Animal"])
+            raise InputError(
+                f"this world was run with {kinds}, whose code is needed to go on. Give its model "
+                "animal_types={SPECIES: CLASS}, with that class or, to do without, ecosim.Animal."
+            )
+
     def note_animal_type(self, species: str, kind: type, methods: list[str]) -> None:
         if full_name(kind) not in self.animal_types.setdefault(species, []):
             self.animal_types[species].append(full_name(kind))

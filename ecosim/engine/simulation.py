@@ -21,7 +21,7 @@ from ecosim.engine.agenda import Agenda
 from ecosim.engine.configure import configure
 from ecosim.engine.legend import Legend
 from ecosim.engine.minds import Minds
-from ecosim.engine.provenance import GIVEN_MINDS, MODEL, PYTHON_TURNS, Provenance
+from ecosim.engine.provenance import GIVEN_MINDS, PYTHON_TURNS, Provenance
 from ecosim.engine.recorder import Recorder
 from ecosim.engine.room import Room
 from ecosim.engine.rules import calls, loop
@@ -86,6 +86,8 @@ class Simulation:
         scenario: Scenario,
         seed: int | None = None,
         minds: Mapping[str, Minds | str | Path] | None = None,
+        *,
+        settle: bool = True,
     ) -> None:
         self.allocate(scenario, checked_seed(seed))
         self.scenario = scenario
@@ -95,7 +97,8 @@ class Simulation:
         self._stock(minds or {})
         founding.populate(self)
         calls.write_row(self.state)
-        self.settle()
+        if settle:  # as in `advance`
+            self.settle()
 
     def allocate(self, settings: Scenario, seed: int) -> None:
         """The first half of making a world, new or restored: arrays with nothing in them."""
@@ -122,7 +125,7 @@ class Simulation:
         """Held by the thread that takes steps, so that others wait. Take it before `lock`."""
         self._is_advancing = self.has_python_turns = False
         self.with_classes: set[str] = set()
-        """The species for which a model has been given a class. No other may need one."""
+        """The keys of `provenance.overrides` for which a model has supplied a class."""
         self.python_turn: Callable[[int], None] = _nothing
         """Takes the turn of the animal in a slot, for species that are marked as scripted."""
         self.on_change: Callable[[], None] = _nothing
@@ -226,7 +229,7 @@ class Simulation:
             if self._is_advancing:
                 raise EcosimError("a step is under way, in a turn that called this or in a thread")
             if self.provenance.overrides:
-                self._check_classes()
+                self.provenance.check_code(self.with_classes)
             if agenda.next_step < until:
                 agenda.check_until(until)
                 if agenda.next_step == s.step and not (may_end and self.extinct):
@@ -261,14 +264,6 @@ class Simulation:
                 reason = advance(s, until, effort, may_end)
         finally:
             self._is_advancing = self.has_python_turns = False
-
-    def _check_classes(self) -> None:
-        for name in self.provenance.overrides.keys() - self.with_classes - {MODEL}:
-            kinds = " and ".join(self.provenance.animal_types.get(name) or ["a subclass of Animal"])
-            raise InputError(
-                f"this world was run with {kinds}, whose code is needed to go on. Give its model "
-                "animal_types={SPECIES: CLASS}, with that class or, to do without, ecosim.Animal."
-            )
 
     @locked
     def make_room(self, *, slots: int = 0, blocks: int = 0, views: int = 0) -> None:

@@ -133,10 +133,12 @@ def groups_in(settings: "Scenario", events: Sequence[Event], start: int = 0) -> 
 
 def check_schedule(scenario: "Scenario") -> None:
     """Refuse an invalid event, and repeats that clash before the scenario's last step."""
+    last = scenario.steps
+    end = last + any(event.immediate and event.next_at(last) == last for event in scenario.events)
     for group in groups_in(scenario, scenario.events).values():
-        clash = group.first_clash(scenario, 0)
-        if clash is None or clash.step >= scenario.steps:
-            is_safe = group.is_safe_in_any_order(scenario)  # then only the extremes were tried
-            clash = group.follow(scenario, 0, repeats=False) if clash or is_safe else None
+        is_safe = group.is_safe_in_any_order(scenario)
+        clash = None if is_safe else group.follow(scenario, 0)
+        if is_safe or (clash and clash.step >= end):  # some values have not been tried at all
+            clash = group.follow(scenario, 0, repeats=False)
         if clash:
             raise InputError(clash.message)

@@ -114,7 +114,7 @@ def test_agent_rows_are_labelled_with_their_step(drive):
 
 
 @pytest.mark.parametrize("every", [1, 7])
-@pytest.mark.parametrize("pause", [20, 21])
+@pytest.mark.parametrize("pause", [0, 20, 21])
 def test_reporters_agree_with_the_engine_around_an_intervention(every, pause):
     options = {"model_reporters": {"count": lambda m: len(m.agents)}}
     model = meadow(pause, **options, **{"record.every": every})
@@ -296,6 +296,7 @@ def test_signals_tell_of_every_birth_and_death(drive):
     from mesa.experimental.mesa_signals import ModelSignals
 
     options = {"scenario": "predator-prey", "rng": 1, "record.pedigree": True}
+    options |= {"species.fox.founders": 400, "species.rabbit.body.start_energy": 400}
     model, control = ecosim.Ecosystem(**options), ecosim.Ecosystem(**options)
     added, removed = {}, []
 
@@ -308,8 +309,8 @@ def test_signals_tell_of_every_birth_and_death(drive):
 
     model.observe("agents", ModelSignals.AGENT_ADDED, on_added)
     model.observe("agents", ModelSignals.AGENT_REMOVED, on_removed)
-    DRIVES[drive](model, 600)
-    control.run(600)
+    DRIVES[drive](model, 60)
+    control.run(60)
     lives = model.pedigree().set_index("id")
     assert (lives.born == lives.died).any()  # some were eaten in the step of their birth
     assert added == {id_: (born, True) for id_, born in lives.born[lives.born > 0].items()}

@@ -1,6 +1,7 @@
 """What Mesa users do out of habit works, and leaves Mesa and the engine in agreement."""
 
 import gc
+import inspect
 import weakref
 
 import mesa
@@ -176,7 +177,7 @@ def test_a_model_subclass_with_its_own_step_and_collector():
 
 def test_batch_run_varies_settings():
     parameters = {"scenario": ecosim.Scenario.load("meadow"), "food.grass.rate": [0, 20]}
-    seeds = {"rng": [3]} if hasattr(mesa.Model, "schedule_event") else {}
+    seeds = {"rng": [3]} if "rng" in inspect.signature(mesa.batch_run).parameters else {}
     parameters |= {} if seeds else {"rng": 3}
     rows = mesa.batch_run(
         ecosim.Ecosystem, parameters, max_steps=30, display_progress=False, **seeds
