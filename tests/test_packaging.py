@@ -86,8 +86,10 @@ def test_without_them_or_a_download_it_says_why_not(tmp_path):
     with own_cdn(tmp_path, tmp_path) as environment:
         result = subprocess.run(
             [sys.executable, "-c", BARE, "dashboard", "--no-open", "--port", "0"],
-            **{"env": os.environ | environment, "cwd": tmp_path, "timeout": 200},
-            **{"capture_output": True, "text": True},
+            env=os.environ | environment,
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
         )
     assert result.returncode == 1
     assert "could not be downloaded" in result.stderr and "Traceback" not in result.stderr

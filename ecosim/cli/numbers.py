@@ -18,7 +18,7 @@ class Command(TyperCommand):
                 try:
                     _check(text)
                 except ValueError as error:
-                    raise typer.BadParameter(str(error), ctx, flag) from None
+                    raise typer.BadParameter(str(error), ctx, param_hint=flag.opts) from None
         return super().parse_args(ctx, args)
 
 

@@ -33,7 +33,7 @@ class Cluster(Workers):
     def __init__(self, scheduler: Any) -> None:
         self._chosen_wait = _chosen_wait()
         self._borrowed = isinstance(scheduler, distributed.Client)
-        self._client = scheduler if self._borrowed else _connect(scheduler)
+        self._client: Any = scheduler if self._borrowed else _connect(scheduler)
         self._address = self._client.scheduler.address
         self._calls: dict[Future[Any], tuple[distributed.Future, Future[None]]] = {}
         self._addresses_seen: set[str] = set()

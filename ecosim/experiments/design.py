@@ -102,7 +102,8 @@ class Design:
                 yield f"the order of {table}", first, second
 
     def _contents(self, arm: Arm) -> dict[str, Any]:
-        data = self.scenario(arm).to_dict() | {"description": ""}
+        data = self.scenario(arm).to_dict()
+        del data["description"]
         if text := data["world"].get("map"):
             data["world"]["map"] = sha256(text.encode()).hexdigest()
         for species in data["species"].values():

@@ -1,5 +1,6 @@
 """An experiment as its author writes it: in a file, in flags or in Python."""
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -9,9 +10,9 @@ from pydantic import field_validator, model_validator
 from ecosim.errors import InputError
 from ecosim.experiments.map_files import MAP_FILE, files_named
 from ecosim.paths import user_path
-from ecosim.scenario import Scenario, read_toml
+from ecosim.scenario import Scenario, parse_list, parse_value, read_toml
 from ecosim.scenario.fields import MAX_STEPS, Table, setting
-from ecosim.scenario.files import locate, overlay
+from ecosim.scenario.files import locate, overlay, read_text
 from ecosim.scenario.numbers import parse_float, separator_advice
 from ecosim.scenario.problems import validated
 
@@ -41,6 +42,12 @@ class Experiment(Table):
     sample: dict[str, Any] = setting({}, 'For each sampled setting, [LOW, HIGH] or with "log".')
     arms: dict[str, dict[str, Any]] = setting({}, "Settings, and perhaps a scenario, by name.")
     maps: dict[str, str] = setting({}, "The text of map files, by path. These are then not read.")
+
+    @field_validator("format")
+    @classmethod
+    def _upgrade(cls, _: int) -> int:
+        """Format 2 only adds entries."""
+        return FORMAT
 
     @field_validator("vary")
     @classmethod
@@ -111,6 +118,7 @@ def read_experiment(
             path = found
             data = dict(validated(Experiment, _normalised(written, found.parent), path))
             data["name"] = data["name"] or found.stem
+            _check_commas(data["vary"], path)
     entries = _normalised({k: v for k, v in given.items() if v is not None})
     named_anew = files_named(entries)
     if "maps" in data:
@@ -123,6 +131,17 @@ def read_experiment(
 
 
 _EXPERIMENT_KEYS = Experiment.model_fields.keys() - Scenario.model_fields.keys()
+
+
+def _check_commas(vary: dict[str, Any], path: Path) -> None:
+    """TOML takes [1,500, 2,250] for four values, where its author may mean two."""
+    for typed in re.findall(r"\[([-\d\s.,]+)\]", read_text(path)):
+        for key, values in vary.items():
+            if parse_value(f"[{typed}]") == values:
+                try:
+                    parse_list(typed)
+                except InputError as error:
+                    raise InputError(f"{path}: vary: {key}: {error}") from None
 
 
 def _replaced(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:

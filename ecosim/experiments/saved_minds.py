@@ -28,8 +28,8 @@ class SavedMinds:
 
     def _sound(self, original: str, offered: Mapping[str, str]) -> Path | None:
         check = self._originals[original]
-        others = (path for path, theirs in offered.items() if theirs == check)
-        for path in map(Path, (*storage.names(self._copies[original], check), original, *others)):
+        others = [original, *(path for path, theirs in offered.items() if theirs == check)]
+        for path in (*storage.names(self._copies[original], check), *map(Path, others)):
             with suppress(OSError):  # such as in the home folder of whoever ran the sweep
                 if path.is_file() and digest(path) == check:
                     return path

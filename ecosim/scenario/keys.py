@@ -31,7 +31,7 @@ def parse_list(text: str) -> list[Any]:
     if has_doubtful_comma(text):
         raise InputError(
             f"{text} is ambiguous, as a comma may part two values or lie within a number. "
-            f'Either {COMMA_ADVICE}, or put a space after each comma and quote it all: "KEY=1, 500"'
+            f'Either {COMMA_ADVICE}, or put a space after each comma (in a flag: "KEY=1, 500")'
         )
     if isinstance(values := parse_value(f"[{text}]"), list):
         return values

@@ -110,6 +110,13 @@ def test_an_experiment_file_is_refused_with_the_cause(text, tmp_path):
         sweep("e.toml", workers=1)
 
 
+@pytest.mark.parametrize("values", ["1,500", "1,500, 2,250", "1,000, 2,000"])
+def test_a_files_list_with_commas_in_its_numbers_is_refused(values, tmp_path):
+    (tmp_path / "e.toml").write_text(f"[vary]\nsteps = [{values}]\n")
+    with pytest.raises(InputError, match=COMMA):
+        sweep("e.toml", workers=1)
+
+
 @pytest.mark.parametrize(
     "text",
     [
