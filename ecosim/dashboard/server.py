@@ -18,6 +18,7 @@ from ecosim.dashboard.folders import DEFAULT_FOLDER
 from ecosim.dashboard.guard import Guard, is_loopback
 from ecosim.dashboard.world import Source, World
 from ecosim.errors import EcosimError, InputError
+from ecosim.paths import user_path
 
 LOOPBACK = "127.0.0.1"
 FIRST_PORT, PORTS_TRIED = 8765, 20
@@ -62,7 +63,7 @@ def serve(
     """
     rehearse(World.open(source, seed))
     with _listen(host, port) as listener:
-        app = Guard(_solara_app(source, seed, Path(folder)), _names(host))
+        app = Guard(_solara_app(source, seed, user_path(folder)), _names(host))
         config = uvicorn.Config(
             app,
             log_level="warning",

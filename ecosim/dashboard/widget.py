@@ -13,7 +13,7 @@ import traitlets
 from ecosim.dashboard.desk import Desk
 from ecosim.dashboard.folders import DEFAULT_FOLDER
 from ecosim.dashboard.wire import encode
-from ecosim.dashboard.world import Source, World
+from ecosim.dashboard.world import Source, World, require_no_code
 from ecosim.paths import user_path
 
 _PANELS = ("animal", "settings", "intervene", "files", "scenarios")
@@ -74,6 +74,7 @@ def Dashboard(
 
     Runs are saved in `folder` and opened from it, and nowhere else.
     """
+    require_no_code(source)  # here, as an error in drawing would only be shown
     element = _Dashboard(source, seed, user_path(folder).absolute(), fullscreen)
     element._ipython_display_ = partial(_display_bare, element)
     return element

@@ -35,6 +35,15 @@ def is_run_folder(source: Source) -> bool:
         return False
 
 
+def require_no_code(source: Source) -> None:
+    """Refuse a run or a model whose steps need its own Python code."""
+    if isinstance(source, Run):
+        source.require_no_code(_TOOL)
+    elif isinstance(sim := getattr(source, "simulation", source), Simulation):
+        held = {} if source is sim else python_side.inventory(source)
+        python_side.require_no_code(sim.provenance, held, "this model", _TOOL)
+
+
 @dataclass(eq=False)
 class World:
     """The rows of its run are in the simulation's origin, then in `spool`, and then in it."""
@@ -66,16 +75,12 @@ class World:
         if seed not in (None, source.seed):
             raise InputError(f"this run has the seed {source.seed}, so it cannot take {seed}")
         limits.check_size(source.scenario)
+        require_no_code(source)
         if isinstance(source, Run):
-            source.require_no_code(_TOOL)
             return cls._around(source.simulation())
-        if source is sim:
-            python_side.require_no_code(sim.provenance, {}, "this simulation", _TOOL)
-            return cls._around(copy.deepcopy(sim))
-        python_side.require_no_code(
-            sim.provenance, python_side.inventory(source), "this model", _TOOL
-        )
-        return replace(cls._around(copy.deepcopy(sim)), collected=reported.collected_by(source))
+        world = cls._around(copy.deepcopy(sim))
+        world.collected = {} if source is sim else reported.collected_by(source)
+        return world
 
     @classmethod
     def _around(cls, sim: Simulation) -> "World":

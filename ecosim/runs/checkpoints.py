@@ -1,5 +1,7 @@
 """A run's checkpoint: the engine's snapshot, with copies of the manifest and the scenario file."""
 
+import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +17,12 @@ _RECORDS = ("rows", "graves", "grave_genes")  # the Parquet files hold these
 _BYTES_PER_SECOND = 200e6
 
 
-def write_checkpoint(
-    path: Path, sim: Simulation, manifest: Manifest, tables: dict[str, Any]
-) -> None:
+def write_checkpoint(path: Path, sim: Simulation, manifest: Manifest, scenario_text: str) -> None:
     archive = sim.snapshot()
     archive.arrays |= {name: archive.arrays[name][:0] for name in _RECORDS}
     archive.header |= {
         "run": manifest.model_dump(mode="json"),
-        "scenario_file": tables,
+        "scenario_file": scenario_text,
         "scenario": relocated(sim.scenario).to_dict(),
         "settings": relocated(sim.settings).to_dict(),
     }
@@ -48,7 +48,9 @@ def read_checkpoint(path: Path) -> tuple[Archive, Manifest]:
 
 def scenario_tables(archive: Archive) -> Any:
     """The copy of the scenario file. In format 1, the engine's own scenario was the same."""
-    return archive.header.get("scenario_file", archive.header.get("scenario"))
+    with suppress(KeyError, TypeError, AttributeError, tomllib.TOMLDecodeError):
+        return tomllib.loads(archive.header["scenario_file"])
+    return archive.header.get("scenario")
 
 
 def restore(path: Path, manifest: Manifest, scenario: Scenario) -> tuple[Simulation, Manifest]:

@@ -55,7 +55,7 @@ class _Mender:
             archive, self._spare = checkpoints.read_checkpoint(path)
             self._spare_tables = checkpoints.scenario_tables(archive)
         self._manifest = self._sound_manifest()
-        self._tables, self._scenario = self._sound_scenario()
+        self._scenario = self._sound_scenario()
         final = [entry for parts in tables(path, self._manifest) for entry in parts.final()]
         self._drafts = {
             file: draft / file.relative_to(path) for file, part in final if damage(file, part)
@@ -88,18 +88,18 @@ class _Mender:
         files = [entry for parts in tables(self._path, manifest) for entry in parts.files()]
         return sum(bool(damage(*entry)) for entry in files) / len(files) if files else 1.0
 
-    def _sound_scenario(self) -> tuple[dict[str, Any], Scenario]:
+    def _sound_scenario(self) -> Scenario:
         path, manifest, spare = self._path, self._manifest, self._spare_tables
         with suppress(DamageError):
-            return recipe.read_tables(path, manifest), recipe.read_scenario(path, manifest)
+            return recipe.read_scenario(path, manifest)
         if not isinstance(spare, dict) or recipe.digest(spare) != manifest.scenario_digest:
             raise InputError(
                 f"{path} has neither a sound {recipe.SCENARIO} nor a sound checkpoint. "
                 f"Run the scenario again, with --seed {manifest.seed}."
             )
         self.lost.append(path / recipe.SCENARIO)
-        spare = {**spare, "steps": max(spare.get("steps", 0), manifest.step)}
-        return spare, Scenario.stored(spare, path)
+        spare["steps"] = max(spare.get("steps", 0), manifest.step)
+        return Scenario.stored(spare, path)
 
     def _last_step(self) -> tuple[Simulation, Replay] | None:
         """The simulation at the last step, if the checkpoint or the rows of that step are lost."""
@@ -135,7 +135,7 @@ class _Mender:
             file.parent.mkdir(exist_ok=True)
             draft.rename(file)
         if path / recipe.SCENARIO in self.lost:
-            recipe.write_scenario(path, self._tables, manifest)
+            recipe.write_scenario(path, self._spare_tables, manifest)
         if self._end:
             sim, replay = self._end
             writer = Writer(path, sim, manifest)

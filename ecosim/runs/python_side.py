@@ -123,8 +123,8 @@ def require_no_code(provenance: Provenance, saved: Inventory, place: object, too
     attached = (name for name in saved if name == _SCHEDULED or name.endswith(".step"))
     if code := code_in_steps(provenance) or next(attached, None):
         raise InputError(
-            f"{place} was run with {code}, and {tool} cannot run that code. Go on in Python: "
-            "ecosim.load(DIR).model(...) takes animal_types and model_type."
+            f"{place} was run with {code}, and {tool} cannot run that code. Go on in Python, "
+            "where Run.model takes animal_types and model_type, and SolaraViz shows any model."
         )
 
 

@@ -212,8 +212,15 @@ class Run:
 
         given = {"model_type": model_type, **options}
         python_side.require_classes(self.provenance, given, self.path)
-        model = (model_type or Ecosystem)(self.simulation(), **options)
+        sim = self.simulation()
+        revision = sim.revision
+        model = (model_type or Ecosystem)(sim, **options)
         python_side.require_same(self._manifest.not_stored, model, self.path)
+        if model.simulation is not sim or sim.revision != revision:
+            raise InputError(
+                f"{self.path} cannot be restored exactly: a subclass's __init__ changes the world. "
+                "Given a Simulation, it should pass that on to Ecosystem and leave it as it is."
+            )
         return model
 
     def minds(self, species: str | None = None, *, innate: bool = False) -> Minds:

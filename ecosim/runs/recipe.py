@@ -107,23 +107,15 @@ def write_total(path: Path, steps: int, manifest: Manifest) -> None:
         write_scenario(path, {**tables, "steps": steps}, manifest)
 
 
-def read_tables(path: Path, manifest: Manifest) -> dict[str, Any]:
-    """The folder's scenario file, if nothing but its length has changed since the run began."""
+def read_scenario(path: Path, manifest: Manifest) -> Scenario:
+    """The folder's scenario, if nothing but its length has changed since the run began."""
     file = path / SCENARIO
     try:
         if digest(tables := read_toml(file)) != manifest.scenario_digest:
             raise InputError(f"{file} is damaged, or was edited after the run began")
-    except InputError as error:
-        raise repairable(path, str(error)) from None
-    return tables
-
-
-def read_scenario(path: Path, manifest: Manifest) -> Scenario:
-    tables = read_tables(path, manifest)
-    try:
         return Scenario.stored(tables, path)
     except InputError as error:
-        raise repairable(path, f"{path / SCENARIO}: {error}") from None
+        raise repairable(path, str(error)) from None
 
 
 def digest(tables: dict[str, Any]) -> str:

@@ -43,7 +43,7 @@ def run(
             made = [path / item.relative_to(draft) for item in draft.rglob("*")]
             publish(draft, path)
         with _undone_on_failure(made), _resumable(path):
-            sim = Simulation(recipe.relocated(scenario, path.absolute()), seed)
+            sim = Simulation(scenario, seed)
         with _resumable(path):
             run_to_end(Writer(path, sim, manifest), progress, observer)
     return Run(path, sim.raster())

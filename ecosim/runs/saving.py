@@ -66,5 +66,10 @@ def store(
         for batch in chain(taken, [records.peek(sim)]):
             writer.append(batch)
         writer.commit(StopReason.EXTINCT if sim.extinct else StopReason.SAVED)
+        if manifest.ends_in_step(sim.state.every) and not (sim.state.in_step or origin):
+            raise InputError(
+                "this simulation has handed its earlier rows to a run folder, so it cannot be "
+                "saved by itself. Load that folder when its run is over."
+            )
         publish(draft, path)
         return Run(path, sim.raster())

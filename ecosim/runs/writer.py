@@ -17,14 +17,15 @@ from ecosim.runs import records
 from ecosim.runs.checkpoints import write_checkpoint
 from ecosim.runs.manifest import Manifest, StopReason
 from ecosim.runs.parts import tables
-from ecosim.runs.recipe import read_tables
+from ecosim.runs.recipe import SCENARIO
 
 
 class Writer:
     def __init__(self, path: Path, sim: Simulation, manifest: Manifest) -> None:
         self.path, self.sim, self.manifest = path, sim, manifest
         self.tables = tables(path, manifest)
-        self._scenario = read_tables(path, manifest)
+        self._scenario_text = (path / SCENARIO).read_text(encoding="utf-8-sig")
+        self._event_count = len(sim.scenario.events)
 
     def append(self, finished: Iterable[pa.Table]) -> None:
         """Write finished rows of the time series and of the pedigree."""
@@ -41,7 +42,7 @@ class Writer:
     def commit(self, reason: StopReason | None = None) -> None:
         """Make the folder stand at the simulation's step. Its finished rows must be written."""
         manifest, sim = self.manifest, self.sim
-        if len(sim.scenario.events) != len(self._scenario.get("events", ())):
+        if len(sim.scenario.events) != self._event_count:
             sim.note_change("an observer intervened")
         with uninterrupted():
             manifest.note_provenance(sim.provenance)
@@ -55,7 +56,7 @@ class Writer:
                     with suppress(PermissionError):  # it is not listed, so it can wait
                         despite_readers(file.unlink)
         spare = manifest.model_copy(update={"stop_reason": reason})
-        write_checkpoint(self.path, sim, spare, self._scenario)
+        write_checkpoint(self.path, sim, spare, self._scenario_text)
         if reason:
             manifest.stop_reason = reason
             manifest.write(self.path)

@@ -16,7 +16,7 @@ from run_folders import SEED, assert_holds, command, contents, small, undisturbe
 
 import ecosim
 from ecosim import Ecosystem, InputError, Scenario, runs
-from ecosim.dashboard import downloads, folders
+from ecosim.dashboard import Dashboard, downloads, folders
 from ecosim.dashboard.world import World
 from ecosim.experiments.commands import run_recipe
 
@@ -177,6 +177,13 @@ def test_a_harvest_between_steps_is_recorded_and_named():
         downloads.prepare(World.open(model), "scenario")
 
 
+def test_a_simulation_that_lacks_its_earlier_rows_is_not_saved():
+    seen = []
+    runs.run(small(), SEED, "run", observer=lambda sim: seen.append(sim) or 400)
+    with pytest.raises(InputError, match="earlier rows"):
+        runs.save(seen[0], "rest")
+
+
 def test_an_observer_that_intervenes_is_recorded():
     def cull(sim):
         sim.intervene("cull", fraction=0.5)
@@ -200,6 +207,8 @@ def test_nothing_goes_on_without_a_subclass(kind, options, name, steps):
     before = contents(run.path)
     for attempt in (
         run.model,
+        lambda: run.simulation().run(1),
+        lambda: Dashboard(model),
         *(lambda x=x: World.open(x) for x in (run, model, model.simulation)),
     ):
         with pytest.raises(InputError, match=name):
@@ -213,6 +222,16 @@ def test_nothing_goes_on_without_a_subclass(kind, options, name, steps):
     again.run(30)
     model.run(30)
     assert_holds(runs.save(again, "again"), model.simulation)
+
+
+def test_a_subclass_that_sets_up_its_world_does_not_do_so_twice():
+    class Fed(Ecosystem):
+        def __init__(self, *arguments):
+            super().__init__(*arguments)
+            self.agents.set("energy", 90)
+
+    with pytest.raises(InputError, match="__init__ changes the world"):
+        runs.save(after(10, Fed), "run").model(Fed)
 
 
 def test_a_step_given_to_one_model_counts_as_a_subclass():
