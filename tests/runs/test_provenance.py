@@ -234,6 +234,16 @@ def test_a_subclass_that_sets_up_its_world_does_not_do_so_twice():
         runs.save(after(10, Fed), "run").model(Fed)
 
 
+@pytest.mark.skipif(not hasattr(mesa.Model, "schedule_event"), reason="needs Mesa 3.5")
+def test_nothing_goes_on_without_a_scheduled_call():
+    model = after(5)
+    model.schedule_event(model.remove_all_agents, at=8)
+    run = runs.save(model, "run")
+    for attempt in (run.model, lambda: runs.resume("run", 10), lambda: World.open(model)):
+        with pytest.raises(InputError, match="scheduled with Mesa"):
+            attempt()
+
+
 def test_a_step_given_to_one_model_counts_as_a_subclass():
     model = after(0)
     model.step = lambda: Ecosystem.step(model)
