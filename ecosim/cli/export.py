@@ -65,7 +65,7 @@ def export(
         out = check_output(out, force)
     elif what == "minds":
         raise InputError("minds go to a file: add --out FILE, such as --out minds.npz")
-    if isinstance(stored, Run) and what == "minds":
+    if out and isinstance(stored, Run) and what == "minds":
         minds = stored.minds(species, innate=innate)
         minds.save(out, force)
         say(f"Wrote {len(minds):,} minds to {out}", aside=True)
