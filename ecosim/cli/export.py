@@ -67,7 +67,7 @@ def export(
         raise InputError("minds go to a file: add --out FILE, such as --out minds.npz")
     if out and isinstance(stored, Run) and what == "minds":
         minds = stored.minds(species, innate=innate)
-        minds.save(out, force)
+        minds.save(str(out), force)
         say(f"Wrote {len(minds):,} minds to {out}", aside=True)
         return
     table: Any = _table(stored, what, columns) if isinstance(stored, Run) else stored.runs

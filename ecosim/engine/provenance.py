@@ -43,10 +43,10 @@ class Provenance:
         """Refuse to go on without a class whose code has been part of the run."""
         for owner in sorted(self.overrides.keys() - supplied, reverse=True):
             if owner == MODEL:
+                kind = self.model_type or "a function of its own"
                 raise InputError(
-                    f"this world was stepped by {self.model_type or 'a function of its own'}, whose "
-                    "code is needed to go on. Pass the simulation to that class or, to do without, "
-                    "to ecosim.Ecosystem."
+                    f"this world was stepped by {kind}, whose code is needed to go on. Pass the "
+                    "simulation to that class or, to do without, to ecosim.Ecosystem."
                 )
             kinds = " and ".join(self.animal_types.get(owner) or ["a subclass of Animal"])
             raise InputError(

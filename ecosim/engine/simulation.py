@@ -152,8 +152,8 @@ class Simulation:
     def _stock(self, given: Mapping[str, Minds | str | Path]) -> None:
         sources: dict[int, Minds | str | Path | None]
         sources = {k: kind.minds for k, kind in enumerate(self.settings.species.values())}
-        for name, source in given.items():
-            sources[self.legend.species_index(name)] = source
+        sources |= {self.legend.species_index(name): source for name, source in given.items()}
+        if given:
             self.note_change(GIVEN_MINDS)
         for index, source in sources.items():
             if source is not None:
@@ -307,7 +307,7 @@ class Simulation:
     def intervene(self, action: str, **details: Any) -> Event:
         """Make an event happen now, and add it to `scenario`. See `scenario.Event`.
 
-        The events that are scheduled for this step come first. If it is refused, nothing happens.
+        The events that are scheduled for this step happen too, unless it is refused.
         """
         if self.state.in_step:
             raise EcosimError("an intervention comes between steps, and a step is under way")
@@ -321,8 +321,14 @@ class Simulation:
         settings = interventions.settings_after(settings, event)
         clashes = self._agenda.clashes_after(event, settings)
         with uninterrupted():
-            self._carry_out([*batch, (event, settings)])
-            self._agenda.add(event, clashes)
+            if batch and event.action == "reseed":  # first, so that it reaches those events too
+                place, events = min(self._agenda.due(self.step)), list(self.scenario.events)
+                events.insert(place, event)
+                self._carry_out([(event, self.settings), *batch])
+                self.scenario = self.scenario.model_copy(update={"events": tuple(events)})
+            else:
+                self._carry_out([*batch, (event, settings)])
+                self._agenda.add(event, clashes)
         return event
 
     @locked

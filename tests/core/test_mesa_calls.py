@@ -62,6 +62,16 @@ def test_reseeding_reaches_actions_that_were_drawn_already():
     assert np.mean([a == b for a, b in zip(*places, strict=True)]) < 0.5  # by chance, a quarter
 
 
+def test_reseeding_reaches_an_event_that_is_due_at_its_step():
+    model, survivors = meadow(20, events=[{"step": 20, "action": "cull", "fraction": 0.5}]), []
+    for seed in (1, 2):
+        twin = copy.deepcopy(model)
+        twin.reset_rng(seed)
+        twin.step()
+        survivors.append(twin.agents.get("unique_id"))
+    assert survivors[0] != survivors[1] and len(survivors[1]) < 35
+
+
 def test_reseeding_replays_and_without_a_seed_starts_the_present_one_again():
     model = meadow(50)
     model.reset_rng(np.random.default_rng(3))

@@ -95,11 +95,23 @@ def test_minds_from_python_are_recorded_and_carried():
     assert [len(duplicate(sim).founding_minds["grazer"]) for duplicate in COPIES[:2]] == [50, 50]
 
 
-def test_subclasses_are_known_before_the_first_step():
-    class Harvested(ecosim.Ecosystem):
-        def step(self):
-            super().step()
+class Harvested(ecosim.Ecosystem):
+    def step(self):
+        super().step()
+        self.intervene("cull", fraction=0.01)
 
+
+def test_a_world_does_not_go_on_without_its_models_class():
+    twin = copy.deepcopy(Harvested("meadow", 1))
+    bare = copy.deepcopy(twin.simulation)
+    with pytest.raises(ecosim.InputError, match="Harvested"):
+        bare.run(1)
+    for driver in (twin.simulation, Harvested(bare)):
+        driver.run(1)
+    assert twin.steps == bare.step == 1
+
+
+def test_subclasses_are_known_before_the_first_step():
     provenance = Harvested(animal_types={"grazer": Chooser}).simulation.provenance
     assert provenance.model_type.endswith("Harvested") and provenance.replayable
     assert provenance.animal_types == {"grazer": ["dutiful.Chooser"]}
