@@ -33,7 +33,7 @@ class Cluster(Workers):
     def __init__(self, scheduler: Any) -> None:
         self._chosen_wait = _chosen_wait()
         self._borrowed = isinstance(scheduler, distributed.Client)
-        self._client: Any = scheduler if self._borrowed else _connect(scheduler)
+        self._client = _client_of(scheduler)
         self._address = self._client.scheduler.address
         self._calls: dict[Future[Any], tuple[distributed.Future, Future[None]]] = {}
         self._addresses_seen: set[str] = set()
@@ -125,7 +125,7 @@ class Cluster(Workers):
     def _lost(self) -> WorkersLostError:
         return WorkersLostError(
             f"lost the Dask scheduler at {self._address}, or it refused the work "
-            "(it needs ecosim installed too)"
+            "(it needs the same version of ecosim)"
         )
 
     def close(self) -> None:
@@ -149,7 +149,9 @@ def _span(seconds: int) -> str:
     return f"{seconds:,} s" if seconds % 3600 else f"{seconds // 3600:,} h"
 
 
-def _connect(scheduler: Any) -> distributed.Client:
+def _client_of(scheduler: Any) -> Any:
+    if isinstance(scheduler, distributed.Client):
+        return scheduler
     if isinstance(scheduler, str) and not scheduler.rpartition(":")[2].isdecimal():
         raise InputError(f"a scheduler's address is like tcp://127.0.0.1:8786, not {scheduler!r}")
     try:

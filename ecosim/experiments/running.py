@@ -184,22 +184,15 @@ def _result(future: "Future[Result]") -> Result:
     except WorkerDiedError as error:
         return Result.failure(error)
     except Exception as error:  # not the run's own, so the next would fare no better
-        raise EcosimError(f"a worker could not take on a run: {error}") from None
+        raise EcosimError(
+            f"a worker could not take on a run: {error}. Check that it has ecosim {VERSION}"
+        ) from None
 
 
 def _tasks(design: Design, finished: set[int]) -> Iterator[tuple[int, Task]]:
-    seeds = design.seeds()
+    seeds, series, assay = design.seeds(), design.experiment.series, design.experiment.assay
     for run in range(len(design)):
         if run not in finished:
             replicate, arm = divmod(run, len(design.arms))
             scenario = design.scenario(design.arms[arm]).to_dict()
-            yield (
-                run,
-                Task(
-                    scenario,
-                    seeds[replicate],
-                    design.experiment.series,
-                    VERSION,
-                    design.experiment.assay,
-                ),
-            )
+            yield run, Task(scenario, seeds[replicate], series, VERSION, assay)
