@@ -39,21 +39,22 @@ class Factor(NamedTuple):
     values: list[Any]
     places: np.ndarray
     """For each arm, the position of its value."""
+    arms: np.ndarray
+    """A row of arms for each value. Those in one column differ only in this factor."""
 
     @property
     def numeric(self) -> bool:
         return all(type(value) in (int, float) for value in self.values)
 
+    @property
+    def order(self) -> list[int]:
+        """The positions of the values: numbers from the least, and others as they were given."""
+        return np.argsort(self.values).tolist() if self.numeric else [*range(len(self.values))]
+
     def comparisons(self) -> Iterator[tuple[int, int]]:
         """The positions of each value and its reference: the next lower number, or the first."""
-        if not self.numeric:
-            return ((place, 0) for place in range(1, len(self.values)))
-        order = np.argsort(self.values).tolist()
-        return zip(order[1:], order, strict=False)
-
-    def arms_at(self, place: int) -> np.ndarray:
-        """The arms that have a value. The kth for one value differs only in it from another's."""
-        return np.flatnonzero(self.places == place)
+        order = self.order
+        return zip(order[1:], order if self.numeric else [0] * len(order), strict=False)
 
 
 def factors(sweep: Sweep) -> list[Factor]:
@@ -62,8 +63,11 @@ def factors(sweep: Sweep) -> list[Factor]:
     grid = {None: list(experiment.arms) or [""], **experiment.vary}
     shape = [*map(len, grid.values()), experiment.samples or 1]
     places = np.unravel_index(np.arange(len(sweep.design.arms)), shape)
-    every = (Factor(key, grid[key], at) for key, at in zip(grid, places, strict=False))
-    return [factor for factor in every if len(factor.values) > 1]
+    return [
+        Factor(key, values, at, np.argsort(at, kind="stable").reshape(len(values), -1))
+        for (key, values), at in zip(grid.items(), places, strict=False)
+        if len(values) > 1
+    ]
 
 
 class Levels(NamedTuple):

@@ -23,7 +23,12 @@ _INHERITANCES = {
     "Children do not: each force alone": (arms.LEARNING, arms.SELECTION),
 }
 _DASHES = ("-", "--")
-_KEY_LOOK: dict[str, Any] = {"loc": "outside upper center", "ncols": 2, "frameon": False}
+_KEY_LOOK: dict[str, Any] = {
+    "loc": "outside upper center",
+    "ncols": 2,
+    "frameon": False,
+    "fontsize": "small",
+}
 _MARKS = {INVADES: "+", REPELLED: "−"}
 _SHADES = LinearSegmentedColormap.from_list("growth", [style.ORANGE, "white", style.SKY])
 _STRONGEST = 4.0  # the factor of growth, or of decline, with the deepest shade

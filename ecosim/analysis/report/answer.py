@@ -20,7 +20,7 @@ _COURSES = {
     Verdict.STATIONARY: "settled at {}",
     Verdict.CYCLING: "cycled around a mean of {}",
     Verdict.DRIFTING: "averaged {} but had not settled",
-    Verdict.TOO_SHORT: "averaged {} (too short to tell if it settles)",
+    Verdict.TOO_SHORT: "averaged {}, over too short a time to tell if it settles",
     Verdict.RESCUED: "averaged {}, but only because the last animal was rescued",
 }
 _RANK_METHOD = (
@@ -67,7 +67,8 @@ def _answer(population: Population) -> Iterator[str]:
         where = f" in {arms.mention(arm)}" * (len(arms) > 1)
         yield f"{subject}{where} {_course(finding, interval=True)}."
     elif all(finding.extinct.all() for finding in findings.values()):
-        yield f"{subject} did not survive in any run of any arm."
+        lived = any(finding.lasted.any() for finding in findings.values())
+        yield f"{subject} {'died out in every run of every' if lived else 'was absent in every'} arm."
     elif np.isnan(means).all():
         yield f"The runs were too short to measure the {population.name}."
     elif np.nanmax(means) == np.nanmin(means):
@@ -88,8 +89,8 @@ def _extreme(population: Population, level: float) -> str:
 def _course(finding: Finding, interval: bool = False) -> str:
     """What a population did, to follow its name."""
     pool, risk = finding.capacity, finding.capacity.extinction
-    if finding.species in finding.regime.absent:
-        return "had no animals"
+    if not pool.survivors and not finding.lasted.any():
+        return "was absent"
     if not pool.survivors:
         return "died out" + " in every run" * (risk.runs > 1)
     if math.isnan(pool.mean):

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ecosim.analysis.report.exhibits import captioned
@@ -24,6 +23,13 @@ _MOST_VALUES_LISTED = 12
 _TITLES = ("name", "description")
 
 
+def _value_names(factor: Factor) -> list[str]:
+    """They are numbered if any read alike, as two maps of one size may."""
+    names = [value_name(factor.key, x) if factor.key else x for x in factor.values]
+    alike = len(set(names)) < len(names)
+    return [f"{name} (no. {k})" for k, name in enumerate(names, 1)] if alike else names
+
+
 class Arms:
     """An arm is known by its position in the design. Readers see that number, from 1."""
 
@@ -33,6 +39,7 @@ class Arms:
         self.positions = {arm.name: k for k, arm in enumerate(self.design.arms)}
         self.numbered = len(self.factors) > 1 or bool(self.ranges)
         """Whether an arm takes too many words to be called by its settings."""
+        self._value_names = {x.key: _value_names(x) for x in self.factors}
         self._scenario = max(self.design.bases, key=lambda base: len(base.species))
 
     def __len__(self) -> int:
@@ -46,8 +53,7 @@ class Arms:
         return [*(self.setting(x.key) for x in self.factors), *map(self.setting, self.ranges)]
 
     def value(self, factor: Factor, place: int) -> str:
-        value = factor.values[place]
-        return value if factor.key is None else value_name(factor.key, value)
+        return self._value_names[factor.key][place]
 
     def condition(self, factor: Factor, place: int) -> str:
         """Such as "grass supply = 5", or the name that the experiment gave."""
@@ -103,14 +109,14 @@ class Arms:
         runs = f"{counted(self.design.replicates, 'replicate')}"
         if len(self) == 1:
             return f"The experiment had {runs}."
+        kind = "every combination of" if len(parts) > 1 else "one for each of"
         return (
-            f"The experiment had {len(self):,} arms: {'every combination of ' * (len(parts) > 1)}"
+            f"The experiment had {len(self):,} arms, {kind} "
             f"{listed(parts)}. Each arm had {runs}, and every arm used the same seeds."
         )
 
     def _values(self, factor: Factor) -> str:
-        places = np.argsort(factor.values) if factor.numeric else range(len(factor.values))
-        values = [self.value(factor, place) for place in places]
+        values = [self.value(factor, place) for place in factor.order]
         if len(values) <= _MOST_VALUES_LISTED:
             return listed(values)
         return f"from {values[0]} to {values[-1]}"

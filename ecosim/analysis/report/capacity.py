@@ -24,7 +24,7 @@ from ecosim.analysis.report.section import Captioned, Section
 from ecosim.analysis.response import Factor, Levels, known_mean, rank_correlation
 
 _MOST_LINES, _MOST_ROWS = 6, 30
-_MOST_SETTINGS_DRAWN = 8
+_MOST_FIGURES = 8
 _X, _LINE = "x", "line"
 
 
@@ -52,7 +52,7 @@ class Population:
 
     def marginal_means(self, factor: Factor) -> np.ndarray:
         """The mean at each value, over those combinations of the rest that every value has."""
-        means = self.means[np.argsort(factor.places, kind="stable")].reshape(len(factor.values), -1)
+        means = self.means[factor.arms]
         return known_mean(means[:, np.isfinite(means).all(axis=0)].T)
 
     @cached_property
@@ -60,17 +60,15 @@ class Population:
         """The one that says most comes first."""
         arms = self.arms
         if arms.ranges:
-            return [self._scatter(key) for key in list(self.correlations)[:_MOST_SETTINGS_DRAWN]]
+            return [self._scatter(key) for key in list(self.correlations)[:_MOST_FIGURES]]
         numeric = sorted((x for x in arms.factors if x.numeric), key=lambda x: -len(x.values))
         lines = [self._lines(x) for x in numeric if len(arms) // len(x.values) <= _MOST_LINES]
         if lines:
             return lines
         if len(arms.factors) > 1:
             return [self._spreads()]
-        return [self._rows(self._table[k : k + _MOST_ROWS]) for k in self._pages()]
-
-    def _pages(self) -> range:
-        return range(0, min(len(self._table), _MOST_ROWS * _MOST_SETTINGS_DRAWN), _MOST_ROWS)
+        starts = range(0, len(self._table), _MOST_ROWS)[:_MOST_FIGURES]
+        return [self._rows(start) for start in starts]
 
     def _lines(self, factor: Factor) -> Captioned:
         values = [factor.values[factor.places[arm]] for arm in self.findings]
@@ -95,11 +93,15 @@ class Population:
         style.legend_below(ax.figure)
         return ax, f"The {self.name} against the {self.arms.setting(key)}. {self._marks()}"
 
-    def _rows(self, table: pd.DataFrame) -> Captioned:
+    def _rows(self, start: int) -> Captioned:
+        table, count = self._table[start : start + _MOST_ROWS], len(self._table)
+        some = f"arms {start + 1} to {start + len(table)} of {count:,}"
+        which = "each arm" if len(table) == count else some
         ax = plot_arms(table)
         ax.set_ylabel("")
-        hollow = " An open one has not settled." * bool(table["capacity"].isna().any())
-        return ax, f"The {self.name} in each arm. {self._marks()}{hollow}"
+        unsettled = table["capacity"].isna() & table["level"].notna()
+        hollow = " An open one has not settled." * bool(unsettled.any())
+        return ax, f"The {self.name} in {which}. {self._marks()}{hollow}"
 
     def _marks(self) -> str:
         bars = ", with its 95% interval" * bool(self._table["level_low"].notna().any())
@@ -108,11 +110,9 @@ class Population:
     def _spreads(self) -> Captioned:
         rows = []
         for factor in self.arms.factors:
-            places = np.argsort(factor.values) if factor.numeric else range(len(factor.values))
-            shown = places[:: -(-len(places) * len(self.arms.factors) // _MOST_ROWS)]
-            rows.append(
-                {self.arms.condition(factor, k): self.means[factor.arms_at(k)] for k in shown}
-            )
+            room = max(_MOST_ROWS // len(self.arms.factors), 2)
+            shown = factor.order[:: -(-len(factor.values) // room)]
+            rows.append({self.arms.condition(factor, k): self.means[factor.arms[k]] for k in shown})
         some = sum(map(len, rows)) < sum(len(factor.values) for factor in self.arms.factors)
         return plot_spreads(rows), (
             f"The {self.name} at {'some values' if some else 'each value'} of each setting. A dot "

@@ -73,7 +73,7 @@ def _paired(population: Population) -> list[Section]:
 def _effects(arms: Arms, levels: np.ndarray) -> pd.DataFrame:
     rows = [
         {"Change": _change(arms, factor, place, reference)}
-        | _cells(levels[:, factor.arms_at(place)] - levels[:, factor.arms_at(reference)])
+        | _cells(levels[:, factor.arms[place]] - levels[:, factor.arms[reference]])
         for factor in arms.factors
         for place, reference in factor.comparisons()
     ]
@@ -89,7 +89,7 @@ def _pairs(arms: Arms, levels: np.ndarray) -> pd.DataFrame:
         }
         for factor in arms.factors
         for place, reference in factor.comparisons()
-        for arm, other in zip(factor.arms_at(place), factor.arms_at(reference), strict=True)
+        for arm, other in zip(factor.arms[place], factor.arms[reference], strict=True)
     ]
     return pd.DataFrame(rows)
 

@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 import matplotlib as mpl
 import pandas as pd
 from markupsafe import Markup
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.collections import PathCollection, PolyCollection
+from matplotlib.collections import Collection
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from ecosim.analysis.plots import style
@@ -20,7 +22,7 @@ from ecosim.analysis.plots import style
 MOST_TABLE_ROWS = 300
 # The browser draws the text, so that a name shows in any script for which the reader has a font.
 _SVG: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "ecosim"}
-_MANY_SHAPES, _DPI = (PathCollection, PolyCollection), 200  # these are far smaller as pixels
+_MOST_VECTOR_POINTS, _DPI = 1000, 200
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 # Widths in letters of a table's type.
 _PHONE, _SHEET, _LONGEST_WORD, _GAP = 42, 84, 16, 2
@@ -38,14 +40,20 @@ def picture(drawing: Figure | Axes) -> Picture:
     figure: Any = drawing.figure
     figure.set_figwidth(min(figure.get_figwidth(), style.PANEL_INCHES[0]))
     texts = [text for text in figure.findobj(Text) if text.get_visible() and text.get_text()]
-    for shapes in figure.findobj(lambda artist: isinstance(artist, _MANY_SHAPES)):
-        shapes.set_rasterized(True)
+    for artist in figure.findobj(_is_smaller_as_pixels):
+        artist.set_rasterized(True)
     file = io.BytesIO()
     with warnings.catch_warnings(), mpl.rc_context(_SVG):
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         figure.savefig(file, format="svg", dpi=_DPI, bbox_inches="tight", metadata=_NO_METADATA)
     source = f"data:image/svg+xml;base64,{base64.b64encode(file.getvalue()).decode()}"
     return Picture(source, [text.get_text() for text in texts])
+
+
+def _is_smaller_as_pixels(artist: Artist) -> bool:
+    if isinstance(artist, Line2D):
+        return len(artist.get_path()) > _MOST_VECTOR_POINTS
+    return isinstance(artist, Collection)
 
 
 def captioned(table: pd.DataFrame, caption: str) -> pd.DataFrame:

@@ -64,12 +64,11 @@ def run_sections(run: Run) -> list[Section]:
 
 def _opening(run: Run, findings: list[Finding], overview: Overview) -> Opening:
     species = [finding for finding in findings if finding.species != ALL_ANIMALS]
-    answer = [" ".join(_story(finding, run)) for finding in species] or ["It had no animals."]
+    answer = [" ".join(_story(finding, run)) for finding in species]
     more = f"To estimate it from many runs, use: {capacity_command(run)}"
-    answer.append(
-        "One run does not give the carrying capacity, since chance makes each run differ. "
-        + more * (run.replayable is not False)
-    )
+    caution = "One run does not give the carrying capacity, since chance makes each run differ."
+    caution += f" {more}" * (run.replayable is not False)
+    answer.append(caution if species else "This world had no animals.")
     if len(findings) == 1:
         figure = _counts(run, findings[0])
     else:
