@@ -38,13 +38,13 @@ def test_every_kind_of_report_reads_without_a_manual(drought, grid):
         assert_reads_without_a_manual(Page(source.path / "report.html"))
 
 
-@pytest.mark.parametrize("kind", ["run", "sweep"])
+@pytest.mark.parametrize("kind", ["run", "sweep", "comparison"])
 def test_what_the_release_stored_gets_a_report(kind, tmp_path):
     folder = shutil.copytree(FIXTURES / kind, tmp_path / kind)
     page = Page(analysis.write_report(folder))
     assert_reads_without_a_manual(page)
     assert "in ecosim 0.1.0." in page.between("Methods", "Settings")
-    assert page.all("pre")[0].startswith(f"ecosim {kind} ")
+    assert page.all("pre")[0].startswith("ecosim run " if kind == "run" else "ecosim sweep ")
 
 
 def test_a_definition_brings_the_terms_that_it_needs_and_comes_once():
@@ -95,8 +95,7 @@ def test_a_run_with_python_code_shows_nothing_that_the_code_made_untrue(tmp_path
     text = page.between(None, None)
     assert "Contrary" in text and "How an animal chose and learned was set by Python" in text
     assert not page.all("pre")
-    for untrue in ("ecosim capacity", "Q-learning", "States known"):
-        assert untrue not in text
+    assert not re.search("ecosim c|--set|Q-learning|States known|On seeing|Learning term", text)
 
 
 @pytest.fixture

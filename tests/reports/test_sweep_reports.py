@@ -84,6 +84,7 @@ def test_a_hypercube_shows_its_ranges_and_no_long_values(report):
     values = [row["Values"] for row in page.rows("Values")]
     assert values == ["sampled from 3 to 12", "sampled from 0.01 to 0.3, on a log scale"]
     assert not re.search(r"\.\d{6}", page.between(None, None))
+    assert "×" not in " ".join(page.all("img"))  # as in crowded ticks of 2×10⁻², 3×10⁻²
     assert "rose with the grass supply" in page.opening
     rho = stats.spearmanr(result.runs[RATE], result.runs.population).statistic
     cell = page.rows("Rank correlation (95%)")[0]["Rank correlation (95%)"]

@@ -107,6 +107,7 @@ def _draw_trends(ax: Axes, trends: pd.DataFrame, outcome: str, contrasts: Sequen
             band = {"color": colour, "alpha": style.BAND_ALPHA / 2, "linewidth": 0}
             ax.fill_between(rows.step, rows.low, rows.high, **band)  # type: ignore[arg-type]
     ax.set(xlabel="Step", ylabel=f"Effect on\n{style.literal(outcome)}")
+    style.count_steps(ax)
     ax.set_xlim(left=0)
     ax.locator_params(axis="x", nbins=5)
 

@@ -57,6 +57,7 @@ def plot_price(
                 draw(part, f"  of which {part}", color=colour, linestyle=dashes, linewidth=0.8)
     name = table.attrs["trait"].replace("_", " ")
     ax.set(xlabel="Step", ylabel=style.literal(f"Total change in {name}"))
+    style.count_steps(ax)
     style.legend_above(ax)
     return ax
 
@@ -79,6 +80,7 @@ def plot_muller(source: Source, species: str | None = None, *, ax: Axes | None =
     colours = [_LINE_COLOURS[k % len(_LINE_COLOURS)] for k in range(shown.shape[1])]
     ax.stackplot(counts.index, bands, colors=[*colours, style.GREY], edgecolor="white", lw=0.2)
     ax.set(xlabel="Step", ylabel="Animals, by founder")
+    style.count_steps(ax)
     ax.margins(x=0)
     title = f"Founder lines left at step {end:,}: {left:,} of {len(ranked):,}"
     ax.set_title(title, loc="left", fontsize="medium")
@@ -95,6 +97,7 @@ def plot_gene(
         ax.fill_between(table.index, table[low], table[high], label=label, **look)
     ax.plot(table[0.5], color=style.BLACK, linewidth=1, label="Median")
     ax.set(xlabel="Step", ylabel=style.literal(table.attrs["gene"]))
+    style.count_steps(ax)
     style.legend_above(ax)
     return ax
 
@@ -115,5 +118,6 @@ def plot_reward_and_fitness(result: RewardAndFitness) -> Figure:
     history.plot(born, cohorts.raw, ".-", color=style.BLUE, label="Raw")
     history.plot(born, cohorts.adjusted, ".-", color=style.VERMILION, label="At equal lifespan")
     history.set(xlabel="Step of birth", ylabel="Correlation", ylim=(-1.05, 1.05), title="Over time")
+    style.count_steps(history)
     history.legend(fontsize="small")
     return figure

@@ -19,6 +19,7 @@ _MOST_IN_LEGEND = 12
 _INCHES_PER_LINE, _INCHES_AROUND_ROWS = 0.17, 1.0
 _TRAJECTORY_POINTS = 200
 _LABEL_LETTERS, _ROW_LETTERS = 48, 24
+_ON_AXIS: dict[str, Any] = {"linestyle": "", "clip_on": False, "in_layout": False, "zorder": 3}
 _LOSSES: dict[str, dict[str, Any]] = {
     "Some runs died out": {"marker": "x", "markersize": 5},
     "All runs died out": {"marker": "X", "markersize": 8, "markeredgewidth": 0},
@@ -53,8 +54,7 @@ def plot_response(
         ax.vlines(x, rows["level_low"], rows["level_high"], color=colour, linewidth=1)
         ax.plot(x[y.isna()], rows["level"][y.isna()], linestyle="", mfc="white", **look)
         for lost, cross in zip(_losses(rows), _LOSSES.values(), strict=True):
-            at_zero = {"linestyle": "", "clip_on": False, "in_layout": False, "zorder": 3}
-            ax.plot(x[lost], np.zeros(lost.sum()), color=colour, **at_zero, **cross)
+            ax.plot(x[lost], np.zeros(lost.sum()), color=colour, **_ON_AXIS, **cross)
     ceilings = table.groupby(setting)["ceiling"]
     if ceiling and joined and table["ceiling"].notna().all() and (ceilings.nunique() == 1).all():
         ax.plot(ceilings.first(), "--", color=style.GREY, label="Energy ceiling")
@@ -91,6 +91,8 @@ def plot_arms(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax.plot(table["capacity"], places, "o", color=style.BLUE)
     unsettled = table["level"].where(table["capacity"].isna())
     ax.plot(unsettled, places, "o", color=style.BLUE, mfc="white")
+    gone = places[_losses(table)[1]]
+    ax.plot(np.zeros(len(gone)), gone, color=style.BLUE, **_ON_AXIS, **_LOSSES["All runs died out"])
     ax.set(xlabel=LEVEL_LABEL, ylabel="Arm")
     ax.set_xlim(0, 1.05 * ax.get_xlim()[1])
     return ax

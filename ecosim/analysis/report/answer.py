@@ -68,7 +68,7 @@ def _answer(population: Population) -> Iterator[str]:
         yield f"{subject}{where} {_course(finding, interval=True)}."
     elif all(finding.extinct.all() for finding in findings.values()):
         lived = any(finding.lasted.any() for finding in findings.values())
-        yield f"{subject} {'died out in every run of every' if lived else 'was absent in every'} arm."
+        yield f"{subject} {'died out in every run' if lived else 'was absent'}, in every arm."
     elif np.isnan(means).all():
         yield f"The runs were too short to measure the {population.name}."
     elif np.nanmax(means) == np.nanmin(means):

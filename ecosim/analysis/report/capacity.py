@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import LogLocator
 
 from ecosim.analysis.findings import Finding, capacity_table
 from ecosim.analysis.plots import style
@@ -24,7 +25,8 @@ from ecosim.analysis.report.section import Captioned, Section
 from ecosim.analysis.response import Factor, Levels, known_mean, rank_correlation
 
 _MOST_LINES, _MOST_ROWS = 6, 30
-_MOST_FIGURES = 8
+_MOST_FIGURES, _MOST_TICKS = 8, 5
+_DECADE = 10  # over less, a log scale would have too few ticks
 _X, _LINE = "x", "line"
 
 
@@ -87,9 +89,14 @@ class Population:
         table, ax = self._table.assign(**{_X: values, _LINE: lines}), style.new_panel()
         plot_response(table, _X, _LINE, joined=joined, ax=ax)
         ax.set_xlabel(style.wrapped(capitalised(self.arms.setting(key, unit=True)), 48))
-        if "log" in self.arms.ranges.get(str(key), ()):
+        if "log" in self.arms.ranges.get(str(key), ()) and max(values) > _DECADE * min(values):
             ax.set_xscale("log")
+            subs = (1, 3) if max(values) < _DECADE**2 * min(values) else (1,)
+            ax.xaxis.set_major_locator(LogLocator(subs=subs, numticks=_MOST_TICKS + 1))
             ax.xaxis.set_major_formatter("{x:g}")
+            ax.xaxis.set_minor_formatter("")
+        else:
+            ax.locator_params("x", nbins=_MOST_TICKS)
         style.legend_below(ax.figure)
         return ax, f"The {self.name} against the {self.arms.setting(key)}. {self._marks()}"
 

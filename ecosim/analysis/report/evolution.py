@@ -1,5 +1,6 @@
 """The report's sections on selection and learning. Each list is empty where it does not apply."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -20,6 +21,7 @@ from ecosim.analysis.plots import assays, evolution
 from ecosim.analysis.plots.policy import plot_policy
 from ecosim.analysis.report.comparison import comparison_sections
 from ecosim.analysis.report.evolution_terms import APPROACH_TERM, EVOLUTION_TERMS
+from ecosim.analysis.report.names import gene_name
 from ecosim.analysis.report.section import Section
 from ecosim.errors import InputError
 from ecosim.experiments import Sweep
@@ -29,8 +31,11 @@ from ecosim.scenario.world import APPROACH
 _PRICE = (
     "The Price equation splits the change in each trait into a selection term, a learning term, a "
     "transmission term and an arrival term. These are accounts of one run, not causes: large terms "
-    "can cancel, and without one force the other may do its work. To measure what each force "
-    "causes, compare many seeds with it and without it, with the command ecosim compare."
+    "can cancel, and without one force the other may do its work."
+)
+_COMPARE = (
+    "To measure what each force causes, compare many seeds with it and without it, with the "
+    "command ecosim compare."
 )
 _POLICY = (
     "The arrows in a cell are the chances of each move when that is the only thing in sight, "
@@ -42,7 +47,8 @@ def run_sections(run: Run) -> list[Section]:
     series = series_of(run)
     if not series.population.any():
         return []
-    return [*_price(run, series), *_policy(run), *_pedigree(run), *_invasibility(run.path)]
+    sections = [*_price(run, series), *_policy(run), *_pedigree(run), *_invasibility(run.path)]
+    return [replace(section, terms=[*EVOLUTION_TERMS, APPROACH_TERM]) for section in sections]
 
 
 def sweep_sections(sweep: Sweep) -> list[Section]:
@@ -53,20 +59,27 @@ def sweep_sections(sweep: Sweep) -> list[Section]:
 def _price(run: Run, recorded: pd.DataFrame) -> list[Section]:
     sources, notes = dict.fromkeys(tracked_traits(recorded), recorded), []
     try:
-        series = series_with_approach(run)
+        series = recorded if run.replayable is False else series_with_approach(run)
         sources = {pair: series for pair in tracked_traits(series) if pair[1] == APPROACH} | sources
     except InputError as error:
         notes.append(str(error))
     rows, figures = [], []
     for (species, trait), series in sources.items():
-        if len(table := price(series, trait, species)):
+        is_true = run.uses_tables(species) or trait in run.scenario.species[species].genes
+        if is_true and len(table := price(series, trait, species)):
             name = f"{trait_in_words(run.scenario, species, trait)} in {species}"
             totals = table[["change", *TERMS]].sum(skipna=False).round(4)
             rows.append({"trait": name, **totals.rename({x: f"{x} term" for x in TERMS})})
             figure = evolution.plot_price(series, trait, species)
             figures.append((figure, f"Where the change in {name} came from."))
-    title, terms = "Selection and learning in this run", [*EVOLUTION_TERMS, APPROACH_TERM]
-    section = Section(title, [_PRICE, *notes], figures, [pd.DataFrame(rows)], terms=terms)
+    paragraphs = [_PRICE if run.replayable is False else f"{_PRICE} {_COMPARE}", *notes]
+    section = Section(
+        "Selection and learning in this run",
+        paragraphs,
+        figures,
+        [pd.DataFrame(rows)],
+        statistics=["The change in each trait's mean was split by the Price equation."],
+    )
     return [section] if rows else []
 
 
@@ -76,7 +89,7 @@ def _policy(run: Run) -> list[Section]:
     except InputError as error:
         return [Section("Policy", [str(error)])]
     figures = []
-    for species in simulation.legend.species:
+    for species in filter(run.uses_tables, simulation.legend.species):
         table = probe_policy(simulation, species)
         for (trait, _), views in table.groupby(["trait", "sees"], sort=False):
             name = trait_in_words(run.scenario, species, trait)
@@ -85,6 +98,8 @@ def _policy(run: Run) -> list[Section]:
 
 
 def _pedigree(run: Run) -> list[Section]:
+    if run.replayable is False and not run.scenario.record.pedigree:
+        return []
     try:
         pedigree = pedigree_of(run)
     except InputError as error:
@@ -93,7 +108,10 @@ def _pedigree(run: Run) -> list[Section]:
     for species in pedigree.species.unique():
         figures = [(evolution.plot_muller(pedigree, species), "A band for each founder's line.")]
         figures += [
-            (evolution.plot_gene(pedigree, gene, species), f"The gene {gene} among the living.")
+            (
+                evolution.plot_gene(pedigree, gene, species),
+                f"The {gene_name(gene)} among the living.",
+            )
             for gene in run.scenario.species[species].genes
         ]
         sections.append(Section(f"Founder lines and genes of {species}", figures=figures))
@@ -113,9 +131,10 @@ def _invasibility(folder: Path) -> list[Section]:
     caption = "+ invades, − is repelled, and with no sign we cannot tell. A neutral type has 1."
     return [
         Section(
-            f"Invasibility of {result.gene} in {result.species}",
+            f"Invasibility of the {gene_name(result.gene)} in {result.species}",
             [result.sentence],
             [(assays.plot_invasibility(result), caption)],
+            terms=EVOLUTION_TERMS,
         )
         for result in results
     ]

@@ -128,7 +128,7 @@ def _level(run: Run, finding: Finding, drawn: bool) -> Section:
         paragraphs = [
             f"This is the last regime, from step {finding.regime.start:,}. {paragraphs[0]}"
         ]
-        table = levels_table([finding]).drop(columns=["Arm", "Runs that died out (95%)"])
+        table = levels_table([finding]).drop(columns="Arm")
         which = f"{len(table)} of the {len(regimes):,} regimes"
         which = "each regime" if len(table) == len(regimes) else which
         tables = [captioned(table, f"The {population_name(finding.species)} in {which}.")]
