@@ -204,7 +204,9 @@ def _checks(trials: list[Trial], scenario: Scenario, shorter: list[Finding]) -> 
     for finding in pooled_findings(scenario.name, {}, runs, scenario):
         before = earlier.get((finding.species, finding.regime.start))
         shift = between_runs((finding.levels - before.levels).tolist() if before else [])
-        checks.append(Check(finding, _rhat(trials, finding), shift, before.window if before else None))
+        checks.append(
+            Check(finding, _rhat(trials, finding), shift, before.window if before else None)
+        )
     return checks
 
 
