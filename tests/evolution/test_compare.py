@@ -272,7 +272,7 @@ def test_the_command_saves_invasibility_for_the_report(tmp_path):
     result = ecosim_compare("meadow", *small_world, *options, "--invade", "Restraint=0,0.6")
     assert result.exit_code == 0, result.output
     section = sweep_sections(ecosim.load(tmp_path / "out"))[-1]
-    assert section.title == "Invasibility of restraint in grazer"
+    assert section.title == "Invasibility of the chance of passing up a meal in grazer"
     assert section.paragraphs[0] in result.stdout
 
 
