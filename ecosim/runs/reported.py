@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 FOLDER = "reported"
 MODEL = "model"
 """The table whose columns join the time series."""
-_STEPS = ("step", "Step")  # the engine's name, and Mesa's
 _NAME_LETTERS = 40
 
 Frames = Mapping[str, pd.DataFrame]
@@ -54,7 +53,7 @@ def continued(earlier: Frames, later: Frames, every: int) -> Frames:
     for name in earlier.keys() & later.keys():
         before, after = earlier[name], later[name]
         if name.startswith((MODEL, "agents")):
-            step = next(column for column in _STEPS if column in before)
+            step = before.columns[0]
             before = before[before[step] % every == 0]  # a row between two intervals gives way
             after = after[~after[step].isin(before[step])]
         frames[name] = pd.concat([before, after], ignore_index=True)
