@@ -62,7 +62,7 @@ def counts_capacity(
         write_csv(pd.DataFrame(rows), csv, force)
     drawn = _draw(populations, capacities, figure or _free_name(path, force), force, bool(figure))
     if as_json:
-        findings = [
+        findings: list[dict[str, Any]] = [
             row | {"text": found.sentence, "survival": None, "regimes": []}
             for row, found in zip(rows, capacities.values(), strict=True)
         ]

@@ -89,8 +89,9 @@ def parse_times(
     numeric = 2 * sum(map(is_number, texts)) > len(texts)
     if not numeric or all(map(_COMPACT_DATE.fullmatch, texts)):
         return _parse_dates(texts, place)
-    for row in (row for row, text in enumerate(texts) if not is_number(text)):
-        raise InputError(f"{place(row)}: {texts[row]!r} is not a time. Correct or remove the row.")
+    for row, text in enumerate(texts):
+        if not is_number(text):
+            raise InputError(f"{place(row)}: {text!r} is not a time. Correct or remove the row.")
     times = parse_numbers(texts, place, decimal, remedy)
     return pd.Index(times.astype(int) if (times == times.round()).all() else times)
 
@@ -107,8 +108,8 @@ def _parse_dates(texts: Sequence[str], place: Place) -> pd.Index:
         month, day = (found[2], found[1]) if day_first else (found[1], found[2])
         written[row] = f"{found[3]}-{month:0>2}-{day:0>2}{found[4]}"
     dates = pd.to_datetime(written, format="mixed", errors="coerce", utc=True).tz_localize(None)
-    for row, text in enumerate(texts):
-        if dates[row] is pd.NaT or not _FULL_YEAR.search(text):
+    for row, (text, unread) in enumerate(zip(texts, dates.isna(), strict=True)):
+        if unread or not _FULL_YEAR.search(text):
             raise InputError(f"{place(row)}: {text!r} is not a date with its year in full. {_ISO}")
     return dates
 

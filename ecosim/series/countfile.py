@@ -21,7 +21,7 @@ from ecosim.series.cells import Place, is_missing, is_number, is_time, parse_num
 from ecosim.series.observations import TIME_UNITS
 
 MOST_BYTES = 20 << 20
-# In order of preference. A name may go on, as in "Time (days)".
+# In order of preference.
 _TIME_NAMES = ("date", "datetime", "time", *TIME_UNITS, "yr", "t")
 _GROUP_NAMES = ("species", "taxon", "site", "plot", "location", "treatment", "replicate", "culture")
 _DELIMITERS = "\t;|, "  # on a tie the earlier wins, since a comma may be a decimal mark
@@ -166,8 +166,10 @@ def _header_row(rows: list[list[str]]) -> int | None:
 
 
 def _word(name: str) -> str:
-    """The first word of a column's name."""
-    return re.split(r"[\W_]", name.casefold())[0].removesuffix("s")
+    """The word that says what a column holds, as in "Time (days)" and "Survey year"."""
+    words = [word.removesuffix("s") for word in re.findall(r"[^\W_]+", name.casefold())] or [""]
+    ends_in_time = words[-1] in ("date", "year") and "per" not in words and "/" not in name
+    return words[-1] if ends_in_time and words[0] not in _TIME_NAMES else words[0]
 
 
 def _time_columns(table: _Table) -> list[str]:
@@ -186,8 +188,8 @@ def _time_columns(table: _Table) -> list[str]:
     ):
         return timed[:1]
     raise InputError(
-        f"{table.path} has no column named like a time, such as year or date. "
-        f"Name it with --time. Choose from: {', '.join(timed)}."
+        f"{table.path} has no column named like a time, such as year or date. It needs a row "
+        f"for each time. Name their column with --time. Choose from: {', '.join(timed)}."
     )
 
 
@@ -246,9 +248,9 @@ def _counts(table: _Table, name: str, decimal: str | None) -> np.ndarray:
     values = parse_numbers(table.columns[name], table.place(name), decimal, _NAME_THE_MARK)
     codes = np.isin(values, _CODES)
     largest = np.nanmax(values[~codes], initial=0)
-    for row in np.flatnonzero(
-        (values < 0) | np.isinf(values) | codes & (values > _CODE_RATIO * largest)
-    ):
+    suspect = (values < 0) | np.isinf(values) | codes & (values > _CODE_RATIO * largest)
+    if suspect.any():
+        row = int(np.argmax(suspect))
         raise InputError(
             f"{table.place(name)(row)}: {table.columns[name][row]!r} looks like a code, not a "
             "count. If the count is missing, leave the cell empty or write NA."
@@ -282,8 +284,8 @@ def _grouped(table: _Table, columns: list[str]) -> dict[str, list[int]]:
     spellings: dict[str, str] = {}
     groups = defaultdict(list)
     for row in range(len(table.lines)):
-        for name in (name for name in columns if not table.columns[name][row]):
-            raise InputError(f"{table.place(name)(row)} is empty; fill it in on every row.")
+        if empty := [name for name in columns if not table.columns[name][row]]:
+            raise InputError(f"{table.place(empty[0])(row)} is empty; fill it in on every row.")
         label = ", ".join(table.columns[name][row] for name in columns)
         groups[spellings.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)].append(
             row

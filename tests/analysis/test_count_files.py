@@ -41,6 +41,7 @@ def read(text, **options):
         "year\tvoles\tnotes\n1998\t950\twet, cold\n1999\t1 200\n2001\t1'040\tdry\n",
         "# a comment\nyear   voles\n1998   950\n1999  1200\n2001  1040\n",
         '"",voles,year\n1,950.0,1998.0\n2,"1,200.0",1999.0\n3,1.04e3,2001.0\n',
+        "ID,Survey year,voles\n1,1998,950\n2,1999,1200\n3,2001,1040\n",
         "winter,voles,rain\n1998/99,950,0.5\n1999/00,1200,1.25\n2001/02,1040,NA yet\n",
     ],
 )
