@@ -1,17 +1,20 @@
-"""The engine against the plain Mesa model, which shares no code with it."""
+"""The engine against the plain Mesa model, which shares no code with it.
+
+Each test passes only if the difference is shown to lie within a stated tolerance.
+"""
 
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from agreement import agrees
 from invariants import table
-from scipy import stats
 
 import ecosim
 from benchmarks import plain_mesa
 
 LEARNING = "species.grazer.learning."
-SEEDS = range(12)
+SEEDS = range(20)
 
 
 def summary(overrides, seed, steps):
@@ -23,30 +26,47 @@ def summary(overrides, seed, steps):
 
 
 # Mean and standard deviation of population, food and births over 12 seeds of the plain model.
+AS_SHIPPED = [(45.30, 0.20), (186.4, 5.6), (4884, 81)]
+TOLERANCES = (0.01, 0.05, 0.02)  # as shares of those means
+
+
+def meadow_agrees(overrides, expected):
+    ours = np.array([summary(overrides, seed, 20_000) for seed in range(24)])
+    return [
+        agrees(values, (mean, sd, 12), share * mean)
+        for values, (mean, sd), share in zip(ours.T, expected, TOLERANCES, strict=True)
+    ]
+
+
 @pytest.mark.parametrize(
     ("overrides", "expected"),
     [
-        ({}, [(45.30, 0.20), (186.4, 5.6), (4884, 81)]),
+        ({}, AS_SHIPPED),
         ({"species.grazer.inheritance.mode": "none"}, [(41.00, 0.28), (396.5, 7.5), (3477, 28)]),
         ({LEARNING + "rule": "none"}, [(37.77, 0.28), (550.1, 7.9), (2624, 25)]),
     ],
 )
 def test_meadow_matches_the_known_values(overrides, expected):
-    ours = np.array([summary(overrides, seed, 20_000) for seed in SEEDS])
-    for values, (mean, sd) in zip(ours.T, expected, strict=True):
-        test = stats.ttest_ind_from_stats(values.mean(), values.std(ddof=1), 12, mean, sd, 12)
-        assert test.pvalue > 0.001, (values.mean(), mean)
+    assert all(meadow_agrees(overrides, expected))
 
 
-def test_the_classic_rule_kills_the_meadow():
-    """The plain model died out on 12 seeds of 12, at a median step of 4,100."""
+def test_a_slightly_different_meadow_does_not():
+    assert not all(meadow_agrees({"food.grass.rate": 5.1}, AS_SHIPPED))
+
+
+# Under the classic rule, on seeds 1,000 to 1,099 of the plain model: the mean, deviation and number
+# of whether it died out within 20,000 steps, and of the logarithm of the steps that it ran.
+DIED_OUT, LOG_STEPS = (0.98, 0.141, 100), (8.378, 0.629, 100)
+
+
+def test_the_classic_rule_kills_the_meadow_as_often_and_as_soon():
     settings = {LEARNING + "step_size": "average", LEARNING + "discount": 0.9}
-    models = [ecosim.Ecosystem("meadow", seed, **settings) for seed in range(60)]
+    models = [ecosim.Ecosystem("meadow", seed, **settings) for seed in range(200)]
     for model in models:
         model.run(20_000)
-    extinct = sum(not model.running for model in models)
-    assert stats.fisher_exact([[extinct, 60 - extinct], [12, 0]]).pvalue > 0.05
-    assert stats.quantile_test([model.steps for model in models], q=4100).pvalue > 0.001
+    assert agrees([not model.running for model in models], DIED_OUT, 0.1)
+    assert agrees(np.log([model.steps for model in models]), LOG_STEPS, np.log(1.3))
+    assert not agrees([True] * 43 + [False] * 17, DIED_OUT, 0.1)
 
 
 @pytest.mark.parametrize(
@@ -57,7 +77,7 @@ def test_the_classic_rule_kills_the_meadow():
     ],
 )
 def test_other_settings_match_the_plain_model(case):
-    steps = 800
+    steps, shares = 800, (0.05, 0.1, 0.1)  # tolerances for population, food and births
     usual = {"founders": 10, "initial_food": 0.2, "epsilon": 0.1, "gamma": 0.5, "step_reward": -0.1}
     p = SimpleNamespace(**usual | case, learn=True, inherit=True)
     overrides = {
@@ -82,7 +102,8 @@ def test_other_settings_match_the_plain_model(case):
         late = world.datacollector.get_model_vars_dataframe().iloc[steps // 2 :]
         theirs.append((late.population.mean(), late.food.mean(), world.births))
     ours = [summary(overrides, seed, steps) for seed in range(100)]
-    assert stats.ttest_ind(ours, theirs).pvalue.min() > 0.001
+    for mine, plain, share in zip(np.transpose(ours), np.transpose(theirs), shares, strict=True):
+        assert agrees(mine, plain, share * plain.mean())
 
 
 def test_classic_rescues_its_last_animal_and_counts_it():
