@@ -25,7 +25,8 @@ MINDS = {
     "learners": {},
     "forager": {"policy": "forager"},
     "modest": {"restraint": MODEST},
-    "neutral": {"inheritance": {"neutral": True}},
+    "scattered": {"body": {"dispersal": 1}},
+    "neutral": {"body": {"dispersal": 1}, "inheritance": {"neutral": True}},
 }
 GENE = {"founder_sd": 0.1, "mutation_sd": 0.02}
 GENE_START, GENE_STEPS = 0.2, 12_000
@@ -94,7 +95,8 @@ def rear(seed: int) -> list[dict]:
     """One seed of every arm, with the assays on the learners' final minds."""
     arms = [*product(WORLDS, ("learners", "forager"))]
     arms += [*product(("commons", "rain"), ["modest"])]
-    arms += [("meadow", "neutral"), ("islands", "learners"), ("islands, no walls", "learners")]
+    arms += [*product(["meadow"], ("scattered", "neutral"))]
+    arms += [*product(("islands", "islands, no walls"), ["learners"])]
     rows, minds = {}, {}
     for world, mind in arms:
         sim, series = history((WORLDS | PASTURES)[world], MINDS[mind], seed)
@@ -143,7 +145,9 @@ def evolve(job: tuple[str, str, int]) -> dict:
 
 
 def gene_histories() -> pd.DataFrame:
-    return pd.DataFrame(parallel_map(evolve, product(PASTURES, ("learners", "neutral"), SEEDS)))
+    jobs = [*product(PASTURES, ("learners", "neutral"), SEEDS)]
+    jobs += product(["small islands"], ["scattered"], SEEDS)
+    return pd.DataFrame(parallel_map(evolve, jobs))
 
 
 def restraint_invasions() -> dict:

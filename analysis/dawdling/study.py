@@ -16,6 +16,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from common import Study
 
 LABELS = {"learners": "learners", "neutral": "neutral control", "forager": "scripted forager"}
+LABELS["scattered"] = "learners, kin scattered"
 COLOURS = dict(zip(LABELS, PALETTE, strict=False))
 
 
@@ -35,7 +36,7 @@ def curves_figure(runs: pd.DataFrame, steps: dict[str, int], label: str) -> Figu
         ax.set(title=world, xlabel="Thousands of steps")
     figure.axes[0].set(ylabel=label, ylim=(0, None))
     lines = {line.get_label(): line for ax in figure.axes for line in ax.lines}
-    figure.legend(handles=lines.values(), loc="outside lower center", ncols=3, frameon=False)
+    figure.legend(handles=lines.values(), loc="outside lower center", ncols=4, frameon=False)
     return figure
 
 
@@ -49,10 +50,11 @@ def invasibility_figure(grids: dict) -> Figure:
 
 
 def gene_effects(genes: pd.DataFrame) -> pd.DataFrame:
-    """Selection against the neutral control in each world, and walls against none."""
+    """Selection against the neutral control in each world, walls against none, and kin."""
     contrasts = {name: {f"{name} learners": 1, f"{name} neutral": -1} for name in grazing.PASTURES}
     for name in grazing.MAPS:
         contrasts[f"walls of {name}"] = {f"{name} learners": 1, f"{name}, no walls learners": -1}
+    contrasts["kin"] = {"small islands learners": 1, "small islands scattered": -1}
     runs = genes.assign(arm=genes.world + " " + genes.mind)
     return analysis.paired_effects(runs, contrasts, ["late"]).set_index("contrast")
 

@@ -71,6 +71,9 @@ def evolve(job: tuple[str, str, int]) -> list[dict]:
     """Innate inheritance in a still world. Newborn tables are assayed with learning frozen."""
     sorrel, arm, seed = job
     changes = {"food.sorrel.energy": SORRELS[sorrel], "species.grazer.inheritance.mode": "innate"}
+    changes["species.grazer.body.dispersal"] = (
+        1  # in every arm, as the neutral control scatters kin
+    )
     world = reversal(STILL, BALDWIN[arm]).changed(changes)
     sim, tables, generations = Simulation(world, seed), {"0": None}, {0: 0.0}
     for step in ASSAYS:

@@ -1,4 +1,4 @@
-"""The study's three figures."""
+"""The study's figures of Price terms and genes."""
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from ecosim import analysis
 from ecosim.analysis.plots import style
 from ecosim.experiments import Sweep
 
-TRAITS = {"meadow": "food_seeking", "sweet-trap": "food_preference", "loophole": "wall_avoidance"}
+TRAITS = {"meadow": "approach", "sweet-trap": "food_preference", "loophole": "wall_avoidance"}
 GENES = {"meadow": "reward_grass", "sweet-trap": "reward_root", "loophole": "reward_blocked"}
 
 
@@ -53,16 +53,6 @@ def draw_runs(ax: Axes, groups: dict[str, pd.Series], start: float) -> None:
         ax.vlines(values.mean(), place - 0.35, place + 0.35, color=style.BLACK)
     ax.set_yticks(range(len(groups)), list(groups))
     ax.set_ylim(len(groups) - 0.5, -0.5)
-
-
-def arms_figure(comparisons: dict[str, analysis.Comparison], arms: list[str]) -> Figure:
-    figure, axes = panels(len(comparisons), 3.6, sharey=True)
-    for ax, (name, comparison) in zip(axes, comparisons.items(), strict=True):
-        trait = TRAITS[name.split(",")[0]]
-        values = comparison.runs.set_index("arm")[trait]
-        draw_runs(ax, {arm: values[arm] for arm in arms}, values["random walker"].mean())
-        ax.set(title=name, xlabel=trait, xlim=(-0.05, 1.05), xticks=[0, 0.5, 1])
-    return figure
 
 
 def genes_figure(runs: pd.DataFrame) -> Figure:

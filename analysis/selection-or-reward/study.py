@@ -6,7 +6,6 @@ from pathlib import Path
 
 import figures
 import pandas as pd
-from figures import TRAITS
 
 from ecosim import Scenario, analysis
 
@@ -22,8 +21,6 @@ WORLDS = {
     "loophole": {},
     "loophole, small table": SMALL_TABLE,
 }
-ARMS = ["neither", "selection only", "learning only", "both innate"]
-ARMS += ["learning passed on", "both learned"]
 
 
 @dataclass(frozen=True)
@@ -39,7 +36,7 @@ class Results:
         if column.endswith(".selection"):
             trait = name.removesuffix(".selection")
             return rows[f"{trait}.survival"] + rows[f"{trait}.fertility"]
-        return rows[name]
+        return rows[name if name in rows else column]
 
     def mean(self, arm: str, column: str) -> Interval:
         return analysis.mean_interval(self.values(arm, column))
@@ -53,18 +50,24 @@ class Results:
         return int((self.values(arm, "final_population") == 0).sum())
 
     def level(self, world: str, arm: str, outcome: str = "") -> Interval:
-        """An arm of a comparison. The outcome is the world's own trait, unless one is named."""
-        table = self.comparisons[world].means.set_index(["arm", "outcome"])
-        return tuple(table.loc[(arm, outcome or trait_of(world)), ["mean", "low", "high"]])
+        """An arm of a comparison. The outcome is the world's leading one, unless one is named."""
+        result = self.comparisons[world]
+        table = result.means.set_index(["arm", "outcome"])
+        return tuple(table.loc[(arm, outcome or result.outcomes[0]), ["mean", "low", "high"]])
 
-    def effect(self, world: str, contrast: str, outcome: str = "") -> Interval:
-        table = self.comparisons[world].effects.set_index(["contrast", "outcome"])
-        row = table.loc[(contrast, outcome or trait_of(world))]
+    def effect(self, world: str, contrast: str, outcome: str = "", rate: int = 0) -> Interval:
+        """At the end of the runs, and at the main rate of mutation or, for 1, at the other."""
+        result = self.comparisons[world]
+        table, last = result.trends, result.scenario.steps
+        table = table[(table.mutations == result.rates[1]) & (table.step == last)]
+        table = (table if rate else result.effects).set_index(["contrast", "outcome"])
+        row = table.loc[(contrast, outcome or result.outcomes[0])]
         return row.estimate, row.low, row.high
 
-
-def trait_of(world: str) -> str:
-    return TRAITS[world.split(",")[0]]
+    def stronger(self, world: str, passed_on: bool) -> str:
+        result = self.comparisons[world]
+        winner = result.judge(result.outcomes[0], passed_on=passed_on).stronger
+        return {"learning": "reward", "selection": "selection"}.get(winner, "no winner")
 
 
 def sign(figures: Interval, reference: float = 0) -> int:
@@ -72,77 +75,25 @@ def sign(figures: Interval, reference: float = 0) -> int:
     return int(figures[1] > reference) - int(figures[2] < reference)
 
 
-def check_wording(r: Results) -> None:
-    """Stop if the runs no longer bear out what the page says in words."""
-    small_meadow, small_loophole = "meadow, small table", "loophole, small table"
-    seeking, walls = "food_seeking.selection", "wall_avoidance.selection"
-    assert r.mean("meadow", "food_seeking.reward")[1] > 2 * r.mean("meadow", seeking)[2]
-    for world, direction in zip(TRAITS, (1, -1, -1), strict=True):
-        assert sign(r.mean(world, f"{trait_of(world)}.reward")) == 1, world
-        assert sign(r.mean(world, f"{trait_of(world)}.selection")) == direction, world
-    for world in WORLDS:
-        assert r.level(world, "learning passed on")[1] > 0.95, world
-    assert sign(r.gap("loophole", "loophole, closed", walls)) == 0
-    assert sign(r.mean("loophole, closed", walls)) == -1
-    assert sign(r.gap("sweet-trap", "sweet-trap, neutral", "food_preference")) == -1
-
-    assert sign(r.effect("meadow", "selection")) == 1
-    assert sign(r.effect("meadow", "learning minus selection")) == 1
-    assert sign(r.effect(small_meadow, "learning minus selection")) == -1
-    selected, learned = (r.level(small_meadow, arm)[0] for arm in ARMS[1:3])
-    assert selected > 0.99 and r.mean("unmutated", "food_seeking")[1] > (selected + learned) / 2
-    assert r.effect("meadow", "passing learning on")[1] > r.effect("meadow", "learning")[2]
-    assert sign(r.effect("meadow", "selection, learning passed on", "standing food")) == 1
-    contrasts = ("selection", "learning", "both together")
-    assert [sign(r.effect("sweet-trap", name)) for name in contrasts] == [-1, 1, 0]
-    assert sign(r.effect("loophole", "selection")) == 0
-    assert sign(r.level(small_loophole, "selection only"), 0.75) == -1
-    assert sign(r.level(small_loophole, "both innate"), 0.75) == 1
-    assert sign(r.effect(small_loophole, "learning", "population")) == -1
-    assert min(r.level(world, "both learned")[1] for world in ("loophole", small_loophole)) > 0.95
-    assert sign(r.mean("unlearned, closed", "wall_avoidance"), 0.75) == 1
-    assert r.mean("mutable meadow", "food_seeking")[2] < 0.7
-    assert sign(r.mean("mutable sweet-trap", "food_preference"), 0.5) == -1
-    assert sign(r.mean("mutable loophole", "wall_avoidance"), 0.75) >= 0
-
-    assert sign(r.gap("meadow, genes", "meadow, genes, neutral", "reward_grass")) == 0
-    assert sign(r.mean("sweet-trap, genes", "reward_root.selection")) == 1
-    assert sign(r.mean("sweet-trap, genes", "reward_berry"), 1) == 0
-    assert r.mean("sweet-trap, genes", "reward_root")[2] < 1
-    assert sign(r.mean("sweet-trap, genes", "food_preference"), 0.5) == -1
-    assert sign(r.gap("sweet-trap, genes", "sweet-trap", "population")) == 1
-    assert sign(r.mean("loophole, genes, closed", "reward_blocked.selection")) == -1
-    assert sign(r.mean("loophole, genes", "reward_blocked.selection")) == 0
-    assert sign(r.gap("loophole, genes", "loophole", "wall_avoidance")) == -1
-    assert sign(r.gap("loophole, genes", "loophole, genes, neutral", "wall_avoidance")) == 0
-    assert sign(r.gap("loophole, genes", "loophole, genes, closed", "reward_blocked")) == 1
-
-
 def main() -> None:
     study = Study(__file__)
-    sweep, controls = study.sweep(), study.sweep("controls.toml")
-    design, comparisons = sweep.design, {}
-    for name, changes in WORLDS.items():
-        scenario = Scenario.load(name.split(",")[0], changes)
-        out = RUNS / study.folder.name / name.replace(", small table", "-small")
-        comparisons[name] = analysis.compare(
-            scenario, replicates=design.replicates, seed=design.seed, out=out
+    sweeps = [study.sweep(f"{name}.toml") for name in ("experiment", "controls", "long")]
+    comparisons = {
+        name: analysis.compare(
+            Scenario.load(name.split(",")[0], changes),
+            seed=1,
+            out=RUNS / study.folder.name / name.replace(", small table", "-small"),
         )
-    results = Results(pd.concat([sweep.runs, controls.runs]), comparisons)
-    check_wording(results)
-
-    study.save(figures.price_figure(sweep), "price.png")
-    study.save(figures.arms_figure(comparisons, ARMS), "arms.png")
-    study.save(figures.genes_figure(sweep.runs), "genes.png")
-    study.publish(
-        r=results,
-        traits=TRAITS,
-        worlds=WORLDS,
-        arms=ARMS,
-        seeds=design.replicates,
-        steps=sweep.scenario().steps,
-        mutation=comparisons["meadow"].sweep.scenario().species["grazer"].inheritance,
-    )
+        for name, changes in WORLDS.items()
+    }
+    study.save(figures.price_figure(sweeps[0]), "price.png")
+    study.save(figures.genes_figure(sweeps[0].runs), "genes.png")
+    for world in figures.TRAITS:
+        figure = analysis.plot_forces(comparisons[world])
+        figure.axes[-1].set_xlabel(f"Step in {world}")
+        study.save(figure, f"{world}.png")
+    results = Results(pd.concat([sweep.runs for sweep in sweeps]), comparisons)
+    study.publish(r=results, sign=sign, traits=figures.TRAITS, worlds=WORLDS)
 
 
 if __name__ == "__main__":

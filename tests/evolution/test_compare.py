@@ -22,6 +22,7 @@ from ecosim.analysis import (
     paired_effects,
     price,
 )
+from ecosim.analysis.evolution.pairwise import Invasibility
 from ecosim.analysis.evolution.verdict import Cell, judge
 from ecosim.analysis.report.evolution import sweep_sections
 from ecosim.cli import build_app
@@ -173,6 +174,17 @@ def test_each_recorded_trait_brings_the_behaviour_that_it_stands_for(tmp_path):
     assert preference["learning passed on"] > 0.52  # the two are seldom side by side
 
 
+def test_selection_gets_no_credit_for_what_mutation_does_by_itself(tmp_path):
+    """Random values make habits of some moves, so more are blocked, with or without selection."""
+    scenario = small(steps=1500, record={"traits": ["wall_avoidance"]})
+    result = compare(scenario, mutations=10, replicates=5, seed=1, out=tmp_path / "out", workers=1)
+    blocked = result.runs.groupby("arm")["blocked moves"].mean()
+    assert blocked["neither"] > blocked["neither, no mutation"] + 0.01 < blocked["selection only"]
+    estimate = effect(result, "blocked moves", "selection").estimate
+    assert estimate == pytest.approx(blocked["selection only"] - blocked["neither"])
+    assert "leaves out the part of mutation" in result.verdict
+
+
 def test_a_comparison_of_format_1_opens_and_says_what_it_cannot_separate(tmp_path):
     result = Comparison(ecosim.load(shutil.copytree(STORED, tmp_path / "old")))
     assert effect(result, "standing food", "selection").estimate == pytest.approx(-0.25)
@@ -274,6 +286,12 @@ def test_the_command_saves_invasibility_for_the_report(tmp_path):
     section = sweep_sections(ecosim.load(tmp_path / "out"))[-1]
     assert section.title == "Invasibility of the chance of passing up a meal in grazer"
     assert section.paragraphs[0] in result.stdout
+    (grid,) = Invasibility.saved_in(tmp_path / "out")
+    file = grid.save(tmp_path / "out")
+    file.write_text("mine")
+    with pytest.raises(ecosim.InputError, match="exists"):
+        grid.save(tmp_path / "out")
+    assert file.read_text() == "mine"
 
 
 @pytest.mark.parametrize(

@@ -62,17 +62,21 @@ def _minus(arm: str, baseline: str) -> dict[str, float]:
     return {arm: 1, baseline: -1}
 
 
-def run_contrasts(mutations: float | None = None) -> Contrasts:
-    """Those for what happens in a run. The other rate has none for kin, or for the yardsticks."""
+def run_contrasts(mutations: float | None = None, *, is_biased: bool = False) -> Contrasts:
+    """Those for what happens in a run. The other rate has none for kin, or for the yardsticks.
+
+    If mutation alone moves an outcome the same way (`is_biased`), selection gets only the rest.
+    """
     learned, passed_on, innate, learning, selection, neither = (
         at_rate(arm, mutations) for arm in _FACTORS
     )
-    contrasts = {
+    biased_lead = {UNBURDENED: 1.0, NAIVE: -1.0, selection: -1.0, neither: 1.0}
+    contrasts: Contrasts = {
         LATE_LEARNING: _minus(learned, selection),
         LATE_SELECTION: _minus(learned, passed_on),
         LEARNING: _minus(UNBURDENED, NAIVE),
-        SELECTION: _minus(selection, NAIVE),
-        LEAD: _minus(UNBURDENED, selection),
+        SELECTION: _minus(selection, neither if is_biased else NAIVE),
+        LEAD: biased_lead if is_biased else _minus(UNBURDENED, selection),
         TOGETHER: _minus(innate, NAIVE),
         INTERACTION: {innate: 1, NAIVE: 1, selection: -1, UNBURDENED: -1},
         INHERITING: _minus(learned, innate),

@@ -5,7 +5,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ecosim.analysis.evolution import arms, verdict, wording
@@ -13,6 +12,7 @@ from ecosim.analysis.evolution.decomposition import TERMS, add_sums
 from ecosim.analysis.evolution.effects import (
     ALPHA,
     SURVIVAL,
+    UNDECIDED,
     arm_means,
     checked_replicates,
     paired_effects,
@@ -200,13 +200,11 @@ class Comparison:
     @cached_property
     def effects(self) -> pd.DataFrame:
         """Each contrast in each outcome, at the main rate. All its intervals hold at once."""
-        runs = pd.concat([self.runs, self._founders]) if self.controlled else self.runs
-        families = list(zip(self.contrasts, self.outcome_groups, strict=True))
+        if not self.controlled:
+            return paired_effects(self.runs, arms.neutral_contrasts(), self.outcomes)
+        families = zip(self.contrasts, self.outcome_groups, strict=True)
         alpha = ALPHA / sum(len(contrasts) * len(outcomes) for contrasts, outcomes in families)
-        options: dict[str, Any] = {"alpha": alpha, "simultaneous": False}
-        table = pd.concat([paired_effects(runs, *family, **options) for family in families])
-        places = table.outcome.map(self.outcomes.index).to_numpy()
-        return table.iloc[np.argsort(places, kind="stable")].reset_index(drop=True)
+        return self._effects(self.runs, None, self.outcomes, alpha)
 
     @cached_property
     def trends(self) -> pd.DataFrame:
@@ -214,16 +212,32 @@ class Comparison:
 
         Genes are left out. So is everything, in a comparison that is not `controlled`.
         """
-        tables, newborn = [], list(map(inborn, self.behaviours))
-        for runs, step, rate, other in self._cells:
-            for family in (
-                (runs, arms.run_contrasts(other), self._in_run),
-                (pd.concat([runs, self._founders]), arms.inborn_contrasts(other), newborn),
-            ):
-                table = paired_effects(*family, simultaneous=False)
-                tables.append(table.assign(step=step, mutations=rate))
+        outcomes = [outcome for outcome in self.outcomes if outcome not in self._genes]
+        tables = [
+            self._effects(runs, other, outcomes, ALPHA).assign(step=step, mutations=rate)
+            for runs, step, rate, other in self._cells
+        ]
         empty = self.effects[:0].assign(step=0, mutations=0.0)
         return pd.concat(tables or [empty], ignore_index=True)
+
+    def _effects(
+        self, runs: pd.DataFrame, other: float | None, outcomes: list[str], alpha: float
+    ) -> pd.DataFrame:
+        tables = []
+        for outcome in outcomes:
+            if outcome in self.inherited:
+                family = pd.concat([runs, self._founders]), arms.inborn_contrasts(other)
+            else:
+                family = runs, _run_contrasts(runs, other, outcome)
+            tables.append(paired_effects(*family, [outcome], alpha=alpha, simultaneous=False))
+        return pd.concat(tables, ignore_index=True)
+
+    def is_biased(self, outcome: str) -> bool:
+        """Whether mutation alone clearly moves an outcome the way that it goes under selection.
+
+        The effect of selection is then taken against the neutral control, not the founders.
+        """
+        return _is_biased(self.runs, None, outcome)
 
     @cached_property
     def _cells(self) -> list[tuple[pd.DataFrame, int, float, float | None]]:
@@ -242,12 +256,11 @@ class Comparison:
         if outcome not in self._in_run:
             raise InputError(f"{outcome!r} has no verdict. {suggest(outcome, self._in_run)}")
         late, alone = (arms.LATE_LEARNING, arms.LATE_SELECTION), (arms.LEARNING, arms.SELECTION)
-        cells = [
-            verdict.Cell(
-                *cell, *(arms.run_contrasts(other)[x] for x in (late if passed_on else alone))
-            )
-            for *cell, other in self._cells
-        ]
+        cells = []
+        for runs, step, rate, other in self._cells:
+            contrasts = _run_contrasts(runs, other, outcome)
+            forces = (contrasts[name] for name in (late if passed_on else alone))
+            cells.append(verdict.Cell(runs, step, rate, *forces))
         return verdict.judge(cells, outcome)
 
     @property
@@ -288,6 +301,17 @@ class Comparison:
 
     def __str__(self) -> str:
         return self.verdict
+
+
+def _is_biased(runs: pd.DataFrame, other: float | None, outcome: str) -> bool:
+    plain = arms.run_contrasts(other)
+    contrasts = {name: plain[name] for name in (arms.LOAD, arms.SELECTION)}
+    load, change = paired_effects(runs, contrasts, [outcome], simultaneous=False).itertuples()
+    return bool(load.finding != UNDECIDED and load.estimate * change.estimate > 0)
+
+
+def _run_contrasts(runs: pd.DataFrame, other: float | None, outcome: str) -> arms.Contrasts:
+    return arms.run_contrasts(other, is_biased=_is_biased(runs, other, outcome))
 
 
 def _only(table: pd.DataFrame, outcomes: list[str] | None) -> pd.DataFrame:

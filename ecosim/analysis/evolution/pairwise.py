@@ -15,7 +15,8 @@ from ecosim.analysis.evolution.invading import COLUMNS, INVADES, REPELLED, Proto
 from ecosim.analysis.evolution.sources import species_name
 from ecosim.analysis.evolution.trials import ScenarioLike
 from ecosim.errors import InputError, suggest
-from ecosim.outputs import atomic
+from ecosim.outputs import write_output
+from ecosim.paths import user_path
 from ecosim.scenario import Scenario
 from ecosim.scenario.keys import spelled
 from ecosim.scenario.species import REWARD_EVENTS
@@ -57,15 +58,25 @@ class Invasibility:
         return self.sentence
 
     def save(self, folder: str | Path) -> Path:
-        """Put it in a run's or a sweep's folder, whose report will then show it."""
-        path = Path(folder) / f"{KIND}-{self.species}-{self.gene}.json"
+        """Put it in a run's or a sweep's folder, whose report will then show it.
+
+        It replaces an earlier result for the same gene, and no other file.
+        """
+        path = user_path(folder) / f"{KIND}-{self.species}-{self.gene}.json"
         if not path.parent.is_dir():
             raise InputError(f"{folder} is not a folder")
         header = {"kind": KIND, "format": FORMAT, "species": self.species, "gene": self.gene}
         rows = self.table.astype(object).where(self.table.notna(), None).to_dict("records")
-        with atomic(path) as file:
+        with write_output(path, force=self._is_result(path)) as file:
             file.write(json.dumps(header | {"table": rows}, indent=1).encode())
         return path
+
+    @classmethod
+    def _is_result(cls, path: Path) -> bool:
+        try:
+            return cls._read(path) is not None
+        except (InputError, OSError):
+            return False
 
     @classmethod
     def saved_in(cls, folder: str | Path) -> list["Invasibility"]:

@@ -25,8 +25,8 @@ LIMITS = (
 _HEADLINES = {
     arms.LEARNING: "In this world, reward shapes behaviour more than natural selection does.",
     arms.SELECTION: "In this world, natural selection shapes behaviour more than reward does.",
-    verdict.NO_WINNER: "In this world neither force always matters more: it depends on how often "
-    "minds mutate and on how long one waits.",
+    verdict.NO_WINNER: "In this world neither force is clearly the stronger at every rate of "
+    "mutation and at every time.",
 }
 _INHERITS = {"learned": "what was learned", "innate": "what its parent was born with"}
 _SCRIPTS = {"random": "a script: walk at random", "forager": "a script: walk to the nearest food"}
@@ -117,6 +117,8 @@ def forces(result: "Comparison", outcome: str) -> list[str]:
     more = "".join(
         f" With {rate:g}, it {rows.moves(arms.SELECTION, rate, outcome)}." for rate in others
     )
+    if result.is_biased(outcome):
+        more += f" That leaves out the part of mutation, which by itself {rows.moves(arms.LOAD)}."
     innate = (
         "When children inherit only what their parents were born with, learning from reward alone "
         f"{rows.moves(arms.LEARNING, it=outcome)}. With {main:g} mutations a birth, natural "
@@ -133,9 +135,10 @@ def evolution(result: "Comparison") -> Iterator[str]:
     """What is inherited, against the founders."""
     for outcome in result.inherited:
         rows, is_gene = _Effects(result, outcome), outcome in result.traits
-        subject = f"the gene {outcome}" if is_gene else f"{outcome}, as tried in a common garden,"
+        subject = f"the gene {outcome}" if is_gene else outcome
         text = (
-            f"Evolution {rows.moves(arms.EVOLUTION, it=subject)} among animals that do not learn, "
+            f"{'Evolution' if is_gene else 'In a common garden, evolution'} "
+            f"{rows.moves(arms.EVOLUTION, it=subject)} among animals that do not learn, "
             f"and {rows.moves(arms.LEARNERS_EVOLUTION)} among those that do. Mutation load, "
             f"with no selection to remove it, {rows.moves(arms.LOAD)}."
         )
@@ -199,6 +202,8 @@ def contrasts_table(result: "Comparison") -> pd.DataFrame:
         text = " ".join(parts).removeprefix("+ ")
         text = text if abs(next(iter(weights.values()))) == 1 else f"half of {text}"
         sums.setdefault(name, []).append(text)
+    if result.controlled:
+        sums[arms.SELECTION][0] += f", or − [{arms.NEITHER}] where mutation pushes the same way"
     texts = ["; for what is inherited, ".join(dict.fromkeys(own)) for own in sums.values()]
     return pd.DataFrame({"contrast": list(sums), "arms": texts})
 
