@@ -48,5 +48,5 @@ def _groups() -> Iterator[tuple[Path, str]]:
         (root, folder), kind = place.split()[3:5], system.split()[0]
         if kind in own and (kind == "cgroup2" or "memory" in system.split()[-1].split(",")):
             # A container sees its own group as the top, under whatever name the host has for it.
-            path = own[kind].relative_to(root) if own[kind].is_relative_to(root) else Path()
-            yield from ((Path(folder) / level, kind) for level in (path, *path.parents))
+            group = own[kind].relative_to(root if own[kind].is_relative_to(root) else own[kind])
+            yield from ((Path(folder) / level, kind) for level in (group, *group.parents))

@@ -174,14 +174,11 @@ class Simulation:
     @locked
     def replay_scenario(self) -> Scenario:
         """The scenario whose run ends at this step, after just the events that have happened."""
-        step, is_done = self.step, self.events_through == self.step
-        events = tuple(
-            event.model_copy(update={"immediate": True})
-            if is_done and event.next_at(step) == step
-            else event
-            for event in self.scenario.events
-        )
-        return self.scenario.model_copy(update={"steps": step, "events": events})
+        step, events = self.step, list(self.scenario.events)
+        here = [k for k, event in enumerate(events) if event.next_at(step) == step]
+        if here and self.events_through == step and not any(events[k].immediate for k in here):
+            events[here[0]] = events[here[0]].model_copy(update={"immediate": True})
+        return self.scenario.model_copy(update={"steps": step, "events": tuple(events)})
 
     def note_change(self, what: str) -> None:
         """Record a change from outside that is not an event, and so will not be replayed."""
@@ -224,8 +221,8 @@ class Simulation:
 
         Without `settle`, the caller looks at the step that was reached and then calls `settle`.
         """
-        s, agenda, stop, may_end = self.state, self._agenda, until, not past_extinction
         with self.lock:
+            s, agenda, stop, may_end = self.state, self._agenda, until, not past_extinction
             if self._is_advancing:
                 raise EcosimError("a step is under way, in a turn that called this or in a thread")
             if self.provenance.overrides:

@@ -4,8 +4,9 @@ The Price equation needs a trait whose yardstick stays put. So the sample is tak
 pilot run of the same world with a fixed seed, and every seed of a scenario shares it.
 """
 
+from collections.abc import Hashable
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -27,7 +28,7 @@ def sample(sim: "Simulation") -> None:
     """Give a new world its views met, for each species that records `approach`."""
     s, numbers = sim.state, []
     for index in np.flatnonzero(s.species["approach"] >= 0).tolist():
-        keys = _pilot(type(sim), _essentials(sim.settings))[index]
+        keys = _pilot(cast(Hashable, type(sim)), _essentials(sim.settings))[index]
         probes = probe_sets(sim.settings, sim.legend.species[index])["food_seeking"][:SAMPLE]
         sim.make_room(views=2 * SAMPLE * len(s.species))
         words = sim.vocabularies[index]

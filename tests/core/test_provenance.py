@@ -73,7 +73,7 @@ def test_what_says_that_it_replays_does(actions, every):
         replay.run()
         assert state(replay.simulation) == state(sim)
         for each in (replay, model):
-            each.run(7)
+            each.run(10 - each.steps % 5)  # to a step whose event is still to come
         assert state(replay.simulation) == state(sim)
 
 
