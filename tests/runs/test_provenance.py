@@ -123,6 +123,17 @@ def test_a_copy_of_a_loaded_model_is_saved_with_its_history(fate):
     assert_holds(runs.save(fork, "fork"), undisturbed(small(record__every=7), 410))
 
 
+def test_a_history_that_is_gone_for_good_is_not_left_out():
+    model = after(10)
+    model.agents[0].remove()
+    loaded = runs.save(model, "base").model()
+    Path("base").rename("moved")
+    with pytest.raises(InputError, match="Put that folder back"):
+        runs.save(loaded, "run")
+    Path("moved").rename("base")
+    assert_holds(runs.save(loaded, "run"), model.simulation)
+
+
 @pytest.mark.parametrize("given_as", ["object", "file", "setting"])
 def test_a_folder_keeps_the_minds_that_its_founders_had(given_as):
     minds, scenario = undisturbed(small()).minds(), small(record__every=1000)
