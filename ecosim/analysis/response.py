@@ -60,7 +60,7 @@ class Factor(NamedTuple):
 def factors(sweep: Sweep) -> list[Factor]:
     """Those that take more than one value. A hypercube's points are repeated at each."""
     experiment = sweep.design.experiment
-    grid = {None: list(experiment.arms) or [""], **experiment.vary}
+    grid: dict[Any, list[Any]] = {None: list(experiment.arms) or [""], **experiment.vary}
     shape = [*map(len, grid.values()), experiment.samples or 1]
     places = np.unravel_index(np.arange(len(sweep.design.arms)), shape)
     return [

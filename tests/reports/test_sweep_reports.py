@@ -55,7 +55,7 @@ def test_an_arm_that_has_not_settled_is_ranked_too(report):
     _, page = report(arms=arms, replicates=2, steps=3000, series="none")
     verdicts = {row["Arm"]: row["Verdict"] for row in page.rows("Verdict")}
     assert verdicts["falling"] in ("drifting", "too short")
-    assert "smallest in the arm “falling”, where it averaged" in page.opening
+    assert re.search("smallest in the arm “falling”, where it [^.]* with a mean of", page.opening)
 
 
 def test_identical_arms_are_not_ranked(report):

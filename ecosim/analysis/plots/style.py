@@ -74,7 +74,7 @@ def wrapped(text: object, letters: int) -> str:
 
 def legend_below(figure: Any) -> None:
     """Replace the legends of a figure's axes with one beneath them, and make room for it."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for ax in figure.axes:
         if legend := ax.get_legend():
             labels = (text.get_text() for text in legend.texts)

@@ -8,21 +8,15 @@ import numpy as np
 from ecosim.analysis.findings import Finding
 from ecosim.analysis.report.arms import Arms
 from ecosim.analysis.report.capacity import Population
-from ecosim.analysis.report.levels import QUESTION
+from ecosim.analysis.report.levels import COURSES, QUESTION
 from ecosim.analysis.report.names import counted, listed
 from ecosim.analysis.report.section import Captioned, Opening
 from ecosim.analysis.response import FEWEST_FOR_TEST, chance_of_spread
 from ecosim.regimes.wording import level_digits
-from ecosim.series.verdict import CONFIDENCE, Verdict, with_interval
+from ecosim.series.verdict import CONFIDENCE, with_interval
 
 _MOST_NAMED = 2
-_COURSES = {
-    Verdict.STATIONARY: "settled at {}",
-    Verdict.CYCLING: "cycled around a mean of {}",
-    Verdict.DRIFTING: "averaged {} but had not settled",
-    Verdict.TOO_SHORT: "averaged {}, over too short a time to tell if it settles",
-    Verdict.RESCUED: "averaged {}, but only because the last animal was rescued",
-}
+_NO_TREND = "had no clear trend"
 _RANK_METHOD = (
     "Arms were ranked by the mean level of all their runs, settled or not, counting a run that "
     "died out as zero."
@@ -72,7 +66,8 @@ def _answer(population: Population) -> Iterator[str]:
     elif np.isnan(means).all():
         yield f"The runs were too short to measure the {population.name}."
     elif np.nanmax(means) == np.nanmin(means):
-        yield f"{subject} was the same in every arm: it {_course(findings[np.nanargmax(means)])}."
+        course = _course(findings[int(np.nanargmax(means))])
+        yield f"{subject} was the same in every arm: it {course}."
     else:
         yield f"{subject} was largest in {_extreme(population, np.nanmax(means))}."
         yield f"It was smallest in {_extreme(population, np.nanmin(means))}."
@@ -102,23 +97,24 @@ def _course(finding: Finding, interval: bool = False) -> str:
     lost = f"died out in {risk.extinct:,} of {risk.runs:,} runs, and otherwise " * bool(
         risk.extinct
     )
-    return lost + _COURSES[pool.verdict].format(level)
+    return f"{lost}{COURSES[pool.verdict]}, with a mean of {level}"
 
 
 def _causes(population: Population) -> Iterator[str]:
     """Whether the arms really differ, and which of several settings mattered."""
-    chance = chance_of_spread(population.levels.counted)
-    if chance >= 1 - CONFIDENCE:
-        yield "Differences of that size could be due to chance."
-    elif not math.isnan(chance):
-        yield "The arms differ by more than chance would explain."
-    if len(population.arms.factors) > 1 and not chance >= 1 - CONFIDENCE:
-        yield from _greatest_factor(population)
     trends: dict[str, list[str]] = {}
     for key, (rho, low, high) in population.correlations.items():
         if not math.isnan(rho):
-            trend = "rose" if low > 0 else "fell" if high < 0 else "had no clear trend"
+            trend = "rose" if low > 0 else "fell" if high < 0 else _NO_TREND
             trends.setdefault(trend, []).append(f"the {population.arms.setting(key)}")
+    chance = chance_of_spread(population.levels.counted)
+    if chance >= 1 - CONFIDENCE and trends.keys() <= {_NO_TREND}:
+        yield "Differences of that size could be due to chance."
+        return
+    if chance < 1 - CONFIDENCE:
+        yield "The arms differ by more than chance would explain."
+    if len(population.arms.factors) > 1:
+        yield from _greatest_factor(population)
     if said := [f"{trend} with {listed(names)}" for trend, names in trends.items()]:
         yield f"The population {', and '.join(said)}."
 
@@ -130,7 +126,7 @@ def _greatest_factor(population: Population) -> Iterator[str]:
     if np.ptp(means) > 0:
         low, high = (
             f"{level_digits(means[k])} animals with {arms.condition(factor, k)}"
-            for k in (means.argmin(), means.argmax())
+            for k in (int(means.argmin()), int(means.argmax()))
         )
         yield (
             f"The widest gap was for the {arms.setting(factor.key)}: on average over the other "

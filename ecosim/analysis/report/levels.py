@@ -7,8 +7,16 @@ import pandas as pd
 from ecosim.analysis.findings import ALL_ANIMALS, Finding
 from ecosim.analysis.report.names import capitalised
 from ecosim.analysis.wording import findings_table
+from ecosim.series.verdict import Verdict
 
 QUESTION = "How many animals can this world support"
+COURSES = {
+    Verdict.STATIONARY: "settled",
+    Verdict.CYCLING: "rose and fell in a regular cycle",
+    Verdict.DRIFTING: "had not yet settled",
+    Verdict.TOO_SHORT: "was followed too briefly to tell whether it settles",
+    Verdict.RESCUED: "lasted only because its last animal was rescued from starving",
+}
 _HEADINGS = {
     "extinct (95%)": "runs that died out (95%)",
     "reached": "share of ceiling",
@@ -22,7 +30,7 @@ def population_name(species: str) -> str:
 
 def levels_table(findings: list[Finding]) -> pd.DataFrame:
     """`findings_table`, with headings that need no manual."""
-    return findings_table(findings).rename(columns=lambda x: capitalised(_HEADINGS.get(x, x)))
+    return findings_table(findings).rename(columns=_HEADINGS).rename(columns=capitalised)
 
 
 def regime_methods(findings: list[Finding]) -> Iterator[str]:

@@ -11,6 +11,7 @@ from ecosim.analysis.plots.regimes import plot_regimes
 from ecosim.analysis.report import evolution, provenance
 from ecosim.analysis.report.exhibits import captioned
 from ecosim.analysis.report.levels import (
+    COURSES,
     QUESTION,
     ceiling_method,
     levels_table,
@@ -27,16 +28,8 @@ from ecosim.regimes import Happening, Regime
 from ecosim.regimes.wording import level_digits
 from ecosim.runs import Run
 from ecosim.runs.levels import capacity_command, run_happenings
-from ecosim.series.verdict import Verdict
 
 _MOST_TOLD = 3
-_COURSES = {
-    Verdict.STATIONARY: "settled",
-    Verdict.CYCLING: "rose and fell in a regular cycle",
-    Verdict.DRIFTING: "had not yet settled",
-    Verdict.TOO_SHORT: "was not followed for long enough to tell whether it settles",
-    Verdict.RESCUED: "lasted only because its last animal was rescued from starving",
-}
 _RATE_CAPTIONS = {
     "reward_per_step": "The mean reward that an animal earned in a step.",
     "share_approach": "Of the moves made with food in sight, the share that went toward it.",
@@ -104,7 +97,7 @@ def _since(regime: Regime, run: Run) -> str:
 def _course(finding: Finding) -> str:
     if finding.extinct[0]:
         return f"died out at step {finding.lasted[0]:,.0f}" if finding.lasted[0] else "was absent"
-    course = _COURSES[finding.capacity.verdict]
+    course = COURSES[finding.capacity.verdict]
     if not finding.window:
         return course
     (first, last), mean = finding.window, level_digits(finding.capacity.mean)
