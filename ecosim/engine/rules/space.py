@@ -90,14 +90,21 @@ def _show_top(s: State, cell: int, a: Animal) -> None:
 def put_down(s: State, a: Animal, cell: int) -> None:
     a.cell = cell
     if s.shared_cells:
-        _join_crowd(s, a)
-    else:
-        _show_top(s, cell, a)
+        if top_animal(s, cell) != NOBODY:
+            _join_crowd(s, a)
+            return
+        a.below = s.crowds[a.slot].child = NOBODY
+    _show_top(s, cell, a)
+
+
+@rule
+def _is_alone(s: State, a: Animal) -> bool:
+    return s.occupant[a.cell] == a.slot and a.below == NOBODY and s.crowds[a.slot].child == NOBODY
 
 
 @rule
 def pick_up(s: State, a: Animal) -> None:
-    if s.shared_cells:
+    if s.shared_cells and not _is_alone(s, a):
         _leave_crowd(s, a)
     else:
         show(s, a.cell, ground(s, a.cell), ground(s, a.cell))
@@ -120,7 +127,4 @@ def _leave_crowd(s: State, a: Animal) -> None:
 def _replace_root(s: State, cell: int, old: int, new: int) -> None:
     if new != old:
         top = crowds.link(s, crowds.unlink(s, top_animal(s, cell), old), new)
-        if top == NOBODY:
-            show(s, cell, ground(s, cell), ground(s, cell))
-        else:
-            _show_top(s, cell, s.animals[top])
+        _show_top(s, cell, s.animals[top])
