@@ -18,6 +18,12 @@ _HOMES = {
     "Scenario": "scenario",
     "load": "loading",
     "View": "engine.vocabulary",
+    "AnimalHandle": "engine.components.api",
+    "WorldHandle": "engine.components.api",
+    "RuleError": "errors",
+    **dict.fromkeys(("Component", "load_plugin", "setting", "action", "sense"), "components"),
+    **dict.fromkeys(("animal_field", "layer", "world_field"), "components"),
+    **dict.fromkeys(("count_of", "sum_of", "mean_of", "flow", "stock"), "components"),
 }
 _PACKAGES = ("analysis", "dashboard", "experiments", "runs", "textbook")
 

@@ -12,6 +12,14 @@ class InputError(EcosimError, ValueError):
     """A setting, file or argument that cannot be used; the command line exits with 2."""
 
 
+class RuleError(InputError):
+    """A mistake in a component's rule, with the file and the line. The run cannot go on."""
+
+
+class AccessError(ValueError):
+    """What a rule asked of the world cannot be done. It becomes a `RuleError`."""
+
+
 class OutOfMemoryError(EcosimError, MemoryError):
     """The run cannot grow further on this machine. The model is intact and can be saved."""
 

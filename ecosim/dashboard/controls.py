@@ -32,7 +32,7 @@ def _settings(scenario: Scenario) -> Iterator[Setting]:
             yield item
     fields = Species.model_fields
     for name, species in scenario.species.items():
-        prefix, genes = f"species.{name}", species.gene_values(scenario.diet(name))
+        prefix, genes = f"species.{name}", scenario.gene_values(name)
         for meal in scenario.diet(name):
             key, text = f"{prefix}.rewards.eat.{meal}", f"Reward for eating {meal}."
             yield Setting(key, genes[f"reward_{meal}"], None, text, True, (float,), (), {})

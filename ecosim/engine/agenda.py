@@ -17,7 +17,8 @@ class Agenda:
         self.next_step = self._calendar.first_step(NEVER)
         """The next step after which something is due."""
         self.arrivals = sum(bool(e.count) and e.next_at(start) is not None for e in self._events)
-        """How many events will still bring animals."""
+        """How many events, and components, may still bring animals."""
+        self.arrivals += sum(declared.introduces for declared in scenario.declared.values())
         self._groups = clashes.groups_in(settings, self._events, start)
         self._clashes = {k: group.first_clash(settings, start) for k, group in self._groups.items()}
         self._note_limit()

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 
 from ecosim.engine import memory, terrain
+from ecosim.engine.components.layout import Layout
 from ecosim.engine.probes import Probe, probe_sets
 from ecosim.engine.rules import constants as c
 from ecosim.engine.rules import state as layout
@@ -12,7 +13,7 @@ from ecosim.engine.rules.space import PAD
 from ecosim.engine.rules.state import State
 from ecosim.engine.vocabulary import Vocabulary
 from ecosim.errors import InputError, OutOfMemoryError
-from ecosim.scenario import Food, Scenario
+from ecosim.scenario import Food, Scenario, components
 from ecosim.scenario.world import APPROACH
 
 _TRAIL = 512
@@ -28,6 +29,7 @@ def check_size(scenario: Scenario) -> None:
     for food in foods:
         per_cell += _SITE_BYTES * (not terrain.grows_anywhere(scenario, food))
         per_cell += _REGROW_BYTES * (food.growth == "regrow") + _ITEM_BYTES * _is_listed(food)
+    per_cell += 8 * sum(len(x.fields_of("cell")) for x in scenario.declared.values())
     founders = sum(species.founders for species in scenario.species.values())
     per_founder = _FOUNDER_BYTES + 2 * _memory_length(scenario) * layout.TRANSITION.itemsize
     size = per_cell * world.padded_cells + founders * per_founder
@@ -59,22 +61,25 @@ def trait_names(scenario: Scenario) -> list[tuple[str, str]]:
         for name, species in scenario.species.items()
         for trait in [*species.genes, *tracked_probes(scenario, name)]
         + (approach if scenario.diet(name) else [])
+        + [k for k, field in components.animal_fields(scenario, name).items() if field.trait]
     ]
 
 
-def new_state(scenario: Scenario, seed: int) -> State:
+def new_state(scenario: Scenario, seed: int, added: Layout) -> State:
     check_size(scenario)
     s = State()
     s.streams = streams(scenario, seed)
     _add_space(s, scenario)
-    _add_animals(s, scenario)
-    _add_records(s, scenario)
+    _add_animals(s, scenario, c.GENE_COUNT + len(added.legend.extra))
+    _add_records(s, scenario, added)
+    added.allocate(s)
     return s
 
 
 def streams(scenario: Scenario, seed: int) -> np.ndarray:
     """The first state of each random stream."""
     purposes = [*c.STREAMS, *(f"{name} growth" for name in scenario.food)]
+    purposes += [f"component {name}" for name in scenario.components]
     words = [terrain.seed_sequence(seed, p).generate_state(1, np.uint64) for p in purposes]
     return np.concatenate(words)
 
@@ -95,13 +100,13 @@ def _add_space(s: State, scenario: Scenario) -> None:
     s.item_at = np.zeros(any(listed) * count, np.int32)
 
 
-def _add_animals(s: State, scenario: Scenario) -> None:
+def _add_animals(s: State, scenario: Scenario, genes: int) -> None:
     kinds = len(scenario.species)
-    s.species, s.genes = np.zeros(kinds, layout.SPECIES), np.zeros((kinds, c.GENE_COUNT))
+    s.species, s.genes = np.zeros(kinds, layout.SPECIES), np.zeros((kinds, genes))
     s.animals, s.roster = np.zeros(0, layout.ANIMAL), np.zeros(0, np.int32)
     s.crowds = np.zeros(0, layout.HEAP_LINKS)
     s.memories = np.zeros((0, _memory_length(scenario)), layout.TRANSITION)
-    s.stock, s.stock_genes = np.zeros(0, layout.STOCK), np.zeros((0, c.GENE_COUNT))
+    s.stock, s.stock_genes = np.zeros(0, layout.STOCK), np.zeros((0, genes))
     s.views, s.probes = np.zeros(0, layout.VIEW), np.zeros(0, np.int32)
     s.met = s.distinct_met = np.zeros(0, np.int32)
     s.journal, s.lessons = np.zeros(c.JOURNAL, np.int32), np.zeros(c.BATCH, np.int32)
@@ -109,7 +114,7 @@ def _add_animals(s: State, scenario: Scenario) -> None:
     s.next_id, s.top = 1, 1 + kinds
 
 
-def _add_records(s: State, scenario: Scenario) -> None:
+def _add_records(s: State, scenario: Scenario, added: Layout) -> None:
     traits = trait_names(scenario)
     owners = [name for name, _ in traits]
     counts = [owners.count(name) for name in scenario.species]
@@ -123,14 +128,17 @@ def _add_records(s: State, scenario: Scenario) -> None:
         if index >= 0:
             s.traits["gene"][index] = -1
             s.traits["score"][index] = index - kind["first_trait"] - len(species.genes)
+    for trait, (_, name) in zip(s.traits, traits, strict=True):
+        if name in added.legend.extra:
+            trait["gene"] = added.legend.gene_column(name)
+    s.component_tally = np.zeros((len(added.columns), len(s.species) + 1))
     s.sheet = np.zeros(1, sheet_type(s)).view(np.float64)
     sheet = s.sheet.view(sheet_type(s))
-    s.tally, s.food_tally, s.trait_tally = (
-        sheet[part][0] for part in ("species", "foods", "traits")
-    )
+    parts = ("species", "foods", "traits", "components")
+    s.tally, s.food_tally, s.trait_tally, s.component_tally = (sheet[part][0] for part in parts)
     s.every, s.pedigree = scenario.record.every, scenario.record.pedigree
     s.rows = np.zeros((0, len(s.sheet)))
-    s.graves, s.grave_genes = np.zeros(0, layout.ANIMAL), np.zeros((0, c.GENE_COUNT))
+    s.graves, s.grave_genes = np.zeros(0, layout.ANIMAL), s.genes[:0].copy()
 
 
 def sheet_type(s: State) -> np.dtype:
@@ -141,6 +149,7 @@ def sheet_type(s: State) -> np.dtype:
             ("species", layout.TALLY, (len(s.species),)),
             ("foods", layout.FOOD_TALLY, (len(s.foods),)),
             ("traits", layout.TRAIT_TALLY, (len(s.traits),)),
+            ("components", np.float64, s.component_tally.shape),
         ],
         align=True,
     )

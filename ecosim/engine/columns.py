@@ -5,7 +5,9 @@ import numpy as np
 from ecosim.engine.legend import Legend
 from ecosim.engine.rules.constants import CAUSES
 from ecosim.engine.rules.state import PRICE_TERMS, TALLY
-from ecosim.scenario import Scenario
+from ecosim.errors import InputError
+from ecosim.scenario import Scenario, components
+from ecosim.scenario.declarations import TYPES
 
 Columns = dict[str, np.ndarray]
 
@@ -25,6 +27,25 @@ def series_columns(rows: np.ndarray, legend: Legend, traits: list[tuple[str, str
         columns[f"{name}.{trait}"] = _ratio(tally["total"], count)
         columns[f"{name}.{trait}.sd"] = np.sqrt(_ratio(tally["squares"], count))
         columns |= {f"{name}.{trait}.{term}": tally[term].copy() for term in PRICE_TERMS}
+    return columns
+
+
+def with_components(columns: Columns, tallies: np.ndarray, scenario: Scenario) -> Columns:
+    """The components' columns come last. One on animals is repeated for each species."""
+    declared = [(own, *item) for own in scenario.declared.values() for item in own.columns.items()]
+    for k, (own, name, column) in enumerate(declared):
+        if name in columns:
+            raise InputError(f"a component cannot name a column {name}: that is taken")
+        field = own.fields.get(column.field or "")
+        owner, parts = field and field.of, {"": tallies[:, k].sum(axis=1)}
+        if owner == "animal":
+            parts |= {f"{x}.": tallies[:, k, place] for place, x in enumerate(scenario.species)}
+        for prefix, total in parts.items():
+            if column.kind == "mean" and owner == "animal":
+                total = _ratio(total, columns[f"{prefix}population"])
+            elif column.kind == "mean" and owner == "cell":
+                total = total / (scenario.world.width * scenario.world.height)
+            columns[prefix + name] = _counts(total) if column.kind == "count" else total.copy()
     return columns
 
 
@@ -66,7 +87,7 @@ def _animal_columns(t: Columns | np.ndarray) -> Columns:
 
 
 def life_columns(animals: np.ndarray, genes: np.ndarray, scenario: Scenario) -> Columns:
-    """Who some animals are, and each gene that is heritable in any species."""
+    """Who some animals are, each gene that is heritable in any species, and each field."""
     legend = Legend.of(scenario)
     columns = {
         "id": animals["id"].copy(),
@@ -79,4 +100,6 @@ def life_columns(animals: np.ndarray, genes: np.ndarray, scenario: Scenario) -> 
         for gene in species.genes:
             values = columns.setdefault(gene, np.full(len(animals), np.nan))
             values[own] = genes[own, legend.gene_column(gene)]
+    for name, field in components.animal_fields(scenario).items():
+        columns[name] = genes[:, legend.gene_column(name)].astype(TYPES[field.type])
     return columns

@@ -10,7 +10,7 @@ from ecosim.engine.rules import constants as c
 from ecosim.engine.rules.heredity import MAX_MUTATIONS
 from ecosim.engine.rules.state import State
 from ecosim.engine.rules.tables import FLAG_BITS, PATH_BLOCKS
-from ecosim.scenario import Food, Scenario, Species
+from ecosim.scenario import Food, Scenario, Species, components
 
 NEVER = 2**62
 
@@ -23,8 +23,10 @@ def configure(s: State, scenario: Scenario, legend: Legend) -> None:
             s.species[index],
             blank=(index + 1) << FLAG_BITS,
             **_place_in_web(name, scenario, legend),
-            **_senses(species),
+            **_senses(species, bool(components.senses(scenario, name))),
             **_body(species, legend),
+            moves=(1 << action_count(scenario, name)) - 1,
+            heritable=bool(species.genes or components.animal_fields(scenario)),
             **_learning(species),
             **_inheritance(species),
         )
@@ -81,12 +83,18 @@ def sight(radius: int) -> int:
     return int(((c.SIGHT**2).sum(axis=1) <= radius**2).sum())
 
 
-def _senses(species: Species) -> dict[str, Any]:
+def action_count(scenario: Scenario, name: str) -> int:
+    has_fifth = scenario.species[name].body.can_stay or components.action(scenario, name)
+    return c.ACTION_COUNT if has_fifth else c.DIRECTIONS
+
+
+def _senses(species: Species, has_more: bool) -> dict[str, Any]:
     cells = sight(species.senses.radius)
     per_word = np.clip(cells - c.WORD_CELLS * np.arange(c.KEY_WORDS), 0, c.WORD_CELLS)
     return {
         **species.senses.model_dump(include={"hunger_levels", "symmetry"}),
         "sight": cells,
+        "long_keys": has_more or cells > c.WORD_CELLS,
         "sight_masks": (1 << per_word * c.CODE_BITS) - 1,
     }
 
@@ -95,7 +103,6 @@ def _body(species: Species, legend: Legend) -> dict[str, Any]:
     body = species.body
     return {
         **body.model_dump(exclude={"can_stay", "max_energy", "max_age", "carcass"}),
-        "moves": (1 << (c.ACTION_COUNT if body.can_stay else c.DIRECTIONS)) - 1,
         "max_energy": body.max_energy or np.inf,
         "max_age": body.max_age or NEVER,
         "carcass": legend.code(body.carcass or "empty"),
@@ -128,7 +135,6 @@ def _inheritance(species: Species) -> dict[str, Any]:
         **inheritance.model_dump(exclude={"mode", "max_visits"}),
         "inheritance": c.INHERITANCES.index(inheritance.mode),
         "max_visits": c.MAX_VISITS if cap is None else cap,
-        "heritable": bool(species.genes),
         "blocked_as_step": _blocked_as_step(species),
     }
 
@@ -142,10 +148,11 @@ def _set_genes(s: State, index: int, scenario: Scenario, legend: Legend) -> None
     name = legend.species[index]
     species, kind = scenario.species[name], s.species[index]
     rows = np.empty(0, int)
-    if species.genes:
+    if kind["heritable"]:
         slots = s.roster[: s.enrolled]
         rows = s.animals["gene_row"][slots[s.animals["species"][slots] == index]]
-    for gene, value in species.gene_values(scenario.diet(name)).items():
+    added = {gene: value for gene, (value, _) in components.possible_genes(scenario).items()}
+    for gene, value in (scenario.gene_values(name) | added).items():
         s.genes[index, legend.gene_column(gene)] = value
         if gene not in species.genes:
             s.genes[rows, legend.gene_column(gene)] = value

@@ -36,6 +36,7 @@ def carry_out(sim: "Simulation", batch: Batch) -> None:
     for event, settings in batch:
         _carry_out(sim, event, settings)
         sim.events_done += 1
+        sim.serve_requests()
 
 
 def _carry_out(sim: "Simulation", event: Event, settings: Scenario) -> None:
@@ -56,6 +57,7 @@ def _carry_out(sim: "Simulation", event: Event, settings: Scenario) -> None:
     else:
         sim.settings = settings
         configure(s, settings, sim.legend)
+        sim.layout.configure(s, settings)
         calls.book_settings(s)
         s.animals["plan_view"] = NO_VIEW  # those actions were drawn under the old settings
 

@@ -5,7 +5,7 @@ from string import ascii_uppercase
 
 from ecosim.engine.rules import constants as c
 from ecosim.errors import InputError, suggest
-from ecosim.scenario import Scenario
+from ecosim.scenario import Scenario, components
 from ecosim.scenario.keys import spelled
 
 _FOOD_SYMBOLS = "*+%&$=~^:;!?<>"
@@ -29,6 +29,8 @@ class Legend:
     names: tuple[str, ...]
     symbols: str
     """One character for each code, for pictures made of text."""
+    extra: tuple[str, ...] = ()
+    """The columns that components add to an animal's genes: settings, and then fields."""
 
     @classmethod
     def of(cls, scenario: Scenario) -> "Legend":
@@ -37,7 +39,10 @@ class Legend:
         for name in species:
             letters = [letter for letter in name.upper() if letter in ascii_uppercase]
             symbols += next(x for x in [*letters, *ascii_uppercase] if x not in symbols)
-        return cls(foods, species, ("empty", "wall", *foods, *species), symbols)
+        fields = components.animal_fields(scenario)
+        inherited_first = sorted(fields, key=lambda name: not fields[name].inherited)
+        extra = (*components.possible_genes(scenario), *inherited_first)
+        return cls(foods, species, ("empty", "wall", *foods, *species), symbols, extra)
 
     def code(self, name: str) -> int:
         return _index(name, self.names, "nothing in this world is")
@@ -49,6 +54,9 @@ class Legend:
         return 0 if name is None else _index(name, self.species, "no species is")
 
     def gene_column(self, gene: str) -> int:
+        """Of a gene, or of a component's field."""
+        if gene in self.extra:
+            return c.GENE_COUNT + self.extra.index(gene)
         if gene in _GENE_COLUMNS:
             return _GENE_COLUMNS[gene]
         return c.REWARD + self.code(gene.removeprefix("reward_"))

@@ -9,17 +9,17 @@ import numpy as np
 
 from ecosim.archive import Archive
 from ecosim.engine import terrain
-from ecosim.engine.configure import appearance
+from ecosim.engine.configure import action_count, appearance
 from ecosim.engine.recorder import living_slots
 from ecosim.engine.rules import calls
 from ecosim.engine.rules import constants as c
 from ecosim.engine.rules.state import STOCK, State
 from ecosim.engine.rules.tables import PATH_BLOCKS
-from ecosim.engine.vocabulary import hunger_in, pack_keys, unpack_codes
+from ecosim.engine.vocabulary import hunger_in, pack_keys, sensed_in, unpack_codes
 from ecosim.errors import InputError
 from ecosim.outputs import write_output
 from ecosim.paths import user_path
-from ecosim.scenario import Species
+from ecosim.scenario import Scenario, components
 
 if TYPE_CHECKING:
     from ecosim.engine.simulation import Simulation
@@ -107,8 +107,11 @@ def _holds_minds(path: Path) -> bool:
         return False
 
 
-def _senses(species: Species) -> dict[str, Any]:
-    return {**species.senses.model_dump(), "can_stay": species.body.can_stay}
+def _senses(scenario: Scenario, name: str) -> dict[str, Any]:
+    """What a species must share with saved minds."""
+    has_fifth = action_count(scenario, name) > c.DIRECTIONS
+    senses = {**scenario.species[name].senses.model_dump(), "can_stay": has_fifth}
+    return senses | components.senses(scenario, name)
 
 
 def leaf_blocks(s: State, table: int, known: int) -> np.ndarray:
@@ -132,7 +135,7 @@ def extract(sim: "Simulation", index: int, innate: bool) -> Minds:
     q, n = (np.take_along_axis(leaves[part], views["column"], axis=1) for part in "qn")
     return Minds(
         appearance(sim.settings, name),
-        _senses(species),
+        _senses(sim.settings, name),
         list(sim.legend.names),
         *(views["key"].copy(), q, n),
         [np.searchsorted(blocks, own) for own in owned],
@@ -147,7 +150,7 @@ def stock(sim: "Simulation", index: int, minds: Minds) -> None:
     keys = _translated(sim, index, minds)
     order = terrain.generator(sim.seed, f"minds of {name}").permutation(len(minds))
     minds = minds.take(order[: max(species.founders, _LEAST_STOCK)])
-    genes = np.full((len(minds), c.GENE_COUNT), np.nan)
+    genes = np.full((len(minds), s.genes.shape[1]), np.nan)
     for gene in species.genes.keys() & minds.genes.keys():
         genes[:, sim.legend.gene_column(gene)] = minds.genes[gene].clip(
             *species.genes[gene].bounds(gene)
@@ -165,8 +168,9 @@ def stock(sim: "Simulation", index: int, minds: Minds) -> None:
 def _translated(sim: "Simulation", index: int, minds: Minds) -> np.ndarray:
     """The minds' keys in this world's codes, if their senses fit."""
     name = sim.legend.species[index]
-    for sense, value in _senses(sim.settings.species[name]).items():
-        if minds.senses.get(sense) != value:
+    senses = _senses(sim.settings, name)
+    for sense in senses | minds.senses:
+        if minds.senses.get(sense) != (value := senses.get(sense)):
             raise InputError(
                 f"the saved minds do not fit {name}: their {sense} is "
                 f"{minds.senses.get(sense)!r}, and its {sense} is {value!r}"
@@ -180,4 +184,4 @@ def _translated(sim: "Simulation", index: int, minds: Minds) -> np.ndarray:
                 "lacks. Add it to the scenario, with no founders or no growth if you like."
             )
         table[code] = sim.legend.code(appearance(sim.settings, seen))
-    return pack_keys(table[codes], index, hunger_in(minds.keys))
+    return pack_keys(table[codes], index, hunger_in(minds.keys), sensed_in(minds.keys))

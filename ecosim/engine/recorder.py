@@ -5,11 +5,10 @@ import pandas as pd
 
 from ecosim.engine import memory, terrain
 from ecosim.engine.allocation import sheet_type, trait_names
-from ecosim.engine.columns import Columns, life_columns, series_columns
+from ecosim.engine.columns import Columns, life_columns, series_columns, with_components
 from ecosim.engine.legend import Legend
 from ecosim.engine.rules import calls
 from ecosim.engine.rules.constants import CAUSES, NOWHERE
-from ecosim.engine.rules.loop import SPARE
 from ecosim.engine.rules.state import State
 from ecosim.scenario import Scenario
 
@@ -35,8 +34,9 @@ class Recorder:
                 memory.claim(2 * _PAGE_BYTES, purpose)
             self.pages += [s.rows] if s.row_count else []
             s.rows, s.row_count = np.empty((_PAGE_BYTES // s.sheet.nbytes, len(s.sheet))), 0
-        if s.pedigree and s.grave_count + graves + SPARE > len(s.graves):
-            length = 2 * (s.grave_count + graves + SPARE)
+        needed = s.grave_count + graves + calls.graves_needed(s)
+        if s.pedigree and needed > len(s.graves):
+            length = 2 * needed
             s.grave_genes = memory.grown(s.grave_genes, length, "the pedigree")
             s.graves = memory.grown(s.graves, length, "the pedigree")
 
@@ -63,7 +63,9 @@ class Recorder:
         return self._s.grave_count
 
     def _named(self, rows: np.ndarray) -> Columns:
-        return series_columns(rows.view(self._row_type)[:, 0], self._legend, self.traits)
+        sheets = rows.view(self._row_type)[:, 0]
+        columns = series_columns(sheets, self._legend, self.traits)
+        return with_components(columns, sheets["components"], self._scenario)
 
     def present(self) -> np.ndarray:
         """A raw row of the stocks as they are now, and the flows since the last finished row."""

@@ -32,6 +32,8 @@ class Room:
         s = self._s
         if s.enrolled + slots + SPARE > len(s.animals):
             self._add_slots((s.enrolled + slots) * 3 // 2 + 2 * SPARE)
+        if len(s.rules):
+            self._add_requests()
         if s.spare_view_count < views + SPARE:
             self._add_views(views + SPARE)
         blocks += calls.spare_blocks_needed(s)
@@ -50,6 +52,15 @@ class Room:
             s.crowds = memory.grown(s.crowds, count, purpose)
         roster[: len(s.roster)] = s.roster
         s.animals, s.roster, s.memories = animals, roster, memories
+
+    def _add_requests(self) -> None:
+        """Enough for rules however many of the slots are filled, as Python may fill them all."""
+        s = self._s
+        needed = s.request_end + calls.requests_needed(s) + 3 * (len(s.animals) - s.enrolled)
+        if needed > len(s.requests):
+            s.requests = memory.grown(s.requests, needed + s.request_end, "the rules' requests")
+        if len(s.found) < len(s.animals):
+            s.found = np.zeros(len(s.animals), np.int32)
 
     def collect_blocks(self) -> np.ndarray:
         """Pack the tables at the bottom of the pool. Returns which blocks are leaves."""

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import partial, wraps
 from numbers import Integral
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ import pandas as pd
 from ecosim.archive import Archive
 from ecosim.engine import allocation, founding, interventions, minds, snapshot, terrain, views_met
 from ecosim.engine.agenda import Agenda
+from ecosim.engine.components.layout import Layout
 from ecosim.engine.configure import configure
 from ecosim.engine.legend import Legend
 from ecosim.engine.minds import Minds
@@ -28,11 +29,14 @@ from ecosim.engine.rules import calls, loop
 from ecosim.engine.rules import constants as c
 from ecosim.engine.vocabulary import Vocabulary
 from ecosim.errors import EcosimError, InputError
-from ecosim.scenario import Event, Scenario
+from ecosim.scenario import Event, Scenario, registry
 from ecosim.scenario.events import MAX_SEED
 from ecosim.scenario.fields import MAX_STEPS
 from ecosim.scenario.keys import merge
 from ecosim.scenario.problems import validated
+
+if TYPE_CHECKING:
+    from ecosim.engine.components.binding import Binding
 
 CHUNK = 1_000_000  # turns in one bounded piece of work: about a tenth of a second
 _PYTHON_TURN_COST = 50
@@ -92,11 +96,18 @@ class Simulation:
         self.allocate(scenario, checked_seed(seed))
         self.scenario = scenario
         terrain.mark_barren(self.state, scenario, self.seed)
+        self.bind()
         self.prepare()
         views_met.sample(self)
         self._stock(minds or {})
         founding.populate(self)
+        if self._binding:
+            self.make_room()
+            calls.set_up(self.state)
+            self.serve_requests()
+            self.recorder.series()  # which refuses a column whose name is taken
         calls.write_row(self.state)
+        self.check_rules()
         if settle:  # as in `advance`
             self.settle()
 
@@ -130,14 +141,35 @@ class Simulation:
         """Takes the turn of the animal in a slot, for species that are marked as scripted."""
         self.on_change: Callable[[], None] = _nothing
         """Follows each turn with a birth or a death, while `state.reports_changes` is set."""
-        self.state = s = allocation.new_state(settings, seed)
+        self.layout = Layout(self.legend, settings.declared)
+        self._binding: Binding | None = None
+        self.state = s = allocation.new_state(settings, seed, self.layout)
         self.recorder = Recorder(s, settings)
         self.vocabularies = [
-            Vocabulary(s, index, species, self.legend)
-            for index, species in enumerate(settings.species.values())
+            Vocabulary(s, index, settings, self.legend) for index in range(len(settings.species))
         ]
         self.room = Room(s, partial(_forget_numbers, self.vocabularies))
         configure(s, settings, self.legend)
+        self.layout.configure(s, settings)
+
+    @locked
+    def bind(self) -> None:
+        """Take up the components' rules. Looking at a restored world needs none; going on does."""
+        if self.layout.declared and self._binding is None:
+            from ecosim.engine.components.binding import Binding  # slow, and most worlds need none
+
+            self._binding = Binding(self.state, self.settings, self.layout)
+
+    def check_rules(self) -> None:
+        """Raise the error, if a rule has failed. The world can then be read, but cannot go on."""
+        if self.state.fault and self._binding:
+            raise self._binding.fault()
+
+    def serve_requests(self) -> None:
+        """Between steps: do what rules have asked for, and run those for arrivals and deaths."""
+        if self.state.request_end and not self.state.in_step:
+            self._help_along(c.NEEDS_ROOM, self.step, CHUNK, False)
+        self.check_rules()
 
     def prepare(self) -> None:
         """The second half, once the ground and the views are known."""
@@ -225,6 +257,8 @@ class Simulation:
             s, agenda, stop, may_end = self.state, self._agenda, until, not past_extinction
             if self._is_advancing:
                 raise EcosimError("a step is under way, in a turn that called this or in a thread")
+            if self._binding is None and self.layout.declared:
+                self.bind()
             if self.provenance.overrides:
                 self.provenance.check_code(self.with_classes)
             if agenda.next_step < until:
@@ -255,6 +289,8 @@ class Simulation:
                 elif reason == c.CHANGED:
                     self.on_change()
                     effort -= _PYTHON_TURN_COST
+                elif reason == c.FAULT:
+                    self.check_rules()
                 else:
                     self.make_room()
                     effort -= effort // 8 + 1
@@ -295,6 +331,9 @@ class Simulation:
         return batch
 
     def _carry_out(self, batch: interventions.Batch) -> None:
+        self.bind()
+        self.check_rules()
+        self.make_room()
         interventions.carry_out(self, batch)
         self._agenda.tick_off(self.step)
         self.events_through = self.step
@@ -366,6 +405,7 @@ class Simulation:
     @locked
     def snapshot(self) -> Archive:
         """Everything needed to go on. It shares memory with the run, so use it before stepping."""
+        self.check_rules()
         with uninterrupted():
             return snapshot.capture(self)
 
@@ -374,6 +414,8 @@ class Simulation:
         """The simulation in a snapshot, after checking every number in it."""
         sim = cls.__new__(cls)
         snapshot.restore(sim, archive)
+        if registry.has_code(sim.layout.declared):
+            sim.bind()
         return sim
 
     def __reduce__(self) -> tuple[Any, ...]:

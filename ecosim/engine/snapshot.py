@@ -19,7 +19,7 @@ from ecosim.engine.rules import state as layout
 from ecosim.engine.rules.food import QUEUED
 from ecosim.engine.rules.state import State
 from ecosim.engine.rules.tables import BLANK_TABLE, OWNED
-from ecosim.engine.vocabulary import plain_state, unpack_codes
+from ecosim.engine.vocabulary import plain_state, sensed_in, unpack_codes
 from ecosim.errors import InputError
 from ecosim.scenario import Scenario
 from ecosim.scenario.events import MAX_SEED
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from ecosim.engine.simulation import Simulation
 
 KIND, FORMAT = "checkpoint", 2
-_COUNTERS = ("step", "in_step", "enrolled", "acting", "cursor", "next_id")
+_COUNTERS = ("step", "in_step", "enrolled", "acting", "cursor", "next_id", "phase")
 _SPECIES_COUNTERS = ("first_stock", "end_stock", "founded")
 _TRAIT_SUMS = ("total", "last_value")
 _UNUSED = -1  # the key of a spare view
@@ -70,6 +70,9 @@ def capture(sim: "Simulation") -> Archive:
         "species": np.array([s.species[name] for name in _SPECIES_COUNTERS]),
         "traits": np.array([s.traits[name] for name in _TRAIT_SUMS]),
         "sheet": s.sheet,
+        "values": s.values,
+        "layers": s.layers,
+        "requests": s.requests[s.first_request : s.request_end],
         "rows": sim.recorder.raw_rows(),
         "graves": s.graves[: s.grave_count],
         "grave_genes": s.grave_genes[: s.grave_count],
@@ -92,7 +95,7 @@ def restore(sim: "Simulation", archive: Archive) -> None:
         sim.events_done = _number(header, "events_done", 0, MAX_STEPS)
         s = sim.state
         for name in _COUNTERS:
-            setattr(s, name, _number(header, name, 0, MAX_STEPS))
+            setattr(s, name, _number({"phase": c.TURNS} | header, name, 0, MAX_STEPS))
         sim.events_through = _number(header, "events_through", -1, s.step)
         sim.scenario = scenario
         if header["format"] == 1:
@@ -110,16 +113,18 @@ def restore(sim: "Simulation", archive: Archive) -> None:
         _restore_ground(s, archive)
         _restore_animals(sim, archive, archive.array("animals", layout.ANIMAL, count).copy())
         _restore_records(sim, archive)
+        _restore_components(s, archive)
     except (KeyError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"its header is damaged: {error!r}") from None
 
 
 def _from_format_1(s: State, archive: Archive) -> Archive:
-    """Format 1 has no stream for dispersal, which is as the seed made it, and no views met."""
+    """Format 1 has no components or views met. Its dispersal stream is as the seed made it."""
     streams = archive.array("streams", np.uint64, len(s.streams) - 1)
     added = {
         "streams": np.insert(streams, c.DISPERSAL_STREAM, s.streams[c.DISPERSAL_STREAM]),
         "views_met": s.met,
+        **{name: getattr(s, name) for name in ("values", "layers", "requests")},
     }
     return Archive(archive.header, archive.arrays | added)
 
@@ -165,6 +170,8 @@ def _restore_views(sim: "Simulation", archive: Archive) -> None:
     species = keys[:, 0] >> c.SPECIES_SHIFT & c.CODE_MASK
     _within(species[used], 0, len(s.species) - 1, "views' species")
     serials = np.array([len(vocabulary.made_up) for vocabulary in sim.vocabularies], int)
+    combinations = np.array([vocabulary.sensed_count for vocabulary in sim.vocabularies], int)
+    _within(sensed_in(keys[used]), 0, combinations[species[used]] - 1, "senses")
     _within(keys[custom, 1], 0, serials[species[custom]] - 1, "list of made-up states")
     for some in np.array_split(keys[used & ~custom], len(keys) // 2**16 + 1):
         _within(unpack_codes(some), 0, len(sim.legend.names) - 1, "views' content")
@@ -224,7 +231,7 @@ def _restore_animals(sim: "Simulation", archive: Archive, animals: np.ndarray) -
     animals["recalled"], animals["sighted_key"], animals["below"] = c.NO_VIEW, c.NO_KEY, c.NOBODY
     animals["gene_row"] = np.where(heritable, len(s.species) + slots, animals["species"])
     if s.species["heritable"].any():
-        genes = _finite(archive.array("genes", np.float64, count, c.GENE_COUNT), "genes")
+        genes = _finite(archive.array("genes", np.float64, count, s.genes.shape[1]), "genes")
         _within(genes[:, : c.RESTRAINT + 1], 0, 1, "genes")
         s.genes[len(s.species) + slots] = genes
     memories = archive.array("memories", layout.TRANSITION, count, s.memories.shape[1])
@@ -256,6 +263,7 @@ def _check_animals(s: State, animals: np.ndarray) -> None:
         "sighted": len(s.views) - 1,
         "outcome": s.first_animal + len(s.species) - 1,
         "plan": c.STAY,
+        "cause": len(c.CAUSES) - 1,
         "plan_view": len(s.views) - 1,
         "remembered": 2 * s.memories.shape[1],
         "id": s.next_id - 1,
@@ -276,7 +284,7 @@ def _check_animals(s: State, animals: np.ndarray) -> None:
 
 def _restore_stock(s: State, archive: Archive) -> None:
     s.stock = archive.array("stock", layout.STOCK, None).copy()
-    s.stock_genes = archive.array("stock_genes", np.float64, len(s.stock), c.GENE_COUNT).copy()
+    s.stock_genes = archive.array("stock_genes", np.float64, len(s.stock), s.genes.shape[1]).copy()
     _finite(s.stock_genes[~np.isnan(s.stock_genes)], "saved genes")
     counters = archive.array("species", np.int64, len(_SPECIES_COUNTERS), len(s.species))
     for name, values, most in zip(
@@ -306,6 +314,24 @@ def _check_tables(s: State, animals: np.ndarray) -> None:
         s.most_known = max([s.most_known, *counted])
 
 
+def _restore_components(s: State, archive: Archive) -> None:
+    s.values[:] = _finite(archive.array("values", np.float64, len(s.values)), "components' values")
+    s.layers[:] = _finite(archive.array("layers", np.float64, *s.layers.shape), "layers")
+    requests, slots = archive.array("requests", layout.REQUEST, None), s.roster[: s.enrolled]
+    kinds, is_arrival = requests["kind"], requests["kind"] == c.ARRIVAL_ASKED
+    x, y = terrain.position(s, requests["other"][is_arrival])
+    for condition in (
+        np.isin(kinds, (c.ARRIVED, c.BORN, c.DIED, c.BIRTH_ASKED, c.ARRIVAL_ASKED)),
+        np.isin(requests["slot"][is_arrival], range(len(s.species))),
+        (x >= 0) & (x < s.width) & (y >= 0) & (y < s.height),
+        np.isin(requests["slot"][~is_arrival], slots),
+        np.isin(requests["other"][kinds == c.BORN], slots),
+        s.phase <= c.CLOSING,
+    ):
+        _require(condition, "its rules' requests are damaged")
+    s.requests, s.request_end = requests.copy(), len(requests)
+
+
 def _restore_records(sim: "Simulation", archive: Archive) -> None:
     s = sim.state
     sums = _finite(archive.array("traits", np.float64, len(_TRAIT_SUMS), len(s.traits)), "traits")
@@ -320,5 +346,5 @@ def _restore_records(sim: "Simulation", archive: Archive) -> None:
     sim.recorder.pages.append(rows.copy())
     s.graves[: len(graves)], s.grave_count = graves, len(graves)
     s.grave_genes[: len(graves)] = archive.array(
-        "grave_genes", np.float64, len(graves), c.GENE_COUNT
+        "grave_genes", np.float64, len(graves), s.genes.shape[1]
     )

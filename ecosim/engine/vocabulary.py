@@ -1,18 +1,20 @@
 """States as Python sees them, and their translation to and from the engine's numbers."""
 
+import math
 from collections.abc import Hashable, Mapping
 from numbers import Integral
+from operator import contains
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecosim.engine.configure import sight
+from ecosim.engine.configure import action_count, sight
 from ecosim.engine.legend import Legend
 from ecosim.engine.rules import calls
 from ecosim.engine.rules import constants as c
 from ecosim.engine.rules.state import State
 from ecosim.errors import InputError
-from ecosim.scenario import Species
+from ecosim.scenario import Scenario, components
 
 OFFSETS: list[tuple[int, int]] = [(dx, dy) for dx, dy in c.SIGHT.tolist()]
 _SHIFTS = c.CODE_BITS * np.arange(c.WORD_CELLS)
@@ -27,6 +29,8 @@ class View(NamedTuple):
     hunger: int | None
     """Its hunger level from 0, if it senses that."""
     symbols: str
+    sensed: tuple[int, ...] = ()
+    """The level of each sense that components give it."""
 
     @property
     def offsets(self) -> list[tuple[int, int]]:
@@ -46,7 +50,7 @@ class View(NamedTuple):
         marks = (
             "." if new == "empty" else old for new, old in zip(cells, self.symbols, strict=True)
         )
-        return View(cells, self.hunger, "".join(marks))
+        return self._replace(cells=cells, symbols="".join(marks))
 
     def picture(self) -> str:
         """The view as lines of text, with the animal as @."""
@@ -54,7 +58,9 @@ class View(NamedTuple):
         radius = max(dx for dx, _ in marks)
         span = range(-radius, radius + 1)
         rows = [" ".join(marks.get((dx, dy), " ") for dx in span).rstrip() for dy in span[::-1]]
-        return "\n".join(rows if self.hunger is None else [*rows, f"hunger {self.hunger}"])
+        rows += [] if self.hunger is None else [f"hunger {self.hunger}"]
+        rows += [f"senses {','.join(map(str, self.sensed))}"] if self.sensed else []
+        return "\n".join(rows)
 
     def label(self) -> str:
         """The picture on one line, its rows parted by slashes."""
@@ -78,16 +84,21 @@ def unpack_codes(keys: np.ndarray) -> np.ndarray:
     return (keys[..., None] >> _SHIFTS & c.CODE_MASK).reshape(*keys.shape[:-1], len(OFFSETS))
 
 
-def pack_keys(codes: np.ndarray, species: int, hunger: Any) -> np.ndarray:
+def pack_keys(codes: np.ndarray, species: int, hunger: Any, sensed: Any) -> np.ndarray:
     """The reverse of `unpack_codes`."""
     words = codes.reshape(*codes.shape[:-1], c.KEY_WORDS, c.WORD_CELLS).astype(np.int64)
     keys = (words << _SHIFTS).sum(axis=-1)
     keys[..., 0] |= species << c.SPECIES_SHIFT | hunger << c.HUNGER_SHIFT
+    keys[..., -1] |= sensed << c.SENSED_SHIFT
     return keys
 
 
 def hunger_in(keys: np.ndarray) -> np.ndarray:
     return keys[..., 0] >> c.HUNGER_SHIFT & c.CODE_MASK
+
+
+def sensed_in(keys: np.ndarray) -> np.ndarray:
+    return keys[..., -1] >> c.SENSED_SHIFT
 
 
 def plain_state(state: Any) -> Hashable:
@@ -106,10 +117,14 @@ def plain_state(state: Any) -> Hashable:
 class Vocabulary:
     """One species' states. A subclass of Animal may make up its own, beside the views."""
 
-    def __init__(self, s: State, species: int, settings: Species, legend: Legend) -> None:
+    def __init__(self, s: State, species: int, scenario: Scenario, legend: Legend) -> None:
+        name = legend.species[species]
+        settings = scenario.species[name]
+        self._senses = tuple(components.senses(scenario, name).values())
+        self.sensed_count = math.prod(self._senses)
         self._s, self._species, self._legend = s, species, legend
         self._sight, self._levels = sight(settings.senses.radius), settings.senses.hunger_levels
-        self.action_count = c.ACTION_COUNT if settings.body.can_stay else c.DIRECTIONS
+        self.action_count = action_count(scenario, name)
         self.made_up: list[Hashable] = []
         self._serials: dict[Hashable, int] = {}
         self._states: dict[int, Hashable] = {}
@@ -131,10 +146,11 @@ class Vocabulary:
             codes[_place(offset, self._sight)] = self._legend.code(name)
         return self._view(codes, hunger)
 
-    def _view(self, codes: list[int], hunger: int) -> View:
+    def _view(self, codes: list[int], hunger: int, sensed: int = 0) -> View:
+        levels = np.unravel_index(sensed, self._senses) if self._senses else ()
         names, symbols = self._legend.names, self._legend.symbols
         cells, marks = tuple([names[k] for k in codes]), "".join([symbols[k] for k in codes])
-        return View(cells, hunger if self._levels > 1 else None, marks)
+        return View(cells, hunger if self._levels > 1 else None, marks, tuple(map(int, levels)))
 
     def state(self, number: int) -> Any:
         """The state that the engine knows by a number."""
@@ -145,7 +161,7 @@ class Vocabulary:
             if key[0] & c.CUSTOM:
                 return self._keep(self.made_up[key[1]], number)
             codes = unpack_codes(key)[: self._sight].tolist()
-            return self._keep(self._view(codes, int(hunger_in(key))), number)
+            return self._keep(self._view(codes, int(hunger_in(key)), int(sensed_in(key))), number)
 
     def number(self, state: Any) -> int:
         """The engine's number for a state. It holds until views are next collected."""
@@ -166,11 +182,14 @@ class Vocabulary:
     def _key(self, state: Hashable) -> list[int]:
         if not isinstance(state, View):
             return [c.CUSTOM | self._species << c.SPECIES_SHIFT, self.serial(state), 0, 0]
-        if len(state.cells) != self._sight or (state.hunger or 0) not in range(self._levels):
+        given, most = (state.hunger or 0, *state.sensed), (self._levels, *self._senses)
+        fits = len(given) == len(most) and all(map(contains, map(range, most), given))
+        if len(state.cells) != self._sight or not fits:
             raise InputError(f"{state!r} does not fit this species' senses")
         codes = np.zeros(len(OFFSETS), int)
         codes[: self._sight] = [self._legend.code(name) for name in state.cells]
-        return pack_keys(codes, self._species, int(state.hunger or 0)).tolist()
+        sensed = np.ravel_multi_index(state.sensed, self._senses) if self._senses else 0
+        return pack_keys(codes, self._species, int(given[0]), int(sensed)).tolist()
 
     def serial(self, state: Hashable) -> int:
         """A lasting number for a made-up state."""

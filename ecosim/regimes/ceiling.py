@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ecosim.errors import InputError
 from ecosim.regimes.splitting import Regime, split_run
 from ecosim.scenario import Food, Scenario, Species, maps
-from ecosim.scenario.references import resolve
+from ecosim.scenario.keys import resolve
 from ecosim.series.verdict import roughly
 
 

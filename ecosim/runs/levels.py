@@ -8,7 +8,7 @@ from ecosim.runs.manifest import StopReason
 from ecosim.runs.reading import Run
 from ecosim.runs.recipe import SCENARIO
 from ecosim.scenario import Scenario, shipped_scenarios
-from ecosim.scenario.references import resolve
+from ecosim.scenario.keys import resolve
 from ecosim.shell import command
 
 

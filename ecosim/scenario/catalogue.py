@@ -38,6 +38,7 @@ def list_settings(table: BaseModel, prefix: str = "") -> Iterator[Setting]:
         value, admitted = getattr(table, name), alternatives(field.annotation)
         if isinstance(value, BaseModel):
             yield from list_settings(value, f"{prefix}{name}.")
+        if field.description is None:  # a table, or what components declare
             continue
         extra = field.json_schema_extra
         common: dict[str, Any] = {

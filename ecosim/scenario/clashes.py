@@ -31,6 +31,8 @@ class Clash(NamedTuple):
 
 def group_of(settings: "Scenario", key: Key) -> Key:
     """A name that is the same for settings which limit each other."""
+    if key[0] == "components":
+        return key
     if key[2] == "rewards" and settings.species[key[1]].genes:  # one reward may default to another
         return key[:3]
     return (*key[:-1], _LIMITED_BY.get(key[-1], key[-1]))

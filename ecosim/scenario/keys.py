@@ -7,12 +7,20 @@ from typing import Any
 from ecosim.errors import InputError, suggest
 from ecosim.scenario.numbers import COMMA_ADVICE, has_doubtful_comma, parse_float
 
-NAMED_TABLES = ("food", "species")
+NAMED_TABLES = ("food", "species", "components")
 
 
 def spelled(word: str, known: Iterable[str]) -> str:
     """The known spelling of a word typed in any letter case, or else the word itself."""
     return next((name for name in known if name.lower() == word.lower()), word)
+
+
+def resolve(word: str, known: Iterable[str], place: str) -> str:
+    """The known name that a word refers to, in any letter case."""
+    names = list(known)
+    if (name := spelled(word, names)) not in names:
+        raise ValueError(f"{place}: nothing here is named {word!r}. {suggest(word, names)}")
+    return name
 
 
 def parse_value(text: str) -> Any:
@@ -72,7 +80,7 @@ def nest(key: str, value: Any, data: Mapping[str, Any]) -> dict[str, Any]:
     section = parts[0].lower()
     if section == "events" and len(parts) == 3:
         return {"events": _with_event_changed(data.get("events"), parts[1], {parts[2]: value})}
-    if section in NAMED_TABLES and len(parts) > 2:
+    if section in ("food", "species") and len(parts) > 2:
         names = data.get(section)
         names = list(names) if isinstance(names, Mapping) else []
         if spelled(parts[1], names) not in names:

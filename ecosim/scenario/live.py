@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel
 
 from ecosim.errors import InputError
-from ecosim.scenario import references
+from ecosim.scenario import components, references
 from ecosim.scenario.events import Event
-from ecosim.scenario.keys import spelled
+from ecosim.scenario.keys import NAMED_TABLES, spelled
 
 if TYPE_CHECKING:
     from ecosim.scenario.scenario import Scenario
@@ -53,7 +53,7 @@ def changes_by(settings: "Scenario", event: Event) -> dict[Key, Any]:
 
 
 def with_values(settings: "Scenario", values: Mapping[Key, Any]) -> "Scenario":
-    """Settings with other values and no events. Only the foods and species named are checked."""
+    """Settings with other values and no events. Only the tables named are checked."""
     entries: dict[Key, dict[str, Any]] = {}
     for (section, name, *inner, field), value in values.items():
         if (section, name) not in entries:
@@ -63,15 +63,16 @@ def with_values(settings: "Scenario", values: Mapping[Key, Any]) -> "Scenario":
         for part in inner:
             table = table.setdefault(part, {})
         table[field] = value
-    changed = settings.model_copy(
-        update={"events": (), "food": dict(settings.food), "species": dict(settings.species)}
-    )
+    copies = {section: dict(getattr(settings, section)) for section in NAMED_TABLES}
+    changed = settings.model_copy(update={"events": (), **copies})
     try:
         for (section, name), tables in entries.items():
             named = getattr(changed, section)
             named[name] = named[name].model_validate(tables)
             if section == "species" and (named[name].genes or named[name].rewards.eat):
                 named[name] = references.resolved_species(name, changed)
+            if section == "components":
+                named[name] = components.resolved(name, changed)
     except ValueError:  # checking the whole scenario is slower, and words the problem
         return settings.changed({"events": [], **{".".join(k): v for k, v in values.items()}})
     return changed
@@ -80,10 +81,9 @@ def with_values(settings: "Scenario", values: Mapping[Key, Any]) -> "Scenario":
 def check_values(settings: "Scenario", values: Mapping[Key, Any]) -> None:
     """Refuse values that do not fit, and a change to a setting that each animal has for itself."""
     changed = with_values(settings, values)
-    for name in {key[1] for key in values if key[0] == "species"}:
+    for name in settings.species:
         if genes := settings.species[name].genes:
-            diet = settings.diet(name)
-            before, after = (each.species[name].gene_values(diet) for each in (settings, changed))
+            before, after = (each.gene_values(name) for each in (settings, changed))
             if any(before[gene] != after[gene] for gene in genes):
                 key = ".".join(list(values)[-1])
                 raise InputError(f"{key} is heritable in {name}: each animal has its own")

@@ -1,12 +1,10 @@
 """Checks across tables: every name that a setting mentions must exist and fit."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from ecosim.errors import suggest
-from ecosim.scenario import maps
+from ecosim.scenario import components, maps
 from ecosim.scenario.events import Event
-from ecosim.scenario.keys import spelled
+from ecosim.scenario.keys import resolve
 from ecosim.scenario.species import GENE_RANGES, REWARD_EVENTS, REWARD_RANGE, Species
 
 if TYPE_CHECKING:
@@ -14,14 +12,6 @@ if TYPE_CHECKING:
 
 MAX_KINDS = 14  # with empty and wall, what a cell holds fits in four bits
 RESERVED = ("empty", "wall", "none", *REWARD_EVENTS)
-
-
-def resolve(word: str, known: Iterable[str], place: str) -> str:
-    """The known name that a word refers to, in any letter case."""
-    names = list(known)
-    if (name := spelled(word, names)) not in names:
-        raise ValueError(f"{place}: nothing here is named {word!r}. {suggest(word, names)}")
-    return name
 
 
 def check_names(scenario: "Scenario") -> None:
@@ -52,8 +42,11 @@ def resolved_species(name: str, scenario: "Scenario") -> Species:
     )
     originals = [k for k, other in scenario.species.items() if other.looks_like is None]
     looks = species.looks_like and resolve(species.looks_like, originals, f"{place}.looks_like")
-    possible = species.gene_values(menu)
+    added = components.possible_genes(scenario, name)
+    possible = [*species.gene_values(menu), *added]
     genes = {resolve(k, possible, f"{place}.genes"): v for k, v in species.genes.items()}
+    ranges = GENE_RANGES | {gene: item.limits() for gene, (_, item) in added.items()}
+    genes |= {gene: genes[gene].within(*ranges[gene]) for gene in genes.keys() & added.keys()}
     species = species.model_copy(
         update={
             "diet": diet,
@@ -63,15 +56,18 @@ def resolved_species(name: str, scenario: "Scenario") -> Species:
             "rewards": species.rewards.model_copy(update={"eat": eat}),
         }
     )
-    _check_genes(species, species.gene_values(menu), place)
+    values = species.gene_values(menu) | {gene: value for gene, (value, _) in added.items()}
+    _check_genes(species, values, ranges, place)
     return species
 
 
-def _check_genes(species: Species, values: dict[str, float], place: str) -> None:
+def _check_genes(
+    species: Species, values: dict[str, float], ranges: dict[str, tuple[float, float]], place: str
+) -> None:
     if "step_size" in species.genes and species.learning.step_size == "average":
         raise ValueError(f'{place}.genes.step_size: a step size of "average" cannot be a gene')
     for name, gene in species.genes.items():
-        least, most = GENE_RANGES.get(name, REWARD_RANGE)
+        least, most = ranges.get(name, REWARD_RANGE)
         low, high = gene.bounds(name)
         if not least <= low <= high <= most:
             raise ValueError(

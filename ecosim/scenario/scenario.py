@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any, NoReturn, Self
 
 import tomli_w
-from pydantic import ValidationInfo, field_validator, model_validator
+from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
 
 from ecosim.errors import InputError
-from ecosim.scenario import clashes, live, references
+from ecosim.scenario import clashes, components, live, references
 from ecosim.scenario.catalogue import commented_toml
+from ecosim.scenario.declarations import ComponentSettings, Declaration
 from ecosim.scenario.events import Event
 from ecosim.scenario.fields import MAX_STEPS, Name, Table, setting
 from ecosim.scenario.files import locate, overlay, overridden, read_scenario
@@ -32,22 +33,33 @@ class Scenario(Table):
     world: World = World()
     food: dict[Name, Food] = setting({}, "The foods, each as [food.NAME].")
     species: dict[Name, Species] = setting({}, "The species, each as [species.NAME].")
+    components: dict[Name, SerializeAsAny[ComponentSettings]] = setting(
+        {}, "The components that it uses, each as [components.NAME] with its settings."
+    )
     record: Record = Record()
     events: tuple[Event, ...] = setting(
         (), "Scheduled changes, each as [[events]]. An override reaches the first as events.1."
     )
+    declared: dict[Name, Declaration] = Field({})
+    """What each component adds. It is filled in from the code, and is no setting."""
 
     @classmethod
     def load(
         cls, source: "str | Path | Scenario" = "meadow", overrides: Mapping[str, Any] | None = None
     ) -> "Scenario":
-        """A shipped scenario by name, or a TOML file, with overrides by dotted key."""
+        """A shipped scenario by name, or a TOML file, with overrides by dotted key.
+
+        Its components are those whose code is loaded now, whatever code it was saved with.
+        """
         if isinstance(source, Scenario):
-            return source.changed(overrides) if overrides else source
-        if not isinstance(source, str | Path):
+            if not overrides and not components.is_outdated(source):
+                return source
+            data, file = source.to_dict(), None
+        elif isinstance(source, str | Path):
+            data, file = read_scenario(locate(source, Path())), source
+        else:
             raise InputError(f"a scenario is a name, a path or a Scenario, not {source!r:.60}")
-        data = read_scenario(locate(source, Path()))
-        return validated(cls, overridden(data, overrides or {}), source)
+        return validated(cls, overridden(components.with_loaded_code(data), overrides or {}), file)
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Scenario":
@@ -68,7 +80,8 @@ class Scenario(Table):
 
     def to_dict(self) -> dict[str, Any]:
         """Every setting that has a value, as plain nested tables."""
-        return self.model_dump(mode="json", exclude_none=True)
+        unused = None if self.components else {"components", "declared"}
+        return self.model_dump(mode="json", exclude_none=True, exclude=unused)
 
     def to_toml(self, *, comments: bool = False) -> str:
         """The text of a file that holds this whole scenario."""
@@ -80,6 +93,12 @@ class Scenario(Table):
         """The foods and species that a species eats."""
         diet = self.species[species].diet
         return tuple(self.food) if diet is None else diet
+
+    def gene_values(self, species: str) -> dict[str, float]:
+        """The value of each gene that a species could have, according to the settings."""
+        added = components.possible_genes(self, species)
+        own = self.species[species].gene_values(self.diet(species))
+        return own | {gene: value for gene, (value, _) in added.items()}
 
     def check_event(self, event: Event, place: str = "event") -> Event:
         """The event with its names spelled as here, if it can happen in this scenario."""
@@ -97,6 +116,13 @@ class Scenario(Table):
     def after(self, event: Event) -> "Scenario":
         """The settings in force once an event has happened. They schedule no events."""
         return live.with_values(self, live.changes_by(self, event))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_components(cls, data: Any) -> Any:
+        if isinstance(data, dict) and (data.get("components") or data.get("declared")):
+            return components.with_tables(data)
+        return data
 
     @field_validator("name", "description")
     @classmethod
@@ -120,6 +146,8 @@ class Scenario(Table):
     @model_validator(mode="after")
     def _check_references(self, info: ValidationInfo) -> Self:
         references.check_names(self)
+        self.components.update({k: components.resolved(k, self) for k in self.components})
+        components.check_together(self)
         self.species.update({k: references.resolved_species(k, self) for k in self.species})
         references.check_ground(self)
         events = tuple(

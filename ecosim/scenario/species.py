@@ -190,6 +190,11 @@ class Gene(Table):
         low, high = GENE_RANGES.get(name, REWARD_RANGE)
         return (low if self.min is None else self.min, high if self.max is None else self.max)
 
+    def within(self, low: float, high: float) -> "Gene":
+        """The same gene, with these bounds where it has none."""
+        unset = {"min": low, "max": high}
+        return self.model_copy(update={k: x for k, x in unset.items() if getattr(self, k) is None})
+
 
 class Culture(Table):
     """Learning from neighbours."""
@@ -230,7 +235,8 @@ class Species(Table):
     genes: dict[Name, Gene] = setting(
         {},
         "Heritable settings: epsilon, step_size, discount, restraint, reward_step, "
-        "reward_blocked, reward_danger, or reward_NAME for anything in its diet.",
+        "reward_blocked, reward_danger, reward_NAME for anything in its diet, or COMPONENT_SETTING "
+        "for a number among a component's settings.",
     )
 
     def gene_values(self, diet: tuple[str, ...]) -> dict[str, float]:

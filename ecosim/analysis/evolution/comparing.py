@@ -57,8 +57,8 @@ def compare(
     name = arms.learning_species(scenario, species)
     every = scenario.steps // _ROWS | 1  # odd, to be out of step with cycles
     thinned = with_approach(scenario).changed({"record.every": every, "record.pedigree": False})
-    design = {"arms": arms.comparison_arms(scenario, name, mutations), "assay": name}
-    return Comparison(sweep(thinned, replicates=replicates, out=out, **design, **options))
+    options |= {"arms": arms.comparison_arms(scenario, name, mutations), "assay": name}
+    return Comparison(sweep(thinned, replicates=replicates, out=out, **options))
 
 
 def compared_species(runs: Sweep) -> str | None:

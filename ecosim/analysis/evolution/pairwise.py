@@ -115,7 +115,7 @@ def gene_contests(
     scenario: Scenario, name: str, gene: str, values: Iterable[float]
 ) -> tuple[str, dict[tuple[Any, Any], Contest]]:
     """The gene's own spelling, and a contest for each ordered pair of its values."""
-    genes = list(scenario.species[name].gene_values(scenario.diet(name)))
+    genes = list(scenario.gene_values(name))
     if (gene := spelled(str(gene), genes)) not in genes:
         raise InputError(f"{name} has no gene {gene!r}. {suggest(gene, genes)}")
     given = list(values)

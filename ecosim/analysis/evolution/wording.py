@@ -184,7 +184,7 @@ def arms_table(result: "Comparison") -> pd.DataFrame:
         row = {
             "selection": "no (neutral control)" if kind.inheritance.neutral else "yes",
             "learning": "yes" if learns else "no",
-            "a child inherits": _INHERITS.get(kind.inheritance.mode),
+            "a child inherits": _INHERITS.get(kind.inheritance.mode, "nothing"),
             "mutations a birth": f"{kind.inheritance.mutations:g}",
         }
         if kind.policy != "learned":

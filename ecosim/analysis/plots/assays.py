@@ -22,7 +22,7 @@ _INHERITANCES = {
     "Children inherit what was learned": (arms.LATE_LEARNING, arms.LATE_SELECTION),
     "Children do not: each force alone": (arms.LEARNING, arms.SELECTION),
 }
-_DASHES = ("-", "--")
+_DASHES: tuple[Any, ...] = ("-", "--")
 _KEY_LOOK: dict[str, Any] = {
     "loc": "outside upper center",
     "ncols": 2,

@@ -96,7 +96,7 @@ def _effects(result: Comparison) -> Section:
 
 
 def _price(result: Comparison) -> list[Section]:
-    sections = []
+    sections: list[Section] = []
     for trait in result.traits:
         terms = result.price(trait)
         terms = arm_means(terms[terms.arm.isin(arms.FORCE_ARMS)], TERMS[:-1])

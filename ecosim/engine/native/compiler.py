@@ -99,6 +99,14 @@ class entry(Generic[P, R]):
                             other.direct = other._load(folder)
         return code
 
+    @cached_property
+    def native(self) -> tuple[int, Any]:
+        """The address and the signature of the machine code, for other compiled code to call."""
+        _ = self.direct
+        (compiled,) = self._dispatcher.overloads.values()
+        address = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
+        return address, compiled.signature
+
     def _load(self, folder: Path | None) -> Callable[P, R]:
         if folder:
             with suppress(OSError):  # such as a full disk

@@ -182,6 +182,13 @@ def _get_member(context: Any, builder: Any, kind: Any, base: Any, name: str) -> 
     return array._getvalue()
 
 
+def member_of(context: Any, builder: Any, cls: type[Struct], base: Any, name: str) -> Any:
+    """Emit the code that reads one of a Struct's arrays, given the Struct's address."""
+    kind, _ = _MEMBERS[cls.__qualname__][name]
+    array = _get_member(context, builder, numba_type(cls), base, name)
+    return context.make_array(kind)(context, builder, array)
+
+
 @lower_setattr_generic(_StructType)
 def _set_member(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
     member, offset = _MEMBERS[signature.args[0].name][name]

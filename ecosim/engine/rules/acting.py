@@ -3,16 +3,20 @@
 from ecosim.engine.native import routine, rule
 from ecosim.engine.rules.chance import uniform
 from ecosim.engine.rules.constants import (
+    AFTER_MOVE,
     BLOCKED,
+    EAT,
     EATEN,
     FIRST_FOOD,
     LIFE_STREAM,
     NOBODY,
     NOTHING,
+    OWN_ACTION,
     STAY,
     WALL,
 )
 from ecosim.engine.rules.food import clear
+from ecosim.engine.rules.hooks import run_for
 from ecosim.engine.rules.life import die
 from ecosim.engine.rules.space import ground, neighbour, pick_up, put_down, seen, top_animal
 from ecosim.engine.rules.state import Animal, State, View
@@ -46,7 +50,7 @@ def _hunt(s: State, a: Animal, cell: int) -> int:
     kind, prey = s.species[a.species], s.animals[slot]
     if uniform(s.streams, LIFE_STREAM) >= kind.catch_chance:
         return BLOCKED
-    gain = kind.catch_energy + kind.catch_share * max(prey.energy, 0.0)
+    gain = s.meal = kind.catch_energy + kind.catch_share * max(prey.energy, 0.0)
     a.energy += gain
     s.tally[a.species].from_prey += gain
     die(s, prey, EATEN)
@@ -74,6 +78,31 @@ def _move(s: State, a: Animal, action: int) -> int:
         s.tally[a.species].from_food += s.foods[outcome - FIRST_FOOD].energy
         s.food_tally[outcome - FIRST_FOOD].eaten += 1
     return outcome
+
+
+@routine
+def _digest(s: State, a: Animal) -> None:
+    """Let the rules for eating change what the meal gave."""
+    is_prey = a.outcome >= s.first_animal
+    given = s.meal if is_prey else s.foods[a.outcome - FIRST_FOOD].energy
+    more = run_for(s, EAT, a, a.outcome, given) - given
+    if a.alive:
+        a.energy += more
+        s.tally[a.species].from_prey += more * is_prey
+        s.tally[a.species].from_food += more * (not is_prey)
+
+
+@routine
+def _pay_among_rules(s: State, a: Animal, action: int) -> None:
+    """`_pay`, with the rules that come before and after it. Any of them may remove the animal."""
+    a.action = action
+    if a.outcome >= FIRST_FOOD:
+        _digest(s, a)
+    if a.alive and action == STAY:
+        run_for(s, OWN_ACTION, a, 0, 0.0)
+    if a.alive:
+        _pay(s, a, action)
+        run_for(s, AFTER_MOVE, a, 0, 0.0)
 
 
 @rule
@@ -105,8 +134,12 @@ def _tally_behaviour(s: State, a: Animal, view: View, action: int) -> None:
 def act(s: State, a: Animal, view: int, action: int) -> None:
     """Take an action in a view, and look again. `lessons.reflect` completes the transition."""
     a.outcome = NOTHING if action == STAY else _move(s, a, action)
-    _pay(s, a, action)
     _tally_behaviour(s, a, s.views[view], action)
+    if s.species[a.species].points:
+        _pay_among_rules(s, a, action)
+    else:
+        _pay(s, a, action)
     a.last_view, a.action = view, action
     a.explored, a.exploring = a.exploring, False
-    look(s, a)
+    if a.alive:
+        look(s, a)

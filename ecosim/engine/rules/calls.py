@@ -9,6 +9,7 @@ from ecosim.engine.rules import (
     acting,
     census,
     food,
+    hooks,
     learning,
     lessons,
     life,
@@ -19,13 +20,12 @@ from ecosim.engine.rules import (
 )
 from ecosim.engine.rules.constants import (
     ACTION_COUNT,
-    EMPTY,
-    FIRST_FOOD,
+    GET_REWARD,
     NO_RULE,
     NO_VIEW,
     NOWHERE,
     REMOVED,
-    WALL,
+    SETUP,
 )
 from ecosim.engine.rules.price import after_edit, before_edit, note_settings
 from ecosim.engine.rules.state import Indices, Matrix, State
@@ -82,6 +82,16 @@ def has_room(s: State) -> bool:
 
 
 @entry
+def requests_needed(s: State) -> int:
+    return hooks.requests_needed(s)
+
+
+@entry
+def graves_needed(s: State) -> int:
+    return loop.graves_needed(s)
+
+
+@entry
 def spare_blocks_needed(s: State) -> int:
     return loop.spare_blocks_needed(s)
 
@@ -98,20 +108,24 @@ def imitate(s: State, slot: int, view: int) -> None:
 
 @entry
 def choose(s: State, slot: int, view: int) -> int:
-    return policy.choose(s, s.animals[slot], view)
+    return loop.choose_action(s, s.animals[slot], view)
 
 
 @entry
 def act(s: State, slot: int, action: int) -> int:
     a = s.animals[slot]
     acting.act(s, a, views.observe(s, a), action)
-    lessons.reflect(s, a)
+    if a.alive:
+        lessons.reflect_at_once(s, a)
     return a.outcome
 
 
 @entry
 def reward_for(s: State, slot: int, outcome: int) -> float:
-    return lessons.reward_for(s, s.animals[slot], outcome)
+    a = s.animals[slot]
+    if hooks.has_rule(s, a, GET_REWARD) and outcome == a.outcome:  # the rules have had their say
+        return a.reward
+    return lessons.reward_for(s, a, outcome)
 
 
 @entry
@@ -166,6 +180,19 @@ def remove(s: State, slot: int) -> None:
 
 
 @entry
+def remove_by_rule(s: State, slot: int, cause: int) -> None:
+    """An accessor, kept here so as to share the compiled code of a death."""
+    hooks.check_may_change(s)
+    if s.animals[slot].alive:
+        life.die(s, s.animals[slot], cause)
+
+
+@entry
+def set_up(s: State) -> None:
+    hooks.run_for_world(s, SETUP)
+
+
+@entry
 def relocate(s: State, slot: int, cell: int) -> None:
     a = s.animals[slot]
     if a.cell != NOWHERE:
@@ -178,15 +205,7 @@ def relocate(s: State, slot: int, cell: int) -> None:
 def paint(s: State, cells: Indices, code: int) -> None:
     """Put a food, a wall or nothing in each of the cells that holds no animal."""
     for k in range(len(cells)):
-        cell = cells[k]
-        if space.seen(s, cell) >= s.first_animal or space.seen(s, cell) == code:
-            continue
-        if space.ground(s, cell) >= FIRST_FOOD:
-            food.clear(s, cell)
-        if code in (EMPTY, WALL):
-            space.show(s, cell, code, code)
-        else:
-            food.sow(s, s.foods[code - FIRST_FOOD], cell)
+        food.paint(s, cells[k], code)
 
 
 @entry

@@ -1,7 +1,8 @@
 """Counting the living, and writing a row of the time series."""
 
 from ecosim.engine.native import prefetch, routine, rule
-from ecosim.engine.rules.constants import BATCH
+from ecosim.engine.rules.constants import BATCH, COUNT, NOBODY, STOCKS
+from ecosim.engine.rules.hooks import call
 from ecosim.engine.rules.price import trait_value
 from ecosim.engine.rules.state import LINE, State
 
@@ -36,12 +37,35 @@ def _count_trait(s: State, species: int, index: int, start: int, end: int) -> No
     s.trait_tally[index].squares += squares
 
 
+@rule
+def _term(kind: int, value: float) -> float:
+    return 1.0 if kind == COUNT and value != 0.0 else value
+
+
+@routine
+def _count_components(s: State) -> None:
+    tally, rest = s.component_tally, len(s.species)
+    for k in range(len(s.field_stocks)):
+        own = s.field_stocks[k]
+        for place in range(s.enrolled if own.gene >= 0 else 0):
+            a = s.animals[s.roster[place]]
+            tally[own.column, a.species] += a.alive * _term(own.kind, s.genes[a.gene_row, own.gene])
+        total = _term(own.kind, s.values[own.value]) if own.value >= 0 else 0.0
+        for cell in range(s.layers.shape[1] if own.layer >= 0 else 0):
+            total += _term(own.kind, s.layers[own.layer, cell])
+        tally[own.column, rest] = total
+    for index in range(s.first_rule[STOCKS], s.first_rule[STOCKS + 1]):
+        tally[s.rules[index].detail, rest] = call(s, index, NOBODY, 0, 0.0)
+
+
 @routine
 def take_census(s: State) -> None:
     """Add the stocks to the sheet. They are counted afresh, so they can check the flows."""
     s.sheet[0] = s.step
     for k in range(len(s.foods)):
         s.food_tally[k].standing = s.foods[k].count
+    if len(s.component_tally):
+        _count_components(s)
     for start in range(0, s.enrolled, BATCH):
         end = min(start + BATCH, s.enrolled)
         for k in range(end, min(end + BATCH, s.enrolled)):
@@ -56,6 +80,8 @@ def take_census(s: State) -> None:
 @routine
 def write_row(s: State) -> None:
     take_census(s)
+    if s.fault:
+        return
     sheet, rows, row = s.sheet, s.rows, s.row_count
     for k in range(len(sheet)):
         rows[row, k] = sheet[k]

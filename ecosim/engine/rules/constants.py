@@ -29,6 +29,7 @@ SIGHT = np.array(
 KEY_WORDS, WORD_CELLS = 4, 12
 SPECIES_SHIFT, HUNGER_SHIFT = 48, 52
 CUSTOM = 1 << 56  # marks a state made up in Python, whose serial number is the second word
+SENSED_SHIFT = 48  # in the last word: what is sensed through components
 NO_VIEW, NO_KEY = 0, -1
 
 LEARNED, RANDOM, FORAGER = range(3)
@@ -44,20 +45,32 @@ CAUSES = ("starved", "eaten", "aged", "removed")
 
 # Columns of the genes array. The reward for an outcome is in column REWARD + outcome.
 EPSILON, STEP_SIZE, DISCOUNT, RESTRAINT, DANGER, REWARD = range(6)
-GENE_COUNT = REWARD + CODES
+GENE_COUNT = REWARD + CODES  # the components' settings, and their fields, follow
 POLICY_TRAITS = 5
 FULL_SCORE = 120  # of one probe view; halves and ties of up to five actions divide it exactly
 CERTAIN = 2**20  # a chance of 1 in the score of `approach`, whose sums are then exact
 
 # Separate random streams, so that a change in one process leaves the others' draws alone.
-# The stream of a food is FOOD_STREAMS + its index.
+# The stream of a food is FOOD_STREAMS + its index, and those of the components follow.
 STREAMS = ("order", "choice", "learning", "lesson", "life", "mind", "dispersal")
 ORDER_STREAM, CHOICE_STREAM, PLAN_STREAM, LESSON_STREAM, LIFE_STREAM, MIND_STREAM = range(6)
 DISPERSAL_STREAM = STREAMS.index("dispersal")
 FOOD_STREAMS = len(STREAMS)
 
+# The points at which components' rules run, as `components.points` names them.
+POINTS = (
+    *("setup", "start_of_step", "grow", "choose", "eat", "action", "after_move", "reward"),
+    *("arrived", "born", "died", "end_of_step", "senses", "columns"),
+)
+SETUP, START_OF_STEP, GROW, CHOOSE, EAT, OWN_ACTION, AFTER_MOVE, GET_REWARD = range(8)
+ARRIVED, BORN, DIED, END_OF_STEP, SENSES, STOCKS = range(8, 14)
+# A request is for one of the rules ARRIVED, BORN and DIED, or for one of these.
+BIRTH_ASKED, ARRIVAL_ASKED = range(14, 16)
+COUNT, SUM = range(2)  # what a component's column does with a field
+TURNS, OPENING, CLOSING = range(3)  # the part of a step that is under way
+
 # Why the compiled loop returned.
-REACHED, PAUSED, EXTINCT, NEEDS_ROOM, PYTHON_TURN, CHANGED = range(6)
+REACHED, PAUSED, EXTINCT, NEEDS_ROOM, PYTHON_TURN, CHANGED, FAULT = range(7)
 
 BATCH = 64  # turns between two checks for room
 JOURNAL = 256  # births and deaths that Python can catch up on without a full comparison

@@ -49,6 +49,20 @@ def clear(s: State, cell: int) -> None:
         _wait(s, food, cell)
 
 
+@routine
+def paint(s: State, cell: int, code: int) -> bool:
+    """Put a food, a wall or nothing in a cell that holds no animal. True if that changed it."""
+    if seen(s, cell) >= s.first_animal or seen(s, cell) == code:
+        return False
+    if ground(s, cell) >= FIRST_FOOD:
+        clear(s, cell)
+    if code < FIRST_FOOD:
+        show(s, cell, code, code)
+    else:
+        sow(s, s.foods[code - FIRST_FOOD], cell)
+    return True
+
+
 @rule
 def _wait(s: State, food: Food, cell: int) -> None:
     site = s.bare[food.first_site + (food.queue_start + food.queue_length) % food.site_count]

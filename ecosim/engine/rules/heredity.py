@@ -9,7 +9,6 @@ from ecosim.engine.rules.constants import (
     BLOCKED,
     FROM_INNATE,
     FROM_PRESENT,
-    GENE_COUNT,
     MAX_VISITS,
     MIND_STREAM,
     NO_VIEW,
@@ -79,11 +78,12 @@ def _varied(s: State, trait: Trait, value: float, sd: float) -> float:
 def _take_genes(s: State, a: Animal, row: int, stock: int) -> None:
     """Copy a row of genes, and vary the heritable ones, unless a saved mind supplies them."""
     kind, is_founder = s.species[a.species], row == a.species
-    for gene in range(GENE_COUNT):
-        s.genes[a.gene_row, gene] = s.genes[row, gene]
+    for column in range(s.genes.shape[1]):
+        source = row if column < s.first_own_field else a.species
+        s.genes[a.gene_row, column] = s.genes[source, column]
     for k in range(kind.first_trait, kind.end_trait):
         trait = s.traits[k]
-        if trait.gene >= 0:
+        if 0 <= trait.gene < s.first_field:
             value = s.genes[row, trait.gene]
             sd = trait.founder_sd if is_founder else trait.mutation_sd
             if stock >= 0 and not math.isnan(s.stock_genes[stock, trait.gene]):
@@ -141,7 +141,7 @@ def swap_minds(s: State, a: Animal, b: Animal) -> None:
     a.recalled = b.recalled = a.plan_view = b.plan_view = NO_VIEW
     for k in range(POLICY_TRAITS):
         a.scores[k], b.scores[k] = b.scores[k], a.scores[k]
-    for gene in range(GENE_COUNT):
+    for gene in range(s.first_own_field):
         mine, theirs = s.genes[a.gene_row, gene], s.genes[b.gene_row, gene]
         s.genes[a.gene_row, gene], s.genes[b.gene_row, gene] = theirs, mine
 

@@ -14,6 +14,7 @@ from ecosim.engine.rules.constants import (
     DISCOUNT,
     DYNA_Q,
     EXPECTED_SARSA,
+    GET_REWARD,
     LESSON_STREAM,
     MAX_VISITS,
     NO_RULE,
@@ -25,6 +26,7 @@ from ecosim.engine.rules.constants import (
     SIGHT,
     STEP_SIZE,
 )
+from ecosim.engine.rules.hooks import has_rule, run_for
 from ecosim.engine.rules.learning import decayed, updated
 from ecosim.engine.rules.policy import fill_policy, plan
 from ecosim.engine.rules.price import after_edit, before_edit
@@ -66,6 +68,15 @@ def reflect(s: State, a: Animal) -> None:
     a.next_view = sighted(s, a)
     a.reward = a.step_size = 0.0
     credit(s, a, reward_for(s, a, a.outcome))
+
+
+@routine
+def reflect_at_once(s: State, a: Animal) -> None:
+    """`reflect`, with the rules for the reward. They see the world as it is at this turn."""
+    finish_lessons(s)
+    reflect(s, a)
+    if has_rule(s, a, GET_REWARD):
+        credit(s, a, run_for(s, GET_REWARD, a, 0, a.reward))
 
 
 @routine

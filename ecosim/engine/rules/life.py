@@ -4,11 +4,15 @@ from ecosim.engine.native import routine, rule
 from ecosim.engine.rules.chance import draw, uniform
 from ecosim.engine.rules.constants import (
     AGED,
+    ARRIVAL_ASKED,
+    ARRIVED,
+    BIRTH_ASKED,
+    BORN,
+    DIED,
     DIRECTIONS,
     DISPERSAL_STREAM,
     EMPTY,
     FIRST_FOOD,
-    GENE_COUNT,
     JOURNAL,
     LIFE_STREAM,
     MIND_STREAM,
@@ -18,14 +22,14 @@ from ecosim.engine.rules.constants import (
     NOTHING,
     NOWHERE,
     STARVED,
-    WALL,
 )
 from ecosim.engine.rules.food import sow
 from ecosim.engine.rules.heredity import endow, forget, inherit, random_peer, swap_minds
+from ecosim.engine.rules.hooks import has_rule, request, run_for
 from ecosim.engine.rules.learning import pick
 from ecosim.engine.rules.lessons import finish_lessons
 from ecosim.engine.rules.price import note_death, note_entry
-from ecosim.engine.rules.space import ground, neighbour, pick_up, put_down, seen
+from ecosim.engine.rules.space import ground, is_open, neighbour, pick_up, put_down, seen
 from ecosim.engine.rules.state import Animal, Species, State
 
 
@@ -71,15 +75,15 @@ def arrive(s: State, species: int, cell: int, energy: float) -> int:
     _enrol(s, a, a, cell)
     s.tally[species].arrivals += 1
     s.tally[species].added += energy
+    if has_rule(s, a, ARRIVED):
+        request(s, ARRIVED, a.slot, 0, 0.0)
     return a.slot
 
 
 @rule
 def _is_free(s: State, kind: Species, cell: int) -> bool:
     """A child needs a cell that it could walk into without eating."""
-    if seen(s, cell) == WALL or kind.diet >> ground(s, cell) & 1:
-        return False
-    return seen(s, cell) < s.first_animal or s.shared_cells
+    return is_open(s, cell) and not kind.diet >> ground(s, cell) & 1
 
 
 @routine
@@ -115,12 +119,14 @@ def _reproduce(s: State, a: Animal) -> None:
         _disperse(s, child)
     s.tally[a.species].births += 1
     s.tally[a.species].spent += kind.birth_cost
+    if has_rule(s, a, BORN):
+        request(s, BORN, child.slot, a.slot, 0.0)
 
 
 @rule
 def _bury(s: State, a: Animal) -> None:
     s.graves[s.grave_count] = a
-    for gene in range(GENE_COUNT):
+    for gene in range(s.genes.shape[1]):
         s.grave_genes[s.grave_count, gene] = s.genes[a.gene_row, gene]
     s.grave_count += 1
 
@@ -130,6 +136,8 @@ def die(s: State, a: Animal, cause: int) -> None:
     finish_lessons(s)
     kind, tally, cell = s.species[a.species], s.tally[a.species], a.cell
     a.died, a.cause = s.step, cause
+    if has_rule(s, a, DIED):
+        request(s, DIED, a.slot, cell, a.energy)
     if s.pedigree:
         _bury(s, a)
     if kind.neutral:
@@ -170,3 +178,25 @@ def live(s: State, a: Animal) -> None:
         die(s, a, AGED)
     elif a.energy > kind.split_above:
         _reproduce(s, a)
+
+
+@routine
+def serve_request(s: State) -> None:
+    """The oldest in the queue. A birth or an arrival that cannot happen by now is dropped."""
+    s.serving[0], s.asked = s.requests[s.first_request], 0
+    s.first_request += 1
+    if s.first_request == s.request_end:
+        s.first_request = s.request_end = 0
+    asked = s.serving[0]
+    if asked.kind == ARRIVAL_ASKED:
+        if is_open(s, asked.other):
+            arrive(s, asked.slot, asked.other, s.species[asked.slot].start_energy)
+    elif asked.kind == BIRTH_ASKED:
+        a = s.animals[asked.slot]
+        if a.cell != NOWHERE and a.energy > s.species[a.species].birth_cost:
+            _reproduce(s, a)
+    elif asked.kind == DIED:
+        run_for(s, DIED, s.animals[asked.slot], s.animals[asked.slot].cause, 0.0)
+    elif s.animals[asked.slot].alive:
+        run_for(s, asked.kind, s.animals[asked.slot], asked.other, 0.0)
+    asked.slot = NOBODY

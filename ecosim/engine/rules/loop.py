@@ -7,19 +7,42 @@ from ecosim.engine.rules.chance import below
 from ecosim.engine.rules.constants import (
     BATCH,
     CHANGED,
+    CHOOSE,
+    CLOSING,
+    END_OF_STEP,
     EXTINCT,
+    FAULT,
+    GET_REWARD,
+    GROW,
     NEEDS_ROOM,
+    NO_RULE,
     NOWHERE,
+    OPENING,
     ORDER_STREAM,
     PAUSED,
     PYTHON_TURN,
     REACHED,
     SCOUTED,
+    START_OF_STEP,
+    TURNS,
     UNCACHED_BLOCKS,
 )
 from ecosim.engine.rules.food import grow
-from ecosim.engine.rules.lessons import finish_lessons, imitate, queue_lesson
-from ecosim.engine.rules.life import live
+from ecosim.engine.rules.hooks import (
+    has_requests,
+    has_rule,
+    requests_needed,
+    run_for,
+    run_for_world,
+)
+from ecosim.engine.rules.lessons import (
+    finish_lessons,
+    imitate,
+    learn_queued,
+    queue_lesson,
+    reflect_at_once,
+)
+from ecosim.engine.rules.life import live, serve_request
 from ecosim.engine.rules.policy import choose
 from ecosim.engine.rules.state import LINE, Animal, State
 from ecosim.engine.rules.tables import (
@@ -37,22 +60,46 @@ SPARE = 8 * BATCH  # slots, views and graves that a batch of turns is sure not t
 
 @rule
 def begin_turn(s: State, a: Animal) -> int:
-    """A turn is this, `choose`, and `finish_turn`. `Animal.step` makes the same calls."""
+    """A turn is this, `choose_action`, and `finish_turn`. `Animal.step` makes the same calls."""
     view = observe(s, a)
     imitate(s, a, view)
     return view
 
 
 @rule
+def choose_action(s: State, a: Animal, view: int) -> int:
+    action = choose(s, a, view)
+    return int(run_for(s, CHOOSE, a, 0, action)) if has_rule(s, a, CHOOSE) else action
+
+
+@rule
 def finish_turn(s: State, a: Animal, view: int, action: int) -> None:
     act(s, a, view, action)
-    queue_lesson(s, a)
-    live(s, a)
+    if has_rule(s, a, GET_REWARD) and a.alive:
+        _learn_at_once(s, a)
+    elif a.alive:
+        queue_lesson(s, a)
+    if a.alive:
+        live(s, a)
+
+
+@routine
+def _learn_at_once(s: State, a: Animal) -> None:
+    reflect_at_once(s, a)
+    if a.alive and s.species[a.species].rule != NO_RULE:
+        queue_lesson(s, a)
+        learn_queued(s)
 
 
 @rule
 def spare_blocks_needed(s: State) -> int:
     return s.turn_blocks + s.blends * s.most_known * PATH_BLOCKS
+
+
+@rule
+def graves_needed(s: State) -> int:
+    """A component's rule may remove every animal."""
+    return SPARE + (s.enrolled if len(s.rules) else 0)
 
 
 @rule
@@ -63,7 +110,8 @@ def has_room(s: State) -> bool:
         and s.enrolled + SPARE <= len(s.animals)
         and s.spare_view_count >= SPARE
         and s.row_count < len(s.rows)
-        and (s.grave_count + SPARE <= len(s.graves) or not s.pedigree)
+        and (s.grave_count + graves_needed(s) <= len(s.graves) or not s.pedigree)
+        and s.request_end + requests_needed(s) <= len(s.requests)
     )
 
 
@@ -116,7 +164,11 @@ def _take_batch(s: State) -> bool:
             scripted = s.species[a.species].scripted
             if not scripted:
                 view = begin_turn(s, a)
-                finish_turn(s, a, view, choose(s, a, view))
+                action = choose_action(s, a, view)
+                if a.alive:
+                    finish_turn(s, a, view, action)
+                if s.fault | has_requests(s):
+                    break
     finish_lessons(s)
     return scripted
 
@@ -138,6 +190,17 @@ def _line_up(s: State) -> None:
     s.fallen, s.acting, s.cursor = 0, count, 0
 
 
+@routine
+def _open_step(s: State) -> int:
+    """Returns a rough measure of the work that the step will be."""
+    work = s.acting + 1
+    run_for_world(s, START_OF_STEP)
+    for k in range(len(s.foods)):
+        work += grow(s, s.foods[k])
+    run_for_world(s, GROW)
+    return work
+
+
 @long_entry
 def advance(s: State, until: int, effort: int, may_end: bool) -> int:
     """Run to the end of step `until`, or stop earlier for a named reason.
@@ -145,27 +208,34 @@ def advance(s: State, until: int, effort: int, may_end: bool) -> int:
     It pauses between steps once about `effort` turns are done. When it needs room or Python's help
     it stops within a step, and the next call goes on from there.
     """
-    while s.in_step or s.step < until:
-        if not s.in_step:
+    while not s.fault:
+        if not (s.in_step or has_requests(s)):
+            if s.step >= until:
+                return REACHED
             if may_end and s.next_id > 1 and s.enrolled == s.fallen:
                 return EXTINCT
             if effort <= 0:
                 return PAUSED
-            s.step += 1
-            s.in_step = True
-            for k in range(len(s.foods)):
-                effort -= grow(s, s.foods[k])
+            s.step, s.in_step, s.phase = s.step + 1, True, OPENING
             _line_up(s)
-            effort -= s.acting + 1
-        while has_room(s) and s.cursor < s.acting:
-            changes = s.changes
-            if _take_batch(s):
-                return PYTHON_TURN
-            if s.reports_changes and s.changes != changes:
-                return CHANGED
         if not has_room(s):
             return NEEDS_ROOM
-        s.in_step = False
-        if s.step % s.every == 0:
-            write_row(s)
-    return REACHED
+        changes = s.changes
+        if has_requests(s):
+            serve_request(s)
+        elif s.phase == OPENING:
+            effort -= _open_step(s)
+            s.phase = TURNS
+        elif s.cursor < s.acting:
+            if _take_batch(s):
+                return PYTHON_TURN
+        elif s.phase == TURNS and s.first_rule[END_OF_STEP] < s.first_rule[END_OF_STEP + 1]:
+            run_for_world(s, END_OF_STEP)
+            s.phase = CLOSING
+        else:
+            if s.step % s.every == 0:
+                write_row(s)
+            s.in_step = s.fault
+        if s.reports_changes and s.changes != changes:
+            return CHANGED
+    return FAULT

@@ -9,6 +9,7 @@ from ecosim.engine.rules.constants import (
     MOVES,
     NOBODY,
     NOWHERE,
+    WALL,
 )
 from ecosim.engine.rules.state import Animal, State
 
@@ -30,6 +31,12 @@ def seen(s: State, cell: int) -> int:
 def ground(s: State, cell: int) -> int:
     """The code of the wall or food in a cell, whoever stands on it."""
     return s.cells[cell] >> CODE_BITS
+
+
+@rule
+def is_open(s: State, cell: int) -> bool:
+    """Whether an animal could be put in a cell."""
+    return seen(s, cell) != WALL and (seen(s, cell) < s.first_animal or s.shared_cells)
 
 
 @rule

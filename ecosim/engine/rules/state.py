@@ -95,6 +95,8 @@ SPECIES = record(
     appetite=i8,  # its diet, by appearance
     threats=i8,  # its predators, by appearance
     moves=i8,  # the mask of its actions
+    points=i8,  # a bit for each point at which a component has a rule for it
+    long_keys=np.bool_,  # whether its views need more than one word
     sight=i8,  # cells in view
     sight_masks=(i8, KEY_WORDS),
     hunger_levels=i8,
@@ -134,7 +136,7 @@ SPECIES = record(
     mutations=f8,
     mutation_sd=f8,
     neutral=np.bool_,
-    heritable=np.bool_,  # whether any gene is
+    heritable=np.bool_,  # whether each animal has its own row, for a gene or a component's field
     blocked_as_step=np.bool_,  # the reward for a blocked move follows the gene for a step
     approach=i8,  # the place of that trait in State.traits, or -1
     first_trait=i8,  # its parts of State.traits, State.probes and State.stock
@@ -185,6 +187,12 @@ FOOD = record(
 )
 BARE_SITE = record(since=f8, cell=i8)
 
+# A component's rule. `detail` is a sense's number of levels, or the column that a stock fills.
+RULE = record(address=i8, species=i8, point=i8, component=i8, detail=i8)
+REQUEST = record(kind=i8, slot=i8, other=i8, value=f8)  # see hooks.py
+# A component's column that counts or sums a column of State.genes, a layer or a value.
+FIELD_STOCK = record(column=i8, kind=i8, gene=i8, layer=i8, value=i8)
+
 # A saved mind from which founders are made.
 STOCK = record(table=i4, known=i4)
 
@@ -225,6 +233,7 @@ class State(Struct):
 
     step: int  # the step under way, or else the last one finished
     in_step: bool
+    phase: int
     streams: Streams
 
     # Space. The grid is padded on every side with walls, or on a torus with copies of far cells.
@@ -286,11 +295,34 @@ class State(Struct):
     met: Indices  # a sample of the states that animals meet, for the trait `approach`
     distinct_met: Indices
 
-    # Records. The three tallies are parts of `sheet`, whose words are copied into `rows`.
+    # Components. A row of `genes` holds genes, then inherited fields, and then other fields.
+    first_field: int
+    first_own_field: int
+    values: Numbers  # their settings, their world fields, and the totals of their flows
+    layers: Matrix  # a row for each, with the cells in reading order and no padding
+    field_stocks: Annotated[np.ndarray, Column(FIELD_STOCK)]
+    rules: Annotated[np.ndarray, Column(RULE)]  # by point, and then in the scenario's order
+    first_rule: Indices  # of each point
+    rule: int  # the one that is running
+    requests: Annotated[np.ndarray, Column(REQUEST)]
+    first_request: int
+    request_end: int
+    serving: Annotated[np.ndarray, Column(REQUEST)]  # one element: the request being served
+    asked: int  # births and arrivals that rules have asked for since a request was served
+    meal: float  # the energy that the last catch gave
+    found: Indices  # scratch for listing animals
+    fault: bool  # whether a rule has failed; if it was compiled, with this exception and line
+    exception: int
+    fault_line: int
+    line: Annotated[np.ndarray, Column(i8)]  # one element, which compiled rules write as they leave
+    culprits: Numbers  # the numbers that an AccessError's message speaks of
+
+    # Records. The four tallies are parts of `sheet`, whose words are copied into `rows`.
     sheet: Numbers
     tally: Annotated[np.ndarray, Column(TALLY)]
     food_tally: Annotated[np.ndarray, Column(FOOD_TALLY)]
     trait_tally: Annotated[np.ndarray, Column(TRAIT_TALLY)]
+    component_tally: Matrix  # for each of their columns: each species' part, and then the rest
     every: int
     rows: Matrix
     row_count: int

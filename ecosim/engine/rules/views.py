@@ -20,12 +20,15 @@ from ecosim.engine.rules.constants import (
     MOVES,
     NO_KEY,
     NO_VIEW,
+    SENSED_SHIFT,
+    SENSES,
     SIGHT,
     SPECIES_SHIFT,
     STAY,
     WALL,
     WORD_CELLS,
 )
+from ecosim.engine.rules.hooks import has_rule, sensed
 from ecosim.engine.rules.state import Animal, Species, State, View
 
 SYMMETRIES = 8
@@ -123,7 +126,8 @@ def _survey(s: State, kind: Species, view: View) -> None:
 @routine
 def _turned(kind: Species, view: View, symmetry: int) -> tuple[int, int, int, int]:
     """The key of a view after a rotation or reflection."""
-    a, b, c, d = view.key[0] >> SPECIES_SHIFT << SPECIES_SHIFT, 0, 0, 0
+    a, b, c = view.key[0] >> SPECIES_SHIFT << SPECIES_SHIFT, 0, 0
+    d = view.key[3] >> SENSED_SHIFT << SENSED_SHIFT
     for k in range(kind.sight):
         word = _TURNED_CELL[symmetry, k] // WORD_CELLS
         code = _code(view, k) << (_TURNED_CELL[symmetry, k] % WORD_CELLS * CODE_BITS)
@@ -179,10 +183,15 @@ def recognise(s: State, a: int, b: int, c: int, d: int) -> int:
 
 
 @routine
-def _observe_far(s: State, kind: Species, cell: int, near: int) -> int:
-    second = _glance(s, cell, 1)
-    third = _glance(s, cell, 2) & kind.sight_masks[2]
-    return recognise(s, near, second, third, _glance(s, cell, 3) & kind.sight_masks[3])
+def _observe_far(s: State, a: Animal, near: int) -> int:
+    kind, second, third, last = s.species[a.species], 0, 0, 0
+    if kind.sight > WORD_CELLS:
+        second = _glance(s, a.cell, 1)
+        third = _glance(s, a.cell, 2) & kind.sight_masks[2]
+        last = _glance(s, a.cell, 3) & kind.sight_masks[3]
+    if has_rule(s, a, SENSES):
+        last |= sensed(s, a) << SENSED_SHIFT
+    return recognise(s, near, second, third, last)
 
 
 @rule
@@ -198,9 +207,8 @@ def _near_key(s: State, a: Animal) -> int:
 
 @rule
 def _take_in(s: State, a: Animal, near: int) -> None:
-    kind = s.species[a.species]
-    if kind.sight > WORD_CELLS:
-        a.sighted = _observe_far(s, kind, a.cell, near)
+    if s.species[a.species].long_keys:
+        a.sighted = _observe_far(s, a, near)
     else:
         a.sighted_key = near
 

@@ -1,0 +1,131 @@
+"""The base class of a component, which turns a class body into a declaration."""
+
+import inspect
+import re
+from difflib import get_close_matches
+from types import FunctionType
+from typing import Any, ClassVar, Literal, NamedTuple, get_args, get_origin, get_type_hints
+
+from ecosim.components import source
+from ecosim.components.members import Member, Rule
+from ecosim.components.points import DECORATED, RULES, Point
+from ecosim.errors import InputError
+from ecosim.scenario import registry
+from ecosim.scenario.declarations import Declaration
+from ecosim.scenario.problems import validated
+
+
+class DeclaredRule(NamedTuple):
+    name: str
+    point: str
+    """A key of `points.RULES` or of `points.DECORATED`."""
+    function: Rule
+
+    @property
+    def form(self) -> Point:
+        return (RULES | DECORATED)[self.point]
+
+
+class Component:
+    """Subclass it to add settings, state, columns and rules to any scenario that names it.
+
+    A scenario names it as [components.NAME], where NAME is the class's name in lower case with
+    underscores, or the keyword `name` of the class. It is never instantiated: `self` in a rule
+    stands for its settings and state in one world.
+    """
+
+    _name: ClassVar[str]
+    _source: ClassVar[source.Source]
+    _declaration: ClassVar[Declaration]
+
+    def __init_subclass__(cls, name: str | None = None, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        cls._name = name or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
+        cls._source = source.of_caller(cls.__module__)
+        registry.loaded[cls._name.lower()] = cls
+
+    @classmethod
+    def source(cls) -> source.Source:
+        """The file or the notebook cell that defined it."""
+        return cls._source
+
+    @classmethod
+    def body(cls) -> dict[str, Any]:
+        """What its class body defines, with those of the components that it extends."""
+        bodies = (vars(kind) for kind in reversed(cls.__mro__) if kind not in Component.__mro__)
+        return {k: x for body in bodies for k, x in body.items() if not _is_internal(k)}
+
+    @classmethod
+    def rules(cls) -> list[DeclaredRule]:
+        found = []
+        for name, value in cls.body().items():
+            if isinstance(value, Member) and value.rule:
+                found.append(DeclaredRule(name, value.part, value.rule))
+            elif name in RULES and isinstance(value, FunctionType):
+                found.append(DeclaredRule(name, name, value))
+        return found
+
+    @classmethod
+    def declaration(cls) -> Declaration:
+        """All that it adds, as data. An InputError says what is wrong with the class."""
+        if "_declaration" not in vars(cls):
+            _check_methods(cls)
+            place = f"{cls._source.name}, {cls.__name__}"
+            declaration = validated(Declaration, _declared(cls), place)
+            validated(declaration.table(), {}, place)
+            cls._declaration = declaration
+        return cls._declaration
+
+
+def _is_internal(name: str) -> bool:
+    return name.startswith("__") or name in Component.__annotations__
+
+
+def _declared(cls: type[Component]) -> dict[str, Any]:
+    members = {k: x for k, x in cls.body().items() if isinstance(x, Member)}
+    names, hints = {id(x): k for k, x in members.items()}, get_type_hints(cls)
+    data: dict[str, Any] = {"settings": {}, "fields": {}, "columns": {}, "senses": {}}
+    for name, member in members.items():
+        facts: Any = dict(member.facts)
+        if member.part == "action":
+            if data.setdefault("action", name) != name:
+                raise InputError(f"{cls.__name__}: a table has room for one action of a component")
+            continue
+        if member.part == "settings":
+            facts |= _setting_type(hints.get(name, type(facts["default"])))
+        elif member.source:
+            facts["field"] = names.get(id(member.source))
+        data[member.part][name] = facts["levels"] if member.part == "senses" else facts
+    code = source.Code(cls.body(), cls._source)
+    return data | {
+        "digest": code.digest(data),
+        "origin": cls._source.name,
+        "description": " ".join((inspect.cleandoc(cls.__doc__ or "").split("\n\n")[0]).split()),
+        "rules": [rule.name for rule in cls.rules() if rule.name == rule.point],
+        "introduces": "introduce" in code.names(),
+    }
+
+
+def _setting_type(hint: Any) -> dict[str, Any]:
+    if get_origin(hint) is Literal:
+        return {"type": "str", "choices": [str(word).lower() for word in get_args(hint)]}
+    return {"type": getattr(hint, "__name__", str(hint))}
+
+
+def _check_methods(cls: type[Component]) -> None:
+    """Each rule takes the right arguments, and no method is a rule with its name misspelt."""
+    body, rules = cls.body(), cls.rules()
+    for rule in rules:
+        wanted = ("self", "world", *rule.form.arguments)
+        if len(inspect.signature(rule.function).parameters) != len(wanted):
+            place = source.place_of(rule.function)
+            raise InputError(f"{place}: {rule.name} should take ({', '.join(wanted)})")
+    used = source.Code(body, cls._source).names() | RULES.keys()
+    for name, value in body.items():
+        if isinstance(value, FunctionType) and name not in used:
+            nearest = get_close_matches(name, RULES, n=1)
+            raise InputError(
+                f"{source.place_of(value)}: {name} is not a rule, and no rule calls it. "
+                + (f"Did you mean {nearest[0]}? " if nearest else "")
+                + f"The rules are: {', '.join(RULES)}."
+            )

@@ -1,0 +1,54 @@
+"""Loads a plugin: one Python file that defines components."""
+
+import hashlib
+import linecache
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+
+from ecosim.components.component import Component
+from ecosim.errors import InputError
+from ecosim.paths import user_path
+from ecosim.scenario import registry
+
+
+def load_plugin(path: str | Path) -> list[type[Component]]:
+    """Run a Python file, so that scenarios can name the components that it defines.
+
+    This runs the file's code with your rights, so load only files that you trust. Returns its
+    components. A mistake in the file is an InputError with its line, and loads nothing.
+    """
+    file = user_path(path).absolute()
+    module = ModuleType(f"ecosim_plugin_{hashlib.sha256(bytes(file)).hexdigest()[:12]}")
+    module.__file__, before = str(file), dict(registry.loaded)
+    try:
+        content = file.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read the plugin {path}: {error.strerror}") from None
+    sys.modules[module.__name__] = module
+    linecache.cache.pop(str(file), None)
+    try:
+        _run(content, module, file)
+        components = [x for name, x in registry.loaded.items() if before.get(name) is not x]
+        for component in components:
+            component.declaration()
+        if not components:
+            raise InputError(f"{path} defines no subclass of ecosim.Component")
+    except BaseException:
+        registry.loaded.clear()
+        registry.loaded.update(before)
+        raise
+    return components
+
+
+def _run(content: bytes, module: ModuleType, file: Path) -> None:
+    try:
+        exec(compile(content, file, "exec", dont_inherit=True), vars(module))
+    except SyntaxError as error:
+        raise InputError(f"{file}, line {error.lineno or 1}: {error.msg}") from None
+    except (Exception, SystemExit) as error:
+        frames = [x for x in traceback.extract_tb(error.__traceback__) if x.filename == str(file)]
+        place = f"{file}, line {frames[-1].lineno}" if frames else file
+        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+        raise InputError(f"{place}: {kind}{error}") from None

@@ -1,0 +1,192 @@
+"""Ties everything that a rule can name to the accessor that does it, for one layout.
+
+A compiled rule and one that runs as plain Python both work from these tables, so they agree.
+"""
+
+import inspect
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, get_args, get_type_hints
+
+from ecosim.components.component import Component, DeclaredRule
+from ecosim.components.members import Member
+from ecosim.engine.accessors import animals, checks, world
+from ecosim.engine.components import api
+from ecosim.engine.components.layout import Layout
+from ecosim.engine.native import entry
+from ecosim.engine.rules import calls
+from ecosim.engine.rules import constants as c
+from ecosim.errors import suggest
+from ecosim.scenario.declarations import TYPES, gene_name
+
+GENES = ("epsilon", "step_size", "discount", "restraint")
+_NOUNS = {bool: "True or False", int: "a whole number", float: "a number"}
+
+
+class Words(tuple[str, ...]):
+    """A value that is a string to a rule, and its place among these to the engine."""
+
+
+class Listed(NamedTuple):
+    """A list of animals, whose slots an accessor has left in State.found."""
+
+    animal: "Handle"
+
+
+class Parameter(NamedTuple):
+    name: str
+    kind: "Kind"
+    default: Any = inspect.Parameter.empty
+
+
+class Access(NamedTuple):
+    """A call of an accessor with the state, perhaps the handle's slot, `fixed`, and the rest."""
+
+    accessor: entry[Any, Any]
+    takes_slot: bool = False
+    fixed: tuple[int, ...] = ()
+    parameters: tuple[Parameter, ...] = ()
+    result: "Kind" = None
+
+    @property
+    def signature(self) -> inspect.Signature:
+        plain = inspect.Parameter.POSITIONAL_OR_KEYWORD
+        return inspect.Signature(
+            [inspect.Parameter(x.name, plain, default=x.default) for x in self.parameters]
+        )
+
+
+@dataclass(eq=False)
+class Handle:
+    """A kind of object that a rule holds. Each is a state and a slot."""
+
+    noun: str
+    getters: dict[str, Access] = field(default_factory=dict)
+    setters: dict[str, Access] = field(default_factory=dict)
+    methods: dict[str, Access] = field(default_factory=dict)
+    parts: "dict[str, Handle]" = field(default_factory=dict)
+    """Other handles, with the same slot."""
+    body: dict[str, Any] = field(default_factory=dict)
+    """Of a component: its own functions and constants."""
+
+    def unknown(self, name: str) -> str:
+        known = [*self.getters, *self.methods, *self.parts, *self.body]
+        return f"{self.noun} has no {name!r}. {suggest(name, sorted(known))}"
+
+    def unsettable(self, name: str) -> str:
+        if name not in (*self.getters, *self.methods, *self.parts, *self.body):
+            return self.unknown(name)
+        settable = ", ".join(self.setters) or "nothing; declare a field"
+        return f"{name} cannot be set by a rule. Of {self.noun}, a rule can set: {settable}."
+
+
+Kind = type | Words | Handle | Listed | None
+
+
+def noun(kind: Kind) -> str:
+    if isinstance(kind, Words):
+        return f"one of {', '.join(repr(word) for word in kind if word)}"
+    return kind.noun if isinstance(kind, Handle) else _NOUNS[kind]  # type: ignore[index]
+
+
+class Interface:
+    """The handles that one component's rules are given."""
+
+    def __init__(self, layout: Layout, name: str, code: dict[str, type[Component]]) -> None:
+        self._layout, legend = layout, layout.legend
+        fifth = layout.declared[name].action or c.ACTIONS[c.STAY]
+        self.words = {
+            "species": Words([*legend.species, ""]),
+            "kind": Words(legend.names[c.FIRST_FOOD :]),
+            "ground": Words(legend.names[: c.FIRST_FOOD + len(legend.foods)]),
+            "action": Words([*c.ACTIONS[: c.STAY], fifth, "none"]),
+            "outcome": Words(["nothing", "blocked", *legend.names[c.FIRST_FOOD :]]),
+            "cause": Words(c.CAUSES),
+        }
+        self.animal, self.world = Handle("an animal"), Handle("the world")
+        self._add_animal()
+        self._add_world()
+        selves = {other: self._component(other) for other in layout.declared}
+        self.own = selves[name]
+        self.own.body = {k: x for k, x in code[name].body().items() if not isinstance(x, Member)}
+        self.world.parts = selves
+
+    def form(self, rule: DeclaredRule) -> tuple[list[Kind], Access | None]:
+        """The kinds of a rule's arguments after the animal, and the check on its result."""
+        kinds: dict[str, Kind] = {"parent": self.animal, "meal": self.words["outcome"]}
+        kinds |= {"level": int, "action": self.words["action"], "cause": self.words["cause"]}
+        arguments = [kinds.get(name, float) for name in rule.form.arguments[1:]]
+        if (name := rule.form.result) is None:
+            return arguments, None
+        result = Parameter(f"the result of {rule.name}", kinds.get(name, float))
+        return arguments, Access(checks.result, True, (), (result,), float)
+
+    def _kind(self, hint: Any) -> Kind:
+        if hint in (api.AnimalHandle, Sequence[api.AnimalHandle]):
+            return self.animal if hint is api.AnimalHandle else Listed(self.animal)
+        if hint is type(None):
+            return None
+        return self.words[get_args(hint)[1]] if get_args(hint) else hint
+
+    def _add_animal(self) -> None:
+        own, legend = self.animal, self._layout.legend
+        for name, hint in get_type_hints(api.AnimalHandle, include_extras=True).items():
+            which = (animals.FACTS.index(name),)
+            own.getters[name] = Access(animals.fact, True, which, (), self._kind(hint))
+        own.setters["energy"] = Access(animals.set_energy, True, (), (Parameter("energy", float),))
+        for name in GENES:
+            own.getters[name] = Access(animals.gene, True, (legend.gene_column(name),), (), float)
+        for declared in self._layout.declared.values():
+            for name, item in declared.fields_of("animal").items():
+                column, kind = (legend.gene_column(name),), TYPES[item.type]
+                own.getters[name] = Access(animals.gene, True, column, (), kind)
+                own.setters[name] = Access(
+                    animals.set_field, True, column, (Parameter(name, kind),)
+                )
+
+    def _add_world(self) -> None:
+        for name, hint in get_type_hints(api.WorldHandle).items():
+            self.world.getters[name] = Access(
+                world.fact, False, (world.FACTS.index(name),), (), hint
+            )
+        for name, method in inspect.getmembers(api.WorldHandle, inspect.isfunction):
+            hints = get_type_hints(method, include_extras=True)
+            parameters = tuple(
+                Parameter(key, self._kind(hints[key]), x.default)
+                for key, x in list(inspect.signature(method).parameters.items())[1:]
+            )
+            accessor = vars(animals).get(name) or vars(world).get(name) or calls.remove_by_rule
+            result = self._kind(hints["return"])
+            self.world.methods[name] = Access(accessor, False, (), parameters, result)
+
+    def _component(self, name: str) -> Handle:
+        layout, own = self._layout, Handle(f"the component {name}")
+        declared = layout.declared[name]
+        index = {key: k for k, (owner, key) in enumerate(layout.values) if owner == name}
+        for key, item in declared.settings.items():
+            if item.is_number:
+                fixed = (index[key], layout.legend.gene_column(gene_name(name, key)))
+                own.getters[key] = Access(world.number, True, fixed, (), TYPES[item.type])
+            else:
+                kind = bool if item.type == "bool" else Words(layout.words(item))
+                own.getters[key] = Access(world.value, False, (index[key],), (), kind)
+        for key, stored in declared.fields_of("world").items():
+            value = (Parameter(key, TYPES[stored.type]),)
+            own.getters[key] = Access(world.value, False, (index[key],), (), TYPES[stored.type])
+            own.setters[key] = Access(world.set_value, False, (index[key],), value)
+        for key in (key for key, column in declared.columns.items() if column.kind == "flow"):
+            fixed = (index[key], list(layout.columns).index(key))
+            own.getters[key] = Access(world.value, False, fixed[:1], (), float)
+            own.setters[key] = Access(world.set_flow, False, fixed, (Parameter(key, float),))
+        for key, stored in declared.fields_of("cell").items():
+            own.parts[key] = _layer(key, layout.layers.index((name, key)), TYPES[stored.type])
+        return own
+
+
+def _layer(name: str, index: int, kind: type) -> Handle:
+    place = (Parameter("x", int), Parameter("y", int))
+    methods = {
+        "__getitem__": Access(world.layer_at, False, (index,), place, kind),
+        "__setitem__": Access(world.set_layer, False, (index,), (*place, Parameter(name, kind))),
+    }
+    return Handle(f"the layer {name}", methods=methods)

@@ -1,0 +1,128 @@
+"""A scenario's tables [components.NAME]: reading them, and checking them against the rest."""
+
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from ecosim.errors import InputError
+from ecosim.scenario import registry
+from ecosim.scenario.declarations import (
+    MOST_SENSED,
+    ComponentSettings,
+    Declaration,
+    DeclaredField,
+    DeclaredSetting,
+    gene_name,
+)
+from ecosim.scenario.keys import resolve
+from ecosim.scenario.problems import validated
+
+if TYPE_CHECKING:
+    from ecosim.scenario.scenario import Scenario
+
+
+def with_tables(data: dict[str, Any]) -> dict[str, Any]:
+    """Nested tables, with each component's declaration, and its settings checked by that."""
+    given, known = data.get("components") or {}, data.get("declared") or {}
+    if not (isinstance(given, Mapping) and isinstance(known, Mapping)):
+        raise ValueError("components: should be a table, as in [components.NAME]")
+    tables, declared = {}, {}
+    for typed, values in given.items():
+        name = str(typed).lower()
+        if name in known:
+            declared[name] = validated(Declaration, known[name], f"declared.{name}")
+        elif component := registry.find(name):
+            declared[name] = component.declaration()
+        else:
+            raise registry.missing(name)
+        tables[name] = validated(declared[name].table(), values, f"components.{name}")
+    return data | {"components": tables, "declared": declared}
+
+
+def with_loaded_code(data: dict[str, Any]) -> dict[str, Any]:
+    """Nested tables without the declarations that the code now loaded will supply."""
+    if not isinstance(known := data.get("declared"), Mapping):
+        return data
+    return data | {"declared": {k: x for k, x in known.items() if k not in registry.loaded}}
+
+
+def is_outdated(scenario: "Scenario") -> bool:
+    """Whether other code is loaded for one of its components."""
+    loaded = (x for x in scenario.declared.items() if x[0] in registry.loaded)
+    return any(registry.loaded[name].declaration() != declared for name, declared in loaded)
+
+
+def resolved(name: str, scenario: "Scenario") -> ComponentSettings:
+    """A component's settings with each name in them checked, and spelled as where it is defined."""
+    table, place = scenario.components[name], f"components.{name}"
+    species = table.species and tuple(
+        dict.fromkeys(resolve(x, scenario.species, f"{place}.species") for x in table.species)
+    )
+    things = [*scenario.food, *scenario.species]
+    names = {
+        key: resolve(getattr(table, key), things, f"{place}.{key}")
+        for key, item in scenario.declared[name].settings.items()
+        if item.type == "str" and not item.choices
+    }
+    return table.model_copy(update={"species": species, **names})
+
+
+def acting_on(scenario: "Scenario", species: str) -> dict[str, Declaration]:
+    """The components that act on a species."""
+    return {
+        name: scenario.declared[name]
+        for name, table in scenario.components.items()
+        if table.species is None or species in table.species
+    }
+
+
+def animal_fields(scenario: "Scenario", species: str | None = None) -> dict[str, DeclaredField]:
+    """The fields that components give a species, or any species."""
+    own = scenario.declared if species is None else acting_on(scenario, species)
+    return {k: x for each in own.values() for k, x in each.fields_of("animal").items()}
+
+
+def senses(scenario: "Scenario", species: str) -> dict[str, int]:
+    """The number of levels of each sense that components give a species."""
+    return {k: x for each in acting_on(scenario, species).values() for k, x in each.senses.items()}
+
+
+def action(scenario: "Scenario", species: str) -> str | None:
+    """The name of the action that a component gives a species, in place of staying."""
+    return next((x.action for x in acting_on(scenario, species).values() if x.action), None)
+
+
+def possible_genes(
+    scenario: "Scenario", species: str | None = None
+) -> dict[str, tuple[float, DeclaredSetting]]:
+    """Each numeric setting of the components, as a gene's name, with its value."""
+    own = scenario.declared if species is None else acting_on(scenario, species)
+    return {
+        gene_name(name, key): (getattr(scenario.components[name], key), item)
+        for name, declared in own.items()
+        for key, item in declared.settings.items()
+        if item.is_number
+    }
+
+
+def check_together(scenario: "Scenario") -> None:
+    """Refuse components that would get in each other's way."""
+    owners: dict[tuple[str, str], str] = {}
+    for name, declared in scenario.declared.items():
+        names = [("field", x) for x in declared.fields_of("animal")]
+        names += [("column", x) for x in declared.columns]
+        for key in [*names, *(("sense", x) for x in declared.senses)]:
+            if owners.setdefault(key, name) != name:
+                raise InputError(f"{owners[key]} and {name} both have a {key[0]} named {key[1]}")
+    for species, kind in scenario.species.items():
+        actions = [x.action for x in acting_on(scenario, species).values() if x.action]
+        if len(actions := actions + ["stay"] * kind.body.can_stay) > 1:
+            raise InputError(
+                f"species.{species}: a table has room for one action beside the four moves, "
+                f"not for {' and '.join(actions)}"
+            )
+        if (count := math.prod(senses(scenario, species).values())) > MOST_SENSED:
+            raise InputError(
+                f"species.{species}: its components' senses have {count:,} combinations of "
+                f"levels, and the limit is {MOST_SENSED:,}"
+            )

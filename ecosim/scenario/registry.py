@@ -1,0 +1,54 @@
+"""The components whose code this process has been given.
+
+A scenario only names components. Code arrives when a class is defined, which takes `--plugin`,
+Python itself, or an entry point of an installed package.
+"""
+
+from collections.abc import Mapping
+from importlib.metadata import entry_points
+from typing import Any
+
+from ecosim.errors import InputError
+from ecosim.scenario.declarations import Declaration
+
+ENTRY_POINTS = "ecosim.components"
+loaded: dict[str, Any] = {}
+"""The latest class of each name. Each has a method `declaration`."""
+
+
+def find(name: str) -> Any:
+    """The class of a component, or None. An installed one is imported now."""
+    if name not in loaded:
+        for entry in entry_points(group=ENTRY_POINTS, name=name):
+            entry.load()
+    return loaded.get(name)
+
+
+def has_code(declared: Mapping[str, Declaration]) -> bool:
+    """Whether the code that made these declarations is loaded."""
+    return all(
+        name in loaded and loaded[name].declaration().digest == own.digest
+        for name, own in declared.items()
+    )
+
+
+def missing(name: str, origin: str = "FILE.py") -> InputError:
+    others = f" Those loaded are: {', '.join(loaded)}." if loaded else ""
+    return InputError(
+        f"the component '{name}' is not loaded. A scenario never runs code by itself, so give its "
+        f"file with --plugin {origin}, or with ecosim.load_plugin.{others}"
+    )
+
+
+def code_for(name: str, declaration: Declaration) -> Any:
+    """The class that made a declaration, or an error that says which file is needed."""
+    component = find(name)
+    if component is None:
+        raise missing(name, declaration.origin)
+    if component.declaration().digest != declaration.digest:
+        raise InputError(
+            f"the component '{name}' has been edited since this run began, and other code would "
+            f"give another run. Load {declaration.origin} as it was: a folder keeps a copy under "
+            "plugins/. To use the new code, start a new run."
+        )
+    return component
