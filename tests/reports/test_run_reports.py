@@ -133,3 +133,12 @@ def test_the_command_repeats_a_run_that_was_saved_early(tmp_path, monkeypatch):
     words = html.unescape(re.search("<pre>ecosim (.*?)</pre>", page)[1]).split()
     command(*words, "--out", "again")
     assert ecosim.load("again").timeseries.equals(ecosim.load("run").timeseries)
+
+
+def test_the_answer_ends_where_a_species_dies_out(tmp_path):
+    events = [{"step": 600, "action": "cull", "species": "walker", "fraction": 1}]
+    events += [{"step": 1200, "action": "set", "key": "food.grass.rate", "value": 8}]
+    changes = {"steps": 1300, "events": events, "record.traits": []}
+    run = runs.run(ecosim.Scenario.load("competition", changes), 1, tmp_path)
+    (story,) = [x for x in Page(analysis.write_report(run)).all("p") if x.startswith("The walker")]
+    assert story.endswith("culled at random, it died out at step 601.")

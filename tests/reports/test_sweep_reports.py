@@ -132,3 +132,11 @@ def test_a_rank_correlation_covers_the_truth():
     samples = rng.multivariate_normal([0, 0], [[1, 0.7], [0.7, 1]], (600, 20))
     found = pd.DataFrame([rank_correlation(*x.T) for x in samples], columns=["rho", "low", "high"])
     assert 0.92 < ((found.low <= truth) & (truth <= found.high)).mean() < 0.985
+
+
+def test_a_failed_run_is_listed_and_not_counted_as_extinct(report, monkeypatch):
+    monkeypatch.setenv("ECOSIM_MEMORY_MB", "200")
+    sizes = {"small": {}, "vast": {"world.width": 40_000, "world.height": 40_000}}
+    _, page = report(arms=sizes, steps=20, series="none")
+    assert [row["Arm"] for row in page.rows("Error")] == ["vast"]
+    assert [row["Arm"] for row in page.rows("Verdict")] == ["small"]

@@ -73,17 +73,17 @@ def _opening(run: Run, findings: list[Finding], overview: Overview) -> Opening:
 
 
 def _story(last: Finding, run: Run) -> Iterator[str]:
-    """What a population did in each regime or, of many, in the first and the last."""
+    """What a population did in each regime of its life or, of many, in the first and the last."""
     regimes, subject = last.regimes, f"the {population_name(last.species)}"
-    told = regimes if len(regimes) <= _MOST_TOLD else [regimes[0], last]
+    if last.extinct[0]:
+        regimes = [x for x in regimes if x.regime.start < last.lasted[0]] or regimes[:1]
+    told = regimes if len(regimes) <= _MOST_TOLD else [regimes[0], regimes[-1]]
     for finding in told:
         if finding is not told[0] and len(told) < len(regimes):
             yield f"Conditions then changed {len(regimes) - 1:,} times."
         since = _since(finding.regime, run)
         yield capitalised(f"{since}{subject} {_course(finding)}.")
         subject = "it"
-        if last.extinct[0] and last.lasted[0] <= finding.regime.end:
-            return
 
 
 def _since(regime: Regime, run: Run) -> str:

@@ -160,7 +160,7 @@ def _failures(arms: Arms) -> Iterator[Section]:
     if len(failed):
         names = [arms.name(arms.positions[arm]) for arm in failed["arm"]]
         table = pd.DataFrame({"Arm": names, "Seed": failed["seed"], "Error": failed["error"]})
-        text = f"{counted(len(failed), 'run')} stopped with an error. The results leave out each."
+        text = f"{counted(len(failed), 'run')} failed. Failed runs are left out of all results."
         yield Section("Failed runs", [text], tables=[table])
 
 
@@ -171,7 +171,7 @@ def _models(arms: Arms) -> Iterator[str]:
         firsts.setdefault(arms.design.arms[arm].base, arm)
     for arm in firsts.values():
         scenario = arms.design.scenario(arms.design.arms[arm])
-        length = f"run lasted {counted(scenario.steps, 'step')}, or until no animal was left."
+        length = f"run lasted {counted(scenario.steps, 'step')}, unless every species died out."
         if len(arms) == 1:
             yield f"Each {length}"
         else:
