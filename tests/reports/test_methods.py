@@ -54,7 +54,10 @@ def check_nothing_that_matters_is_left_out(seed):
     check_against_the_first_step(scenario.changed({"events": []}), seed)
     assert not KEYS.search(" ".join(scheduled(event, scenario) for event in scenario.events))
     scenario, untold = scenario.changed({"events": []}), 0
-    items = [x for x in list_settings(scenario) if not x.key.startswith("record.")]
+    # Mutating a yardstick's unused table does nothing but use up draws of a shared stream.
+    yardsticks = [name for name, kind in scenario.species.items() if kind.policy != "learned"]
+    idle = ("record.", *(f"species.{name}.inheritance.mutations" for name in yardsticks))
+    items = [x for x in list_settings(scenario) if not x.key.startswith(idle)]
     text, before = told(scenario), history(scenario, seed)
     for item in rng.sample(items, min(len(items), 12)):
         value = any_value(item, rng)
