@@ -17,7 +17,7 @@ _HOMES = {
     "Minds": "engine.minds",
     "Scenario": "scenario",
     "load": "loading",
-    "View": "engine.vocabulary",
+    "View": "engine.encoder",
     "AnimalHandle": "engine.components.api",
     "WorldHandle": "engine.components.api",
     "RuleError": "errors",

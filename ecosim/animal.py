@@ -102,14 +102,14 @@ class Animal(mesa.Agent):
             number = calls.begin_turn(self._ready().state, self._slot, self._id)
         if not sim.has_python_turns:
             sim.note_change(PYTHON_TURNS)
-        return sim.vocabularies[self._kind].state(number)
+        return sim.encoders[self._kind].state(number)
 
     def _step_around_choose(self) -> None:
         """The whole turn in two calls to the engine, in a third of the time. Hold the lock."""
         if (state := self._begin_turn()) is None:
             return
         sim = self._sim
-        s, words = sim.state, sim.vocabularies[self._kind]
+        s, words = sim.state, sim.encoders[self._kind]
         try:
             sim.lock.release()
             action = words.action(self.choose(state))
@@ -124,24 +124,24 @@ class Animal(mesa.Agent):
         """The present state: a `View`. An override may return a number, a string or a tuple."""
         with self._sim.lock:
             sim = self._ready(only_looks=True)
-            return sim.vocabularies[self._kind].state(calls.observe.direct(sim.state, self._slot))
+            return sim.encoders[self._kind].state(calls.observe.direct(sim.state, self._slot))
 
     def imitate(self, state: Any) -> None:
         """With the chance culture.rate, copy a neighbour's values for this state."""
         with self._sim.lock:
             sim = self._ready()
-            calls.imitate.direct(sim.state, self._slot, sim.vocabularies[self._kind].number(state))
+            calls.imitate.direct(sim.state, self._slot, sim.encoders[self._kind].number(state))
 
     def choose(self, state: Any) -> int:
         """An action: 0 up, 1 right, 2 down, 3 left, or 4 stay if the body can."""
         with self._sim.lock:
             sim = self._ready()
-            number = sim.vocabularies[self._kind].number(state)
+            number = sim.encoders[self._kind].number(state)
             return calls.choose.direct(sim.state, self._slot, number)
 
     def act(self, action: int) -> str:
         """Take an action. The outcome is "nothing", "blocked", or the name of what it ate."""
-        action = self._sim.vocabularies[self._kind].action(action)
+        action = self._sim.encoders[self._kind].action(action)
         with self._sim.lock:
             outcome = calls.act.direct(self._ready().state, self._slot, action)
         if outcome < len(_OUTCOMES):
@@ -157,7 +157,7 @@ class Animal(mesa.Agent):
 
     def learn(self, state: Any, action: int, reward: float, next_state: Any) -> None:
         """Update the table for one transition, by the species' rule."""
-        words, reward = self._sim.vocabularies[self._kind], checked_amount(reward, "a reward")
+        words, reward = self._sim.encoders[self._kind], checked_amount(reward, "a reward")
         with self._sim.lock:
             s = self._ready().state
             before, after = words.number(state), words.number(next_state)
@@ -176,7 +176,7 @@ class Animal(mesa.Agent):
             if self.pos is None:
                 problem = "is not on the grid" if self.alive else "is dead"
                 raise EcosimError(f"{self.species} {self._id} {problem}")
-            sim.make_room()
+            sim.ensure_capacity()
         if not (sim.has_python_turns or only_looks):
             sim.note_change(PYTHON_TURNS)
         return sim

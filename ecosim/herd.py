@@ -181,7 +181,7 @@ class Herd:
         index = sim.legend.species_index(species)
         energy = s.species[index]["start_energy"] if energy is None else energy
         energy, cell = checked_amount(energy, "energy"), terrain.cell_to_enter(s, pos, NOBODY)
-        sim.make_room()
+        sim.ensure_capacity()
         if kind is not self._types[index]:
             self._lineage_types[s.next_id] = kind
             if sim.legend.species[index] not in sim.provenance.overrides:
@@ -194,7 +194,7 @@ class Herd:
     def release(self, animal: Animal) -> None:
         """Take an animal out of the world, if it is alive, and forget its object. Hold the lock."""
         if calls.holds.direct(self._sim.state, animal._slot, animal._id):
-            self._sim.make_room()
+            self._sim.ensure_capacity()
             self._sim.note_change("an animal was removed")
             calls.remove(self._sim.state, animal._slot)
         if self.by_slot.get(animal._slot) is animal:

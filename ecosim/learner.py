@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ecosim.engine.encoder import View
 from ecosim.engine.minds import leaf_blocks
 from ecosim.engine.probes import probe_sets
 from ecosim.engine.rules import calls
 from ecosim.engine.rules.constants import ACTION_COUNT, ACTIONS, DISCOUNT, NO_VIEW
 from ecosim.engine.simulation import locked
-from ecosim.engine.vocabulary import View
 from ecosim.errors import InputError
 from ecosim.scenario.fields import LARGE
 
@@ -57,7 +57,7 @@ class Learner:
     def __init__(self, animal: "Animal") -> None:
         self._animal, self._sim = animal, animal._sim
         self.lock = self._sim.lock
-        self._words = self._sim.vocabularies[animal._kind]
+        self._words = self._sim.encoders[animal._kind]
 
     @property
     def actions(self) -> tuple[str, ...]:
@@ -123,8 +123,8 @@ class Learner:
             return None
         if a["step_size"]:
             terms = (a["old_value"], a["step_size"], self._sim.state.genes[a["gene_row"], DISCOUNT])
-            old, step_size, discount, future = map(float, (*terms, a["future"]))
-            new = calls.updated(old, step_size, a["reward"], discount, future)
+            old, step_size, discount, future = map(float, (*terms, a["bootstrap"]))
+            new = calls.td_update(old, step_size, a["reward"], discount, future)
             update = Update(old, step_size, discount, future, new)
         before, after = (self._words.state(int(a[name])) for name in ("last_view", "next_view"))
         return Turn(
@@ -142,7 +142,7 @@ class Learner:
     def _slot(self) -> int:
         """Its slot, with room made for the views to be asked about."""
         if not calls.can_act.direct(self._sim.state, self._animal._slot, self._animal._id):
-            self._sim.make_room()
+            self._sim.ensure_capacity()
             return self._animal._record["slot"]
         return self._animal._slot
 

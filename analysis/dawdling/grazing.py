@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ecosim import Ecosystem, Scenario, analysis
+from ecosim.engine.encoder import OFFSETS, unpack_codes
 from ecosim.engine.minds import Minds
 from ecosim.engine.rules.constants import DIRECTIONS, MOVES
 from ecosim.engine.simulation import Simulation
-from ecosim.engine.vocabulary import OFFSETS, unpack_codes
 from ecosim.experiments import parallel_map
 
 SEEDS = range(1, 31)

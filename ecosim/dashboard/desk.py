@@ -17,8 +17,8 @@ from ecosim.dashboard.errands import Errands
 from ecosim.dashboard.picture import colourings, picture
 from ecosim.dashboard.session import Session
 from ecosim.dashboard.world import World
+from ecosim.engine.encoder import OFFSETS
 from ecosim.engine.simulation import checked_seed, whole_number
-from ecosim.engine.vocabulary import OFFSETS
 from ecosim.errors import EcosimError, InputError, suggest
 from ecosim.scenario import Scenario, parse_value, shipped_scenarios
 from ecosim.scenario.problems import validated

@@ -6,11 +6,11 @@ from typing import Any, cast
 import numpy as np
 
 from ecosim.engine import Simulation, terrain
+from ecosim.engine.encoder import View
 from ecosim.engine.probes import Probe, probe_sets
 from ecosim.engine.recorder import living_slots
 from ecosim.engine.rules import calls
 from ecosim.engine.rules.constants import CAUSES, NOBODY
-from ecosim.engine.vocabulary import View
 from ecosim.learner import Learner
 
 MAX_PROBES = 48  # shown for one trait
@@ -142,8 +142,8 @@ class Follower:
 
     def _present_view(self, species: str) -> View:
         sim = self._sim
-        sim.make_room()
-        words = sim.vocabularies[sim.legend.species_index(species)]
+        sim.ensure_capacity()
+        words = sim.encoders[sim.legend.species_index(species)]
         return words.state(calls.observe(sim.state, self._slot))
 
     def _picture(self, view: View) -> str:

@@ -6,12 +6,12 @@ import numpy as np
 
 from ecosim.engine import memory, terrain
 from ecosim.engine.components.layout import Layout
+from ecosim.engine.encoder import StateEncoder
 from ecosim.engine.probes import Probe, probe_sets
 from ecosim.engine.rules import constants as c
 from ecosim.engine.rules import state as layout
 from ecosim.engine.rules.space import PAD
 from ecosim.engine.rules.state import State
-from ecosim.engine.vocabulary import Vocabulary
 from ecosim.errors import InputError, OutOfMemoryError
 from ecosim.scenario import Food, Scenario, components
 from ecosim.scenario.world import APPROACH
@@ -76,12 +76,16 @@ def new_state(scenario: Scenario, seed: int, added: Layout) -> State:
     return s
 
 
+def stream_names(scenario: Scenario) -> list[str]:
+    """A stream is seeded by its name, so a name must never change."""
+    foods = [f"{name} growth" for name in scenario.food]
+    return [*c.STREAMS, *foods, *(f"component {name}" for name in scenario.components)]
+
+
 def streams(scenario: Scenario, seed: int) -> np.ndarray:
     """The first state of each random stream."""
-    purposes = [*c.STREAMS, *(f"{name} growth" for name in scenario.food)]
-    purposes += [f"component {name}" for name in scenario.components]
-    words = [terrain.seed_sequence(seed, p).generate_state(1, np.uint64) for p in purposes]
-    return np.concatenate(words)
+    seeds = (terrain.seed_sequence(seed, name) for name in stream_names(scenario))
+    return np.concatenate([each.generate_state(1, np.uint64) for each in seeds])
 
 
 def _add_space(s: State, scenario: Scenario) -> None:
@@ -106,10 +110,10 @@ def _add_animals(s: State, scenario: Scenario, genes: int) -> None:
     s.animals, s.roster = np.zeros(0, layout.ANIMAL), np.zeros(0, np.int32)
     s.crowds = np.zeros(0, layout.HEAP_LINKS)
     s.memories = np.zeros((0, _memory_length(scenario)), layout.TRANSITION)
-    s.stock, s.stock_genes = np.zeros(0, layout.STOCK), np.zeros((0, genes))
+    s.founder_tables, s.founder_genes = np.zeros(0, layout.FOUNDER_TABLE), np.zeros((0, genes))
     s.views, s.probes = np.zeros(0, layout.VIEW), np.zeros(0, np.int32)
     s.met = s.distinct_met = np.zeros(0, np.int32)
-    s.journal, s.lessons = np.zeros(c.JOURNAL, np.int32), np.zeros(c.BATCH, np.int32)
+    s.journal, s.pending = np.zeros(c.JOURNAL, np.int32), np.zeros(c.BATCH, np.int32)
     s.trail, s.chances = np.zeros(_TRAIL, np.int32), np.zeros(c.ACTION_COUNT)
     s.next_id, s.top = 1, 1 + kinds
 
@@ -132,16 +136,18 @@ def _add_records(s: State, scenario: Scenario, added: Layout) -> None:
         if name in added.legend.extra:
             trait["gene"] = added.legend.gene_column(name)
     s.component_tally = np.zeros((len(added.columns), len(s.species) + 1))
-    s.sheet = np.zeros(1, sheet_type(s)).view(np.float64)
-    sheet = s.sheet.view(sheet_type(s))
+    s.accumulator = np.zeros(1, accumulator_type(s)).view(np.float64)
+    accumulator = s.accumulator.view(accumulator_type(s))
     parts = ("species", "foods", "traits", "components")
-    s.tally, s.food_tally, s.trait_tally, s.component_tally = (sheet[part][0] for part in parts)
+    s.tally, s.food_tally, s.trait_tally, s.component_tally = (
+        accumulator[part][0] for part in parts
+    )
     s.every, s.pedigree = scenario.record.every, scenario.record.pedigree
-    s.rows = np.zeros((0, len(s.sheet)))
-    s.graves, s.grave_genes = np.zeros(0, layout.ANIMAL), s.genes[:0].copy()
+    s.rows = np.zeros((0, len(s.accumulator)))
+    s.death_records, s.death_genes = np.zeros(0, layout.ANIMAL), s.genes[:0].copy()
 
 
-def sheet_type(s: State) -> np.dtype:
+def accumulator_type(s: State) -> np.dtype:
     """How the numbers of a row are laid out."""
     return np.dtype(
         [
@@ -169,10 +175,10 @@ def add_sites(s: State, scenario: Scenario) -> None:
     s.sites, s.bare = np.concatenate(lists), np.zeros(bare, layout.BARE_SITE)
 
 
-def add_probes(s: State, scenario: Scenario, vocabularies: list[Vocabulary]) -> None:
+def add_probes(s: State, scenario: Scenario, encoders: list[StateEncoder]) -> None:
     """Mark the probe views of every tracked policy trait."""
     numbers: list[int] = []
-    for kind, name, vocabulary in zip(s.species, scenario.species, vocabularies, strict=True):
+    for kind, name, encoder in zip(s.species, scenario.species, encoders, strict=True):
         kind["first_probe"] = len(numbers)
         first = kind["first_trait"] + len(scenario.species[name].genes)
         for place, probes in enumerate(tracked_probes(scenario, name).values()):
@@ -182,7 +188,7 @@ def add_probes(s: State, scenario: Scenario, vocabularies: list[Vocabulary]) -> 
                 place,
                 c.FULL_SCORE * len(probes),
             )
-            own = [vocabulary.number(vocabulary.view(p.contents, p.hunger)) for p in probes]
+            own = [encoder.number(encoder.view(p.contents, p.hunger)) for p in probes]
             sharing = Counter(s.views["state"][own].tolist())
             for view, probe in zip((s.views[number] for number in own), probes, strict=True):
                 view["trait"], view["probes"] = first + place, sharing[view["state"]]

@@ -149,7 +149,7 @@ def _set_genes(s: State, index: int, scenario: Scenario, legend: Legend) -> None
     species, kind = scenario.species[name], s.species[index]
     rows = np.empty(0, int)
     if kind["heritable"]:
-        slots = s.roster[: s.enrolled]
+        slots = s.roster[: s.slots_used]
         rows = s.animals["gene_row"][slots[s.animals["species"][slots] == index]]
     added = {gene: value for gene, (value, _) in components.possible_genes(scenario).items()}
     for gene, value in (scenario.gene_values(name) | added).items():

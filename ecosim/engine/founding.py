@@ -64,6 +64,6 @@ def introduce(sim: "Simulation", name: str, count: int, rng: np.random.Generator
     cells = terrain.cells_where(s, free & _starting_ground(sim, name))
     crowd = s.shared_cells and 0 < len(cells) < count
     count = count if crowd else min(count, len(cells))
-    sim.make_room(slots=count)
+    sim.ensure_capacity(slots=count)
     calls.found(s, sim.legend.species_index(name), rng.choice(cells, count, replace=crowd))
     return count

@@ -30,9 +30,9 @@ def carry_out(sim: "Simulation", batch: Batch) -> None:
     most = np.inf if s.shared_cells else s.width * s.height
     arrivals = sum(int(min(event.count or 0, most)) for event in events)
     if any(event.fraction for event in events):
-        sim.recorder.make_room(graves=sim.population + arrivals)
+        sim.recorder.ensure_capacity(deaths=sim.population + arrivals)
     if arrivals:
-        sim.make_room(slots=arrivals)
+        sim.ensure_capacity(slots=arrivals)
     for event, settings in batch:
         _carry_out(sim, event, settings)
         sim.events_done += 1
@@ -53,13 +53,13 @@ def _carry_out(sim: "Simulation", event: Event, settings: Scenario) -> None:
         sim.stream_seed, s.streams[:] = event.seed, allocation.streams(settings, event.seed)
         sim.random.seed(event.seed)
         sim.rng.bit_generator.state = np.random.default_rng(event.seed).bit_generator.state
-        s.animals["plan_view"] = NO_VIEW  # those actions were drawn from the old streams
+        s.animals["next_action_view"] = NO_VIEW  # those actions were drawn from the old streams
     else:
         sim.settings = settings
         configure(s, settings, sim.legend)
         sim.layout.configure(s, settings)
         calls.book_settings(s)
-        s.animals["plan_view"] = NO_VIEW  # those actions were drawn under the old settings
+        s.animals["next_action_view"] = NO_VIEW  # those actions were drawn under the old settings
 
 
 def _generator(sim: "Simulation") -> np.random.Generator:

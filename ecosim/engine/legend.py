@@ -44,6 +44,12 @@ class Legend:
         extra = (*components.possible_genes(scenario), *inherited_first)
         return cls(foods, species, ("empty", "wall", *foods, *species), symbols, extra)
 
+    @property
+    def gene_names(self) -> list[str]:
+        """Of each column of State.genes. The reward for an outcome is named by its code."""
+        named = [name for name, column in _GENE_COLUMNS.items() if column < c.REWARD]
+        return [*named, *(f"reward.{code}" for code in range(c.CODES)), *self.extra]
+
     def code(self, name: str) -> int:
         return _index(name, self.names, "nothing in this world is")
 

@@ -10,12 +10,12 @@ import numpy as np
 from ecosim.archive import Archive
 from ecosim.engine import terrain
 from ecosim.engine.configure import action_count, appearance
+from ecosim.engine.encoder import hunger_in, pack_keys, sensed_in, unpack_codes
 from ecosim.engine.recorder import living_slots
 from ecosim.engine.rules import calls
 from ecosim.engine.rules import constants as c
-from ecosim.engine.rules.state import STOCK, State
+from ecosim.engine.rules.state import FOUNDER_TABLE, State
 from ecosim.engine.rules.tables import PATH_BLOCKS
-from ecosim.engine.vocabulary import hunger_in, pack_keys, sensed_in, unpack_codes
 from ecosim.errors import InputError
 from ecosim.outputs import write_output
 from ecosim.paths import user_path
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 KIND, FORMAT = "minds", 1
 MAX_VALUE = 1e100
-_LEAST_STOCK = 256  # minds kept for later arrivals, however few the founders
+_LEAST_FOUNDER_TABLES = 256  # minds kept for later arrivals, however few the founders
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,26 +143,26 @@ def extract(sim: "Simulation", index: int, innate: bool) -> Minds:
     )
 
 
-def stock(sim: "Simulation", index: int, minds: Minds) -> None:
+def give_to_founders(sim: "Simulation", index: int, minds: Minds) -> None:
     """Make a random sample of saved minds the source of a species' founders."""
     s, name = sim.state, sim.legend.species[index]
-    species, first = sim.settings.species[name], len(s.stock)
+    species, first = sim.settings.species[name], len(s.founder_tables)
     keys = _translated(sim, index, minds)
     order = terrain.generator(sim.seed, f"minds of {name}").permutation(len(minds))
-    minds = minds.take(order[: max(species.founders, _LEAST_STOCK)])
+    minds = minds.take(order[: max(species.founders, _LEAST_FOUNDER_TABLES)])
     genes = np.full((len(minds), s.genes.shape[1]), np.nan)
     for gene in species.genes.keys() & minds.genes.keys():
         genes[:, sim.legend.gene_column(gene)] = minds.genes[gene].clip(
             *species.genes[gene].bounds(gene)
         )
-    s.stock_genes = np.concatenate([s.stock_genes, genes])
-    s.stock = np.concatenate([s.stock, np.zeros(len(minds), STOCK)])
+    s.founder_genes = np.concatenate([s.founder_genes, genes])
+    s.founder_tables = np.concatenate([s.founder_tables, np.zeros(len(minds), FOUNDER_TABLE)])
     kind = s.species[index]
-    kind["first_stock"], kind["end_stock"] = first, len(s.stock)
+    kind["first_founder_table"], kind["end_founder_table"] = first, len(s.founder_tables)
     counts = np.minimum(minds.n, kind["max_visits"]).astype(np.int32)
     for place, rows in enumerate(minds.entries, first):
-        sim.make_room(blocks=len(rows) * PATH_BLOCKS, views=2 * len(rows))
-        calls.stock_mind(s, place, index, keys[rows], minds.q[rows], counts[rows])
+        sim.ensure_capacity(blocks=len(rows) * PATH_BLOCKS, views=2 * len(rows))
+        calls.add_founder_table(s, place, index, keys[rows], minds.q[rows], counts[rows])
 
 
 def _translated(sim: "Simulation", index: int, minds: Minds) -> np.ndarray:

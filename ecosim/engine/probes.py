@@ -8,8 +8,8 @@ from itertools import permutations, product
 from typing import NamedTuple
 
 from ecosim.engine.configure import appearance, predators, sight
+from ecosim.engine.encoder import OFFSETS
 from ecosim.engine.rules.constants import DIRECTIONS, MOVES
-from ecosim.engine.vocabulary import OFFSETS
 from ecosim.scenario import Scenario
 
 _MOVES = [(dx, dy) for dx, dy in MOVES.tolist()]

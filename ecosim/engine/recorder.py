@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ecosim.engine import memory, terrain
-from ecosim.engine.allocation import sheet_type, trait_names
+from ecosim.engine.allocation import accumulator_type, trait_names
 from ecosim.engine.columns import Columns, life_columns, series_columns, with_components
 from ecosim.engine.legend import Legend
 from ecosim.engine.rules import calls
@@ -22,23 +22,26 @@ class Recorder:
         self._s, self._scenario, self._legend = s, scenario, Legend.of(scenario)
         self.pages: list[np.ndarray] = []
         """Earlier raw rows. State.rows has the latest."""
-        self._row_type = sheet_type(s)
+        self._row_type = accumulator_type(s)
         self.traits = trait_names(scenario)
         """The species and name of each trait under the Price equation."""
 
-    def make_room(self, graves: int = 0) -> None:
+    def ensure_capacity(self, deaths: int = 0) -> None:
         s = self._s
         if s.row_count == len(s.rows):
             if self.pages:
                 purpose = "the time series; raise record.every, or run into a folder"
                 memory.claim(2 * _PAGE_BYTES, purpose)
             self.pages += [s.rows] if s.row_count else []
-            s.rows, s.row_count = np.empty((_PAGE_BYTES // s.sheet.nbytes, len(s.sheet))), 0
-        needed = s.grave_count + graves + calls.graves_needed(s)
-        if s.pedigree and needed > len(s.graves):
+            s.rows, s.row_count = (
+                np.empty((_PAGE_BYTES // s.accumulator.nbytes, len(s.accumulator))),
+                0,
+            )
+        needed = s.death_record_count + deaths + calls.death_records_needed(s)
+        if s.pedigree and needed > len(s.death_records):
             length = 2 * needed
-            s.grave_genes = memory.grown(s.grave_genes, length, "the pedigree")
-            s.graves = memory.grown(s.graves, length, "the pedigree")
+            s.death_genes = memory.grown(s.death_genes, length, "the pedigree")
+            s.death_records = memory.grown(s.death_records, length, "the pedigree")
 
     @property
     def row_count(self) -> int:
@@ -58,23 +61,23 @@ class Recorder:
         return bool(self._s.step % self._s.every) and not self._s.in_step
 
     @property
-    def grave_count(self) -> int:
+    def death_record_count(self) -> int:
         """Finished lives that have not been taken."""
-        return self._s.grave_count
+        return self._s.death_record_count
 
     def _named(self, rows: np.ndarray) -> Columns:
-        sheets = rows.view(self._row_type)[:, 0]
-        columns = series_columns(sheets, self._legend, self.traits)
-        return with_components(columns, sheets["components"], self._scenario)
+        records = rows.view(self._row_type)[:, 0]
+        columns = series_columns(records, self._legend, self.traits)
+        return with_components(columns, records["components"], self._scenario)
 
     def present(self) -> np.ndarray:
         """A raw row of the stocks as they are now, and the flows since the last finished row."""
-        s, flows = self._s, self._s.sheet.copy()
+        s, flows = self._s, self._s.accumulator.copy()
         try:
             calls.take_census(s)
-            return s.sheet[None].copy()
+            return s.accumulator[None].copy()
         finally:
-            s.sheet[:] = flows
+            s.accumulator[:] = flows
 
     def series(self, start: int = 0) -> Columns:
         """The rows held, from the given one on, and a row for this step if it is between two.
@@ -99,15 +102,15 @@ class Recorder:
 
     def dead(self) -> pd.DataFrame:
         """The lives that have ended and have not been taken. Empty without record.pedigree."""
-        graves = self._s.graves[: self._s.grave_count]
+        death_records = self._s.death_records[: self._s.death_record_count]
         frame = pd.DataFrame(
-            life_columns(graves, self._s.grave_genes[: len(graves)], self._scenario)
+            life_columns(death_records, self._s.death_genes[: len(death_records)], self._scenario)
         )
-        return _with_ends(frame, graves["died"], np.array(CAUSES)[graves["cause"]])
+        return _with_ends(frame, death_records["died"], np.array(CAUSES)[death_records["cause"]])
 
     def take_dead(self) -> pd.DataFrame:
         frame = self.dead()
-        self._s.grave_count = 0
+        self._s.death_record_count = 0
         return frame
 
     def living(self) -> pd.DataFrame:
@@ -141,7 +144,7 @@ def _with_ends(frame: pd.DataFrame, died: object, cause: object) -> pd.DataFrame
 
 def living_slots(s: State, species: int | None = None) -> np.ndarray:
     """The slots of the living, oldest first."""
-    slots = s.roster[: s.enrolled]
+    slots = s.roster[: s.slots_used]
     slots = slots[s.animals["alive"][slots]]
     if species is not None:
         slots = slots[s.animals["species"][slots] == species]

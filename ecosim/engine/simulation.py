@@ -18,16 +18,16 @@ import pandas as pd
 from ecosim.archive import Archive
 from ecosim.engine import allocation, founding, interventions, minds, snapshot, terrain, views_met
 from ecosim.engine.agenda import Agenda
+from ecosim.engine.capacity import Capacity
 from ecosim.engine.components.layout import Layout
 from ecosim.engine.configure import configure
+from ecosim.engine.encoder import StateEncoder
 from ecosim.engine.legend import Legend
 from ecosim.engine.minds import Minds
 from ecosim.engine.provenance import GIVEN_MINDS, PYTHON_TURNS, Provenance
 from ecosim.engine.recorder import Recorder
-from ecosim.engine.room import Room
 from ecosim.engine.rules import calls, loop
 from ecosim.engine.rules import constants as c
-from ecosim.engine.vocabulary import Vocabulary
 from ecosim.errors import EcosimError, InputError
 from ecosim.scenario import Event, Scenario, registry
 from ecosim.scenario.events import MAX_SEED
@@ -99,10 +99,10 @@ class Simulation:
         self.bind()
         self.prepare()
         views_met.sample(self)
-        self._stock(minds or {})
+        self._give_minds(minds or {})
         founding.populate(self)
         if self._binding:
-            self.make_room()
+            self.ensure_capacity()
             calls.set_up(self.state)
             self.serve_requests()
             self.recorder.series()  # which refuses a column whose name is taken
@@ -145,10 +145,10 @@ class Simulation:
         self._binding: Binding | None = None
         self.state = s = allocation.new_state(settings, seed, self.layout)
         self.recorder = Recorder(s, settings)
-        self.vocabularies = [
-            Vocabulary(s, index, settings, self.legend) for index in range(len(settings.species))
+        self.encoders = [
+            StateEncoder(s, index, settings, self.legend) for index in range(len(settings.species))
         ]
-        self.room = Room(s, partial(_forget_numbers, self.vocabularies))
+        self.capacity = Capacity(s, partial(_forget_numbers, self.encoders))
         configure(s, settings, self.legend)
         self.layout.configure(s, settings)
 
@@ -168,7 +168,7 @@ class Simulation:
     def serve_requests(self) -> None:
         """Between steps: do what rules have asked for, and run those for arrivals and deaths."""
         if self.state.request_end and not self.state.in_step:
-            self._help_along(c.NEEDS_ROOM, self.step, CHUNK, False)
+            self._help_along(c.NEEDS_CAPACITY, self.step, CHUNK, False)
         self.check_rules()
 
     def prepare(self) -> None:
@@ -178,10 +178,10 @@ class Simulation:
             s.leaves[index] = (kind.learning.initial_value, 0, c.NO_VIEW)
         allocation.add_sites(s, self.settings)
         sets = (allocation.tracked_probes(self.settings, name).values() for name in species)
-        self.make_room(views=2 * sum(len(probes) for each in sets for probes in each))
-        allocation.add_probes(s, self.settings, self.vocabularies)
+        self.ensure_capacity(views=2 * sum(len(probes) for each in sets for probes in each))
+        allocation.add_probes(s, self.settings, self.encoders)
 
-    def _stock(self, given: Mapping[str, Minds | str | Path]) -> None:
+    def _give_minds(self, given: Mapping[str, Minds | str | Path]) -> None:
         sources: dict[int, Minds | str | Path | None]
         sources = {k: kind.minds for k, kind in enumerate(self.settings.species.values())}
         sources |= {self.legend.species_index(name): source for name, source in given.items()}
@@ -190,7 +190,7 @@ class Simulation:
         for index, source in sources.items():
             if source is not None:
                 loaded = source if isinstance(source, Minds) else Minds.load(source)
-                minds.stock(self, index, loaded)
+                minds.give_to_founders(self, index, loaded)
                 self.founding_minds[self.legend.species[index]] = loaded
 
     @property
@@ -228,7 +228,7 @@ class Simulation:
 
     @property
     def population(self) -> int:
-        return self.state.enrolled - self.state.fallen
+        return self.state.slots_used - self.state.dead_count
 
     @property
     def extinct(self) -> bool:
@@ -268,7 +268,7 @@ class Simulation:
                 stop = min(until, agenda.next_step)
             may_end, effort = may_end and not agenda.arrivals, effort // s.turn_cost or 1
             reason = loop.advance.direct(s, stop, effort, may_end)
-            if reason >= c.NEEDS_ROOM:
+            if reason >= c.NEEDS_CAPACITY:
                 self._help_along(reason, stop, effort, may_end)
             if settle and agenda.next_step == s.step:
                 self.settle()
@@ -279,7 +279,7 @@ class Simulation:
         s, advance = self.state, loop.advance.direct
         try:
             self._is_advancing = True
-            while reason >= c.NEEDS_ROOM:
+            while reason >= c.NEEDS_CAPACITY:
                 if reason == c.PYTHON_TURN:
                     if not self.has_python_turns:
                         self.has_python_turns = True
@@ -292,20 +292,20 @@ class Simulation:
                 elif reason == c.FAULT:
                     self.check_rules()
                 else:
-                    self.make_room()
+                    self.ensure_capacity()
                     effort -= effort // 8 + 1
                 reason = advance(s, until, effort, may_end)
         finally:
             self._is_advancing = self.has_python_turns = False
 
     @locked
-    def make_room(self, *, slots: int = 0, blocks: int = 0, views: int = 0) -> None:
+    def ensure_capacity(self, *, slots: int = 0, blocks: int = 0, views: int = 0) -> None:
         """Room for a batch of turns, and for so much more."""
-        if not (slots or blocks or views) and calls.has_room(self.state):
+        if not (slots or blocks or views) and calls.has_capacity(self.state):
             return
         with uninterrupted():
-            self.recorder.make_room()
-            self.room.make(slots=slots, blocks=blocks, views=views)
+            self.recorder.ensure_capacity()
+            self.capacity.ensure(slots=slots, blocks=blocks, views=views)
 
     def settle(self) -> None:
         """Carry out this step's events now, if one of them is immediate."""
@@ -333,7 +333,7 @@ class Simulation:
     def _carry_out(self, batch: interventions.Batch) -> None:
         self.bind()
         self.check_rules()
-        self.make_room()
+        self.ensure_capacity()
         interventions.carry_out(self, batch)
         self._agenda.tick_off(self.step)
         self.events_through = self.step
@@ -440,6 +440,6 @@ def _nothing(*_: int) -> None:
     pass
 
 
-def _forget_numbers(vocabularies: list[Vocabulary]) -> None:
-    for vocabulary in vocabularies:
-        vocabulary.forget_numbers()
+def _forget_numbers(encoders: list[StateEncoder]) -> None:
+    for encoder in encoders:
+        encoder.forget_numbers()

@@ -1,7 +1,8 @@
 """Saves a simulation as plain data, and rebuilds one from data that it does not trust.
 
 Compiled code does not check its indices. So a snapshot holds as little as it can, `restore` checks
-all of that, and the rest (the grid, the indices, the lists of sites) is rebuilt.
+all of that, and the rest (the grid, the indices, the lists of sites) is rebuilt. Everything is
+read by name: see `stored`.
 """
 
 from typing import TYPE_CHECKING, Any
@@ -9,17 +10,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ecosim.archive import Archive
-from ecosim.engine import founding, memory, terrain, views_met
+from ecosim.engine import allocation, format_1, founding, memory, stored, terrain, views_met
+from ecosim.engine.capacity import MAX_SLOTS
+from ecosim.engine.encoder import plain_state, sensed_in, unpack_codes
 from ecosim.engine.minds import MAX_VALUE
 from ecosim.engine.provenance import Provenance
-from ecosim.engine.room import MAX_SLOTS
 from ecosim.engine.rules import calls, garbage
 from ecosim.engine.rules import constants as c
 from ecosim.engine.rules import state as layout
 from ecosim.engine.rules.food import QUEUED
 from ecosim.engine.rules.state import State
 from ecosim.engine.rules.tables import BLANK_TABLE, OWNED
-from ecosim.engine.vocabulary import plain_state, sensed_in, unpack_codes
 from ecosim.errors import InputError
 from ecosim.scenario import Scenario
 from ecosim.scenario.events import MAX_SEED
@@ -29,15 +30,15 @@ if TYPE_CHECKING:
     from ecosim.engine.simulation import Simulation
 
 KIND, FORMAT = "checkpoint", 2
-_COUNTERS = ("step", "in_step", "enrolled", "acting", "cursor", "next_id", "phase")
-_SPECIES_COUNTERS = ("first_stock", "end_stock", "founded")
+_COUNTERS = ("step", "in_step", "slots_used", "acting", "cursor", "next_id", "phase")
+_SPECIES_COUNTERS = ("first_founder_table", "end_founder_table", "founded")
 _TRAIT_SUMS = ("total", "last_value")
 _UNUSED = -1  # the key of a spare view
 
 
 def capture(sim: "Simulation") -> Archive:
     s = sim.state
-    sim.room.collect_views()
+    sim.capacity.collect_views()
     header = {"kind": KIND, "format": FORMAT, **{name: int(getattr(s, name)) for name in _COUNTERS}}
     header |= {
         "seed": sim.seed,
@@ -48,9 +49,10 @@ def capture(sim: "Simulation") -> Archive:
         "provenance": sim.provenance.to_dict(),
     }
     header |= {"scenario": sim.scenario.to_dict(), "settings": sim.settings.to_dict()}
-    header["made_up_states"] = [vocabulary.made_up for vocabulary in sim.vocabularies]
+    header["columns"] = _column_names(sim)
+    header["custom_states"] = [encoder.custom_states for encoder in sim.encoders]
     slots, views = (
-        s.roster[: s.enrolled],
+        s.roster[: s.slots_used],
         s.views[: np.flatnonzero(s.views["used"]).max(initial=0) + 1],
     )
     animals = s.animals[slots]
@@ -65,18 +67,18 @@ def capture(sim: "Simulation") -> Archive:
         "blocks": s.nodes[: s.top],
         "views": np.where(views["used"][:, None], views["key"], _UNUSED),
         "views_met": s.met,
-        "stock": s.stock,
-        "stock_genes": s.stock_genes,
-        "species": np.array([s.species[name] for name in _SPECIES_COUNTERS]),
+        "founder_tables": s.founder_tables,
+        "founder_genes": s.founder_genes,
+        "species": np.array([s.species[name] for name in _SPECIES_COUNTERS]).T,
         "traits": np.array([s.traits[name] for name in _TRAIT_SUMS]),
-        "sheet": s.sheet,
+        "accumulator": s.accumulator,
         "values": s.values,
-        "layers": s.layers,
         "requests": s.requests[s.first_request : s.request_end],
         "rows": sim.recorder.raw_rows(),
-        "graves": s.graves[: s.grave_count],
-        "grave_genes": s.grave_genes[: s.grave_count],
+        "death_records": s.death_records[: s.death_record_count],
+        "death_genes": s.death_genes[: s.death_record_count],
     }
+    arrays |= dict(zip(_layer_names(sim), s.layers, strict=True))
     for k, food in enumerate(s.foods):
         places = (food["queue_start"] + np.arange(food["queue_length"])) % max(
             food["site_count"], 1
@@ -86,6 +88,38 @@ def capture(sim: "Simulation") -> Archive:
     return Archive(header, arrays)
 
 
+def _column_names(sim: "Simulation") -> dict[str, list[str]]:
+    """Of each array that has named columns."""
+    legend, traits = sim.legend, [stored.label(*trait) for trait in sim.recorder.traits]
+    row, sums = allocation.accumulator_type(sim.state), ["step"]
+    for part, owners in {
+        "species": legend.species,
+        "foods": legend.foods,
+        "traits": traits,
+    }.items():
+        sums += [x for owner in owners for x in stored.words_of(row[part].base, part, owner)]
+    shares = range(len(legend.species) + 1)
+    sums += [stored.label("components", name, k) for name in sim.layout.columns for k in shares]
+    return {
+        "streams": allocation.stream_names(sim.settings),
+        **dict.fromkeys(("genes", "founder_genes", "death_genes"), legend.gene_names),
+        **dict.fromkeys(("accumulator", "rows"), sums),
+        "species": list(_SPECIES_COUNTERS),
+        "traits": traits,
+        "values": [stored.label(*place) for place in sim.layout.values],
+    }
+
+
+def _columns(
+    sim: "Simulation", archive: Archive, name: str, defaults: np.ndarray, *shape: int | None
+) -> np.ndarray:
+    return stored.columns(archive, name, _column_names(sim)[name], defaults, *shape)
+
+
+def _layer_names(sim: "Simulation") -> list[str]:
+    return [stored.label("layer", *place) for place in sim.layout.layers]
+
+
 def restore(sim: "Simulation", archive: Archive) -> None:
     header = archive.header
     try:
@@ -93,17 +127,17 @@ def restore(sim: "Simulation", archive: Archive) -> None:
         sim.allocate(settings, _number(header, "seed", 0, MAX_SEED))
         _require(sim.legend == sim.legend.of(scenario), "its two scenarios differ")
         sim.events_done = _number(header, "events_done", 0, MAX_STEPS)
-        s = sim.state
-        for name in _COUNTERS:
-            setattr(s, name, _number({"phase": c.TURNS} | header, name, 0, MAX_STEPS))
-        sim.events_through = _number(header, "events_through", -1, s.step)
-        sim.scenario = scenario
         if header["format"] == 1:
-            archive = _from_format_1(s, archive)
+            archive = format_1.migrated(archive, sim.legend, sim.recorder.traits)
         else:
             _restore_python_side(sim, header)
-        s.streams[:] = archive.array("streams", np.uint64, len(s.streams))
-        count, s.enrolled = s.enrolled, 0
+        s = sim.state
+        for name in _COUNTERS:
+            setattr(s, name, _number(archive.header, name, 0, MAX_STEPS))
+        sim.events_through = _number(header, "events_through", -1, s.step)
+        sim.scenario = scenario
+        s.streams[:] = _columns(sim, archive, "streams", s.streams)
+        count, s.slots_used = s.slots_used, 0
         _restore_views(sim, archive)
         terrain.inside(s, s.barren)[:] = (
             archive.array("barren", np.uint16, s.height, s.width) >> 1 << 1
@@ -111,22 +145,11 @@ def restore(sim: "Simulation", archive: Archive) -> None:
         sim.prepare()
         _restore_views_met(s, archive)
         _restore_ground(s, archive)
-        _restore_animals(sim, archive, archive.array("animals", layout.ANIMAL, count).copy())
+        _restore_animals(sim, archive, stored.records(archive, "animals", layout.ANIMAL, count))
         _restore_records(sim, archive)
-        _restore_components(s, archive)
+        _restore_components(sim, archive)
     except (KeyError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"its header is damaged: {error!r}") from None
-
-
-def _from_format_1(s: State, archive: Archive) -> Archive:
-    """Format 1 has no components or views met. Its dispersal stream is as the seed made it."""
-    streams = archive.array("streams", np.uint64, len(s.streams) - 1)
-    added = {
-        "streams": np.insert(streams, c.DISPERSAL_STREAM, s.streams[c.DISPERSAL_STREAM]),
-        "views_met": s.met,
-        **{name: getattr(s, name) for name in ("values", "layers", "requests")},
-    }
-    return Archive(archive.header, archive.arrays | added)
 
 
 def _restore_python_side(sim: "Simulation", header: dict[str, Any]) -> None:
@@ -162,22 +185,22 @@ def _finite(values: np.ndarray, meaning: str) -> np.ndarray:
 def _restore_views(sim: "Simulation", archive: Archive) -> None:
     s, keys = sim.state, archive.array("views", np.int64, None, c.KEY_WORDS)
     _require(len(keys) and keys[c.NO_VIEW, 0] == _UNUSED, "its views are damaged")
-    for vocabulary, states in zip(sim.vocabularies, archive.header["made_up_states"], strict=False):
+    for encoder, states in zip(sim.encoders, archive.header["custom_states"], strict=False):
         for state in states:
-            vocabulary.serial(plain_state(state))
+            encoder.serial(plain_state(state))
     used = keys[:, 0] != _UNUSED
     custom = used & (keys[:, 0] & c.CUSTOM > 0)
     species = keys[:, 0] >> c.SPECIES_SHIFT & c.CODE_MASK
     _within(species[used], 0, len(s.species) - 1, "views' species")
-    serials = np.array([len(vocabulary.made_up) for vocabulary in sim.vocabularies], int)
-    combinations = np.array([vocabulary.sensed_count for vocabulary in sim.vocabularies], int)
+    serials = np.array([len(encoder.custom_states) for encoder in sim.encoders], int)
+    combinations = np.array([encoder.sensed_count for encoder in sim.encoders], int)
     _within(sensed_in(keys[used]), 0, combinations[species[used]] - 1, "senses")
-    _within(keys[custom, 1], 0, serials[species[custom]] - 1, "list of made-up states")
+    _within(keys[custom, 1], 0, serials[species[custom]] - 1, "list of custom states")
     for some in np.array_split(keys[used & ~custom], len(keys) // 2**16 + 1):
         _within(unpack_codes(some), 0, len(sim.legend.names) - 1, "views' content")
     s.views = memory.grown(s.views, 2 << len(keys).bit_length(), "the views")
     s.views["key"][: len(keys)], s.views["used"][: len(keys)] = keys * used[:, None], used
-    sim.room.index_views()
+    sim.capacity.index_views()
 
 
 def _restore_views_met(s: State, archive: Archive) -> None:
@@ -205,7 +228,7 @@ def _restore_ground(s: State, archive: Archive) -> None:
             cells = listed
         calls.paint(s, cells.copy(), food["code"])
         if food["growth"] == c.REGROW:
-            bare = archive.array(f"bare_{k}", layout.BARE_SITE, None)
+            bare = stored.records(archive, f"bare_{k}", layout.BARE_SITE, None)
             waiting = np.intersect1d(bare["cell"], _sites(s, food))
             _require(len(waiting) == len(bare), "its sites waiting to regrow are damaged")
             since = _within(bare["since"], -MAX_VALUE, food["clock"], "time to regrow")
@@ -221,26 +244,28 @@ def _restore_animals(sim: "Simulation", archive: Archive, animals: np.ndarray) -
     _check_animals(s, animals)
     blocks = archive.array("blocks", np.int32, None, layout.BRANCHES)
     slots = _within(animals["slot"], 0, MAX_SLOTS, "animals' slot")
-    sim.make_room(slots=int(slots.max(initial=0)) + 1, blocks=len(blocks))
+    sim.ensure_capacity(slots=int(slots.max(initial=0)) + 1, blocks=len(blocks))
     s.roster = np.concatenate([slots, np.setdiff1d(s.roster, slots)])
     s.nodes[s.top : len(blocks)] = blocks[s.top :]
     s.top = max(len(blocks), s.top)
-    _restore_stock(s, archive)
+    _restore_founder_tables(sim, archive)
     _check_tables(s, animals)
     heritable = s.species["heritable"][animals["species"]]
-    animals["recalled"], animals["sighted_key"], animals["below"] = c.NO_VIEW, c.NO_KEY, c.NOBODY
+    animals["cached_state"], animals["view_key"], animals["below"] = c.NO_VIEW, c.NO_KEY, c.NOBODY
     animals["gene_row"] = np.where(heritable, len(s.species) + slots, animals["species"])
     if s.species["heritable"].any():
-        genes = _finite(archive.array("genes", np.float64, count, s.genes.shape[1]), "genes")
+        genes = _finite(
+            _columns(sim, archive, "genes", s.genes[animals["species"]], count), "genes"
+        )
         _within(genes[:, : c.RESTRAINT + 1], 0, 1, "genes")
         s.genes[len(s.species) + slots] = genes
-    memories = archive.array("memories", layout.TRANSITION, count, s.memories.shape[1])
+    memories = stored.records(archive, "memories", layout.TRANSITION, count, s.memories.shape[1])
     _check_transitions(s, memories, 0)
     s.memories[slots], s.animals[slots] = memories, animals
     s.animals["cell"] = c.NOWHERE
     for _, slot, cell in sorted(animals[["id", "slot", "cell"]].tolist()):
         calls.relocate(s, slot, cell)
-    s.enrolled, s.fallen = count, count - int(animals["alive"].sum())
+    s.slots_used, s.dead_count = count, count - int(animals["alive"].sum())
     s.species["population"] = np.bincount(
         animals["species"][animals["alive"]], minlength=len(s.species)
     )
@@ -260,11 +285,11 @@ def _check_animals(s: State, animals: np.ndarray) -> None:
     _check_transitions(s, animals, -1)
     limits = {
         "species": len(s.species) - 1,
-        "sighted": len(s.views) - 1,
+        "seen_view": len(s.views) - 1,
         "outcome": s.first_animal + len(s.species) - 1,
-        "plan": c.STAY,
+        "next_action": c.STAY,
         "cause": len(c.CAUSES) - 1,
-        "plan_view": len(s.views) - 1,
+        "next_action_view": len(s.views) - 1,
         "remembered": 2 * s.memories.shape[1],
         "id": s.next_id - 1,
     }
@@ -282,13 +307,19 @@ def _check_animals(s: State, animals: np.ndarray) -> None:
     _require(s.shared_cells or len(np.unique(placed["cell"])) == len(placed), "animals overlap")
 
 
-def _restore_stock(s: State, archive: Archive) -> None:
-    s.stock = archive.array("stock", layout.STOCK, None).copy()
-    s.stock_genes = archive.array("stock_genes", np.float64, len(s.stock), s.genes.shape[1]).copy()
-    _finite(s.stock_genes[~np.isnan(s.stock_genes)], "saved genes")
-    counters = archive.array("species", np.int64, len(_SPECIES_COUNTERS), len(s.species))
+def _restore_founder_tables(sim: "Simulation", archive: Archive) -> None:
+    s = sim.state
+    s.founder_tables = stored.records(archive, "founder_tables", layout.FOUNDER_TABLE, None)
+    s.founder_genes = _columns(
+        sim, archive, "founder_genes", np.array(np.nan), len(s.founder_tables)
+    )
+    _finite(s.founder_genes[~np.isnan(s.founder_genes)], "saved genes")
+    counters = _columns(sim, archive, "species", np.array(0), len(s.species)).T
     for name, values, most in zip(
-        _SPECIES_COUNTERS, counters, (len(s.stock), len(s.stock), MAX_STEPS), strict=True
+        _SPECIES_COUNTERS,
+        counters,
+        (len(s.founder_tables), len(s.founder_tables), MAX_STEPS),
+        strict=True,
     ):
         s.species[name] = _within(values, 0, most, name)
 
@@ -299,7 +330,7 @@ def _check_tables(s: State, animals: np.ndarray) -> None:
     parts = (
         (animals, "table", "known"),
         (animals, "innate", "innate_known"),
-        (s.stock, "table", "known"),
+        (s.founder_tables, "table", "known"),
     )
     for records, table, known in parts:
         records[table] &= ~OWNED
@@ -314,10 +345,16 @@ def _check_tables(s: State, animals: np.ndarray) -> None:
         s.most_known = max([s.most_known, *counted])
 
 
-def _restore_components(s: State, archive: Archive) -> None:
-    s.values[:] = _finite(archive.array("values", np.float64, len(s.values)), "components' values")
-    s.layers[:] = _finite(archive.array("layers", np.float64, *s.layers.shape), "layers")
-    requests, slots = archive.array("requests", layout.REQUEST, None), s.roster[: s.enrolled]
+def _restore_components(sim: "Simulation", archive: Archive) -> None:
+    s = sim.state
+    s.values[:] = _finite(_columns(sim, archive, "values", s.values), "components' values")
+    for name, layer in zip(_layer_names(sim), s.layers, strict=True):
+        if name in archive.arrays:
+            layer[:] = _finite(archive.array(name, np.float64, len(layer)), "layers")
+    requests, slots = (
+        stored.records(archive, "requests", layout.REQUEST, None),
+        s.roster[: s.slots_used],
+    )
     kinds, is_arrival = requests["kind"], requests["kind"] == c.ARRIVAL_ASKED
     x, y = terrain.position(s, requests["other"][is_arrival])
     for condition in (
@@ -329,22 +366,21 @@ def _restore_components(s: State, archive: Archive) -> None:
         s.phase <= c.CLOSING,
     ):
         _require(condition, "its rules' requests are damaged")
-    s.requests, s.request_end = requests.copy(), len(requests)
+    s.requests, s.request_end = requests, len(requests)
 
 
 def _restore_records(sim: "Simulation", archive: Archive) -> None:
     s = sim.state
-    sums = _finite(archive.array("traits", np.float64, len(_TRAIT_SUMS), len(s.traits)), "traits")
+    zero = np.array(0.0)
+    sums = _finite(_columns(sim, archive, "traits", zero, len(_TRAIT_SUMS)), "traits")
     for name, values in zip(_TRAIT_SUMS, sums, strict=True):
         s.traits[name] = values
-    s.sheet[:] = _finite(archive.array("sheet", np.float64, len(s.sheet)), "tallies")
-    rows = archive.array("rows", np.float64, None, len(s.sheet))
-    graves = archive.array("graves", layout.ANIMAL, None if s.pedigree else 0)
-    _within(graves["species"], 0, len(s.species) - 1, "pedigree")
-    _within(graves["cause"], 0, len(c.CAUSES) - 1, "pedigree")
-    sim.recorder.make_room(len(graves))
-    sim.recorder.pages.append(rows.copy())
-    s.graves[: len(graves)], s.grave_count = graves, len(graves)
-    s.grave_genes[: len(graves)] = archive.array(
-        "grave_genes", np.float64, len(graves), s.genes.shape[1]
-    )
+    s.accumulator[:] = _finite(_columns(sim, archive, "accumulator", zero), "tallies")
+    dead = stored.records(archive, "death_records", layout.ANIMAL, None if s.pedigree else 0)
+    _within(dead["species"], 0, len(s.species) - 1, "pedigree")
+    _within(dead["cause"], 0, len(c.CAUSES) - 1, "pedigree")
+    sim.recorder.ensure_capacity(len(dead))
+    sim.recorder.pages.append(_columns(sim, archive, "rows", zero, None))
+    s.death_records[: len(dead)], s.death_record_count = dead, len(dead)
+    defaults = s.genes[dead["species"]]
+    s.death_genes[: len(dead)] = _columns(sim, archive, "death_genes", defaults, len(dead))

@@ -30,10 +30,10 @@ def sample(sim: "Simulation") -> None:
     for index in np.flatnonzero(s.species["approach"] >= 0).tolist():
         keys = _pilot(cast(Hashable, type(sim)), _essentials(sim.settings))[index]
         probes = probe_sets(sim.settings, sim.legend.species[index])["food_seeking"][:SAMPLE]
-        sim.make_room(views=2 * SAMPLE * len(s.species))
-        words = sim.vocabularies[index]
-        numbers += [calls.recognise(s, *key) for key in keys] or [
-            words.number(words.view(probe.contents, probe.hunger)) for probe in probes
+        sim.ensure_capacity(views=2 * SAMPLE * len(s.species))
+        encoder = sim.encoders[index]
+        numbers += [calls.intern_key(s, *key) for key in keys] or [
+            encoder.number(encoder.view(probe.contents, probe.hunger)) for probe in probes
         ]
     mark(s, s.views["state"][numbers])
 

@@ -77,7 +77,7 @@ def series_in_pieces(simulation: Simulation, assay: Assay | None = None) -> Iter
         while simulation.advance(stop):
             if recorder.row_count >= _ROWS_AT_ONCE:
                 yield recorder.take_rows()
-            if recorder.grave_count >= _ROWS_AT_ONCE:
+            if recorder.death_record_count >= _ROWS_AT_ONCE:
                 recorder.take_dead()
         if assay:
             assay.sample(stop)

@@ -13,7 +13,7 @@ from ecosim.runs.manifest import CHECKPOINT, Manifest, repairable
 from ecosim.runs.recipe import lost_minds, relocated
 from ecosim.scenario import Scenario
 
-_RECORDS = ("rows", "graves", "grave_genes")  # the Parquet files hold these
+_RECORDS = ("rows", "death_records", "death_genes")  # the Parquet files hold these
 _BYTES_PER_SECOND = 200e6
 
 

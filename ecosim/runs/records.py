@@ -14,12 +14,15 @@ MOST_LIVES = 4 * _PART_LIVES
 
 
 def rows_per_part(sim: Simulation) -> int:
-    return max(_PART_NUMBERS // len(sim.state.sheet), 1)
+    return max(_PART_NUMBERS // len(sim.state.accumulator), 1)
 
 
 def is_full(sim: Simulation) -> bool:
     """Whether enough has been recorded for a file."""
-    return sim.recorder.row_count >= rows_per_part(sim) or sim.recorder.grave_count >= _PART_LIVES
+    return (
+        sim.recorder.row_count >= rows_per_part(sim)
+        or sim.recorder.death_record_count >= _PART_LIVES
+    )
 
 
 def advance(sim: Simulation, until: int, *, past_extinction: bool = False) -> None:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ecosim.engine.native import Struct, entry, struct
-from ecosim.engine.rules.chance import draw, normal
-from ecosim.engine.rules.learning import decayed, epsilon_greedy, greedy_actions, updated
+from ecosim.engine.rules.learning import decayed, epsilon_greedy, greedy_actions, td_update
+from ecosim.engine.rules.random import draw, normal
 from ecosim.engine.rules.state import Streams
 from ecosim.engine.simulation import checked_seed
 from ecosim.textbook.experiment import (
@@ -65,7 +65,7 @@ def _gamble(b: Bandit, epsilon: float, start: float, halves_after: float, floor:
         arm, _ = epsilon_greedy(greedy, EVERY_ARM, epsilon, draw(b.streams, CHOICE_STREAM))
         reward = b.means[arm] + normal(b.streams, WORLD_STREAM)
         step_size = decayed(start, halves_after, floor, b.n[arm])
-        b.q[arm] = updated(b.q[arm], step_size, reward, 0.0, 0.0)
+        b.q[arm] = td_update(b.q[arm], step_size, reward, 0.0, 0.0)
         b.n[arm] += 1
         b.pulled[step], b.rewards[step] = arm, reward
 

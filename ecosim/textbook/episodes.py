@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecosim.engine.native import Struct, entry, routine, rule, struct
-from ecosim.engine.rules.chance import below, draw
+from ecosim.engine.native import Struct, entry, inline, routine, struct
 from ecosim.engine.rules.constants import DIRECTIONS, EXPECTED_SARSA, SARSA
 from ecosim.engine.rules.learning import (
     epsilon_greedy,
@@ -13,8 +12,9 @@ from ecosim.engine.rules.learning import (
     greatest,
     greedy_actions,
     pick,
-    updated,
+    td_update,
 )
+from ecosim.engine.rules.random import draw, randint
 from ecosim.engine.rules.state import Streams
 from ecosim.textbook.experiment import (
     CHOICE_STREAM,
@@ -65,7 +65,7 @@ class Walker(Struct):
     lengths: Integers
 
 
-@rule
+@inline
 def _values(w: Walker, state: int) -> tuple[float, float, float, float]:
     return w.q[state, 0], w.q[state, 1], w.q[state, 2], w.q[state, 3]
 
@@ -92,8 +92,8 @@ def _future(w: Walker, state: int, next_action: int) -> float:
 
 @routine
 def _learn(w: Walker, state: int, action: int, next_action: int) -> None:
-    future, reward = _future(w, w.leads_to[state, action], next_action), w.pays[state, action]
-    w.q[state, action] = updated(w.q[state, action], w.step_size, reward, w.discount, future)
+    bootstrap, reward = _future(w, w.leads_to[state, action], next_action), w.pays[state, action]
+    w.q[state, action] = td_update(w.q[state, action], w.step_size, reward, w.discount, bootstrap)
 
 
 @routine
@@ -104,7 +104,7 @@ def _plan(w: Walker, state: int, action: int) -> None:
         w.visited_count += 1
     w.tried[state] |= 1 << action
     for _ in range(w.planning_steps):
-        past = w.visited[below(w.streams, PLANNING_STREAM, w.visited_count)]
+        past = w.visited[randint(w.streams, PLANNING_STREAM, w.visited_count)]
         _learn(w, past, pick(w.tried[past], draw(w.streams, PLANNING_STREAM)), 0)
 
 

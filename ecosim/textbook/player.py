@@ -7,8 +7,8 @@ V(s) is what a position is worth to the player who has just moved: 1 for a win, 
 import numpy as np
 
 from ecosim.engine.native import Struct, entry, routine, struct
-from ecosim.engine.rules.chance import draw
-from ecosim.engine.rules.learning import decayed, epsilon_greedy, greedy_actions, pick, updated
+from ecosim.engine.rules.learning import decayed, epsilon_greedy, greedy_actions, pick, td_update
+from ecosim.engine.rules.random import draw
 from ecosim.engine.rules.state import Streams
 from ecosim.errors import InputError
 from ecosim.textbook.experiment import (
@@ -51,7 +51,7 @@ def _greedy(m: Mind, position: int) -> int:
 def _back_up(m: Mind, position: int, target: float) -> None:
     """V(s) += α (V(s') - V(s)): no reward on the way, and no discount."""
     step_size = decayed(m.start, m.halves_after, m.floor, m.n[position])
-    m.v[position] = updated(m.v[position], step_size, 0.0, 1.0, target)
+    m.v[position] = td_update(m.v[position], step_size, 0.0, 1.0, target)
     m.n[position] += 1
 
 

@@ -15,11 +15,11 @@ from ecosim.engine.native import cache
 
 KERNEL = """
 from ecosim.engine.native import entry
-from ecosim.engine.rules.learning import updated
+from ecosim.engine.rules.learning import td_update
 
 @entry
 def probe() -> float:
-    return updated(0.0, 0.5, 1.0, 0.0, 0.0)
+    return td_update(0.0, 0.5, 1.0, 0.0, 0.0)
 """
 CALL = [sys.executable, "-B", "-c", "from kernels.probe import probe; print(probe())"]
 

@@ -7,6 +7,7 @@ import psutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from numpy.lib.recfunctions import repack_fields
 
 import ecosim
 from ecosim.archive import Archive
@@ -64,9 +65,41 @@ def test_missing_and_misshapen_parts_are_refused(archive):
         for arrays in (rest, {**rest, name: np.zeros((2, 2, 2))}):
             with pytest.raises(ecosim.InputError, match=name):
                 Simulation.restore(Archive(archive.header, arrays))
-    for name in ("seed", "scenario", "settings", "step", "enrolled", "made_up_states"):
+    for name in ("seed", "scenario", "settings", "step", "slots_used", "custom_states"):
         with pytest.raises(ecosim.InputError):
             Simulation.restore(Archive({**archive.header, name: None}, archive.arrays))
+
+
+def without(archive, name, column):
+    """As a version that lacked one field, or one column, would have saved it."""
+    array, header = archive.arrays[name], copy.deepcopy(archive.header)
+    if array.dtype.names:
+        array = repack_fields(array[[x for x in reversed(array.dtype.names) if x != column]])
+    else:
+        names = header["columns"][name]
+        array = np.delete(array, names.index(column), axis=-1)[..., ::-1]
+        header["columns"][name] = [x for x in reversed(names) if x != column]
+    return Archive(header, {**archive.arrays, name: array})
+
+
+def test_a_checkpoint_opens_after_fields_are_added_and_reordered(archive):
+    older = archive
+    for name, column in [
+        *((name, "old_value") for name in ("animals", "death_records")),
+        *((name, "discount") for name in ("genes", "founder_genes", "death_genes")),
+        *((name, "species.grazer.reversed") for name in ("accumulator", "rows")),
+        ("streams", "dispersal"),
+        ("memories", "no such field"),
+    ]:
+        older = without(older, name, column)
+    whole, opened = Simulation.restore(archive), Simulation.restore(older)
+    for sim in (whole, opened):
+        sim.run(60)
+    expected, added = whole.timeseries(), ["share_reverse", "grazer.share_reverse"]
+    assert opened.timeseries().drop(columns=added).equals(expected.drop(columns=added))
+    assert opened.pedigree().equals(whole.pedigree()) and whole.population
+    assert opened.timeseries()[added[1]][:41].sum() == 0 < expected[added[1]][:41].sum()
+    assert opened.timeseries()[41:].equals(expected[41:])
 
 
 def test_a_cycle_in_a_table_is_refused(archive):

@@ -365,7 +365,10 @@ def test_a_lost_reporters_table_leaves_the_rest_usable():
 def test_a_model_stopped_within_a_step_loses_no_row():
     scenario = small(world__width=90, world__height=90, species__grazer__founders=900)
     sim = undisturbed(scenario, 0)
-    with mock.patch.object(sim, "make_room", side_effect=MemoryError), pytest.raises(MemoryError):
+    with (
+        mock.patch.object(sim, "ensure_capacity", side_effect=MemoryError),
+        pytest.raises(MemoryError),
+    ):
         sim.run(100)
     assert sim.state.in_step
     (runs.save(sim, "run").path / "checkpoint.npz").unlink()

@@ -10,7 +10,7 @@ import numpy as np
 
 from ecosim.analysis.evolution.trials import loaded_minds
 from ecosim.engine.configure import appearance
-from ecosim.engine.minds import Minds, stock
+from ecosim.engine.minds import Minds, give_to_founders
 from ecosim.engine.simulation import Simulation
 from ecosim.errors import InputError
 from ecosim.scenario import Scenario
@@ -92,7 +92,7 @@ class Contest:
         for kind, minds, size in zip(
             (twin, name), self.minds[::-1], (rare, count - rare), strict=True
         ):
-            stock(sim, sim.legend.species_index(kind), minds or settled)
+            give_to_founders(sim, sim.legend.species_index(kind), minds or settled)
             sim.intervene("introduce", species=kind, count=size)
         founders, start, _ = self._count(sim)
         sim.run(steps)

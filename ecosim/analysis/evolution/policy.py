@@ -24,14 +24,14 @@ def probe_policy(source: Source, species: str | None = None) -> pd.DataFrame:
     """
     sim = simulation_of(source)
     index = sim.legend.species_index(species)
-    words, slots = sim.vocabularies[index], living_slots(sim.state, index)
+    words, slots = sim.encoders[index], living_slots(sim.state, index)
     actions = ACTIONS[: words.action_count]
     asked = slots[np.linspace(0, len(slots) - 1, min(len(slots), MOST_ASKED), dtype=int)].tolist()
     sets = probe_sets(sim.settings, sim.legend.species[index]) if asked else {}
     rows = []
     for trait, probes in sets.items():
         for probe in probes:
-            sim.make_room()
+            sim.ensure_capacity()
             view = words.view(probe.contents, probe.hunger)
             chances = _mean_policy(sim, asked, words.number(view))
             offset, seen = next(iter(probe.contents.items()))

@@ -13,7 +13,7 @@ from ecosim.analysis.plots.world import world_colours
 from ecosim.animal import Animal
 from ecosim.cli.common import printable
 from ecosim.engine import Simulation
-from ecosim.engine.vocabulary import View
+from ecosim.engine.encoder import View
 
 _PANEL_WIDTH, _GAP, _OTHER_LINES = 30, 2, 4
 _LEAST_CELLS = 5

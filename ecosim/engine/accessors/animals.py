@@ -3,7 +3,7 @@
 from numpy import int64 as i8
 
 from ecosim.engine.accessors.checks import amount, cell_of, is_inside, living, on_grid, place_of
-from ecosim.engine.native import entry, routine, rule
+from ecosim.engine.native import entry, inline, routine
 from ecosim.engine.rules import hooks
 from ecosim.engine.rules.constants import (
     ACTION_COUNT,
@@ -62,7 +62,7 @@ def set_field(s: State, slot: int, column: int, value: float) -> None:
             _book(s, a, index, change)
 
 
-@rule
+@inline
 def _book(s: State, a: Animal, index: int, change: float) -> None:
     """What a newcomer's own rule sets is part of its birth or arrival. The rest is acquired."""
     s.traits[index].total += change
@@ -114,11 +114,11 @@ def move(s: State, slot: int, x: int, y: int) -> None:
         put_down(s, a, cell)
 
 
-@rule
+@inline
 def _ask(s: State, kind: int, slot: int, other: int) -> None:
     hooks.check_may_change(s)
     s.asked += 1
-    if s.asked > s.enrolled + hooks.MOST_ASKED:
+    if s.asked > s.slots_used + hooks.MOST_ASKED:
         s.culprits[0] = hooks.MOST_ASKED
         raise AccessError("rules can ask at once for a birth for each animal, and {0:,.0f} more")
     hooks.request(s, kind, slot, other, 0.0)
@@ -136,7 +136,7 @@ def introduce(s: State, species: int, x: int, y: int) -> None:
     _ask(s, ARRIVAL_ASKED, species, cell_of(s, x, y))
 
 
-@rule
+@inline
 def _is_wanted(s: State, a: Animal, species: int) -> bool:
     return a.alive and species in (i8(a.species), len(s.species))
 
@@ -145,7 +145,7 @@ def _is_wanted(s: State, a: Animal, species: int) -> bool:
 def animals(s: State, species: int) -> int:
     """Each of these three lists slots in `s.found`, and returns their number."""
     count = 0
-    for k in range(s.enrolled):
+    for k in range(s.slots_used):
         if _is_wanted(s, s.animals[s.roster[k]], species):
             s.found[count] = s.roster[k]
             count += 1

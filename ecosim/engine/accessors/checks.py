@@ -1,6 +1,6 @@
 """What the accessors check, and the checks on what a rule returns."""
 
-from ecosim.engine.native import entry, raise_again, rule
+from ecosim.engine.native import entry, inline, raise_again
 from ecosim.engine.rules.constants import CHOOSE, NOWHERE, SENSES
 from ecosim.engine.rules.space import cell_at
 from ecosim.engine.rules.state import Animal, State
@@ -9,7 +9,7 @@ from ecosim.errors import AccessError
 LARGEST = 1e15  # a whole number up to this is exact as a float, and no sum of such overflows
 
 
-@rule
+@inline
 def amount(s: State, value: float) -> float:
     if not abs(value) <= LARGEST:
         s.culprits[0] = value
@@ -17,12 +17,12 @@ def amount(s: State, value: float) -> float:
     return value
 
 
-@rule
+@inline
 def is_inside(s: State, x: int, y: int) -> bool:
     return s.torus or (0 <= x < s.width and 0 <= y < s.height)
 
 
-@rule
+@inline
 def on_grid(s: State, x: int, y: int) -> tuple[int, int]:
     """A position on the grid. On a torus, any wraps round to one."""
     if 0 <= x < s.width and 0 <= y < s.height:
@@ -33,20 +33,20 @@ def on_grid(s: State, x: int, y: int) -> tuple[int, int]:
     return x % s.width, y % s.height
 
 
-@rule
+@inline
 def cell_of(s: State, x: int, y: int) -> int:
     x, y = on_grid(s, x, y)
     return cell_at(s, x, y)
 
 
-@rule
+@inline
 def living(s: State, slot: int) -> Animal:
     if not s.animals[slot].alive:
         raise AccessError("the animal is dead; animal.alive tells in advance")
     return s.animals[slot]
 
 
-@rule
+@inline
 def place_of(s: State, a: Animal) -> int:
     """Its cell or, in the rule for its death, the cell in which it died."""
     cell = s.serving[0].other if a.slot == s.serving[0].slot and not a.alive else a.cell

@@ -3,9 +3,9 @@
 import math
 
 from ecosim.engine.accessors.checks import amount, cell_of, is_inside, on_grid, place_of
-from ecosim.engine.native import entry, rule
-from ecosim.engine.rules import chance as draws
+from ecosim.engine.native import entry, inline
 from ecosim.engine.rules import food, space
+from ecosim.engine.rules import random as draws
 from ecosim.engine.rules.constants import FOOD_STREAMS, NOBODY
 from ecosim.engine.rules.hooks import check_may_change
 from ecosim.engine.rules.state import State
@@ -18,7 +18,7 @@ MOST_POISSON = 1e8  # it takes about a second
 @entry
 def fact(s: State, which: int) -> float:
     """One of `FACTS`."""
-    return (s.step, s.width, s.height, int(s.torus), s.enrolled - s.fallen)[which]
+    return (s.step, s.width, s.height, int(s.torus), s.slots_used - s.dead_count)[which]
 
 
 @entry
@@ -96,7 +96,7 @@ def set_layer(s: State, layer: int, x: int, y: int, value: float) -> None:
     s.layers[layer, y * s.width + x] = amount(s, value)
 
 
-@rule
+@inline
 def _stream(s: State) -> int:
     check_may_change(s)
     return FOOD_STREAMS + len(s.foods) + s.rules[s.rule].component
@@ -117,7 +117,7 @@ def randint(s: State, low: int, high: int) -> int:
     if amount(s, low) > amount(s, high):
         s.culprits[0], s.culprits[1] = low, high
         raise AccessError("there is no whole number from {0:g} to {1:g}")
-    return low + draws.below(s.streams, _stream(s), high - low + 1)
+    return low + draws.randint(s.streams, _stream(s), high - low + 1)
 
 
 @entry

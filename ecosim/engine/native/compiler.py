@@ -57,7 +57,7 @@ def _inner(function: Callable[P, R], **options: bool) -> Callable[P, R]:
     return cast(Callable[P, R], _Inner(function, targetoptions=flags))
 
 
-def rule(function: Callable[P, R]) -> Callable[P, R]:
+def inline(function: Callable[P, R]) -> Callable[P, R]:
     """A compiled function that is copied into its callers. For small or hot ones."""
     return _inner(function, forceinline=True)
 

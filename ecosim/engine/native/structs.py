@@ -37,9 +37,10 @@ _WORD = ir.IntType(64)
 
 
 def record(size: int = 0, /, **fields: Any) -> np.dtype:
-    """An aligned record type, padded to `size` bytes if that is given."""
+    """An aligned record type, padded to a multiple of `size` bytes if that is given."""
     dtype = np.dtype(list(fields.items()), align=True)
-    layout: Any = {"names": list(fields), "formats": list(fields.values()), "itemsize": size}
+    padded = -(-dtype.itemsize // (size or 1)) * size
+    layout: Any = {"names": list(fields), "formats": list(fields.values()), "itemsize": padded}
     return np.dtype(layout, align=True) if size else dtype
 
 

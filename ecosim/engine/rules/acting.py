@@ -1,7 +1,6 @@
 """Moving, eating and hunting."""
 
-from ecosim.engine.native import routine, rule
-from ecosim.engine.rules.chance import uniform
+from ecosim.engine.native import inline, routine
 from ecosim.engine.rules.constants import (
     AFTER_MOVE,
     BLOCKED,
@@ -18,9 +17,10 @@ from ecosim.engine.rules.constants import (
 from ecosim.engine.rules.food import clear
 from ecosim.engine.rules.hooks import run_for
 from ecosim.engine.rules.life import die
+from ecosim.engine.rules.random import uniform
 from ecosim.engine.rules.space import ground, neighbour, pick_up, put_down, seen, top_animal
 from ecosim.engine.rules.state import Animal, State, View
-from ecosim.engine.rules.views import look
+from ecosim.engine.rules.views import encode_observation
 
 _HALF_TURN = 2
 
@@ -57,7 +57,7 @@ def _hunt(s: State, a: Animal, cell: int) -> int:
     return s.species[prey.species].code
 
 
-@rule
+@inline
 def _move(s: State, a: Animal, action: int) -> int:
     """Try to move, and eat what is there. Returns the outcome."""
     kind, cell, outcome = s.species[a.species], neighbour(s, a.cell, action), NOTHING
@@ -105,7 +105,7 @@ def _pay_among_rules(s: State, a: Animal, action: int) -> None:
         run_for(s, AFTER_MOVE, a, 0, 0.0)
 
 
-@rule
+@inline
 def _pay(s: State, a: Animal, action: int) -> None:
     kind, tally = s.species[a.species], s.tally[a.species]
     effort = kind.blocked_cost if a.outcome == BLOCKED else kind.move_cost
@@ -117,7 +117,7 @@ def _pay(s: State, a: Animal, action: int) -> None:
         a.energy = kind.max_energy
 
 
-@rule
+@inline
 def _tally_behaviour(s: State, a: Animal, view: View, action: int) -> None:
     tally = s.tally[a.species]
     tally.moves += 1
@@ -130,9 +130,9 @@ def _tally_behaviour(s: State, a: Animal, view: View, action: int) -> None:
     tally.took_food += view.adjacent >> action & (a.outcome >= FIRST_FOOD)
 
 
-@rule
+@inline
 def act(s: State, a: Animal, view: int, action: int) -> None:
-    """Take an action in a view, and look again. `lessons.reflect` completes the transition."""
+    """Take an action in a view, and look again. `complete_transition` does the rest."""
     a.outcome = NOTHING if action == STAY else _move(s, a, action)
     _tally_behaviour(s, a, s.views[view], action)
     if s.species[a.species].points:
@@ -142,4 +142,4 @@ def act(s: State, a: Animal, view: int, action: int) -> None:
     a.last_view, a.action = view, action
     a.explored, a.exploring = a.exploring, False
     if a.alive:
-        look(s, a)
+        encode_observation(s, a)

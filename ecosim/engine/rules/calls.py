@@ -4,18 +4,18 @@ from typing import Annotated
 
 import numpy as np
 
-from ecosim.engine.native import Column, entry, rule
+from ecosim.engine.native import Column, entry, inline
 from ecosim.engine.rules import (
     acting,
     census,
     food,
     hooks,
     learning,
-    lessons,
     life,
     loop,
     policy,
     space,
+    updates,
     views,
 )
 from ecosim.engine.rules.constants import (
@@ -45,7 +45,7 @@ Keys = Annotated[np.ndarray, Column(np.int64, 2)]
 Counts = Annotated[np.ndarray, Column(np.int32, 2)]
 
 
-@rule
+@inline
 def _holds(s: State, slot: int, id_: int) -> bool:
     return 0 <= slot < len(s.animals) and s.animals[slot].id == id_ and s.animals[slot].alive
 
@@ -66,9 +66,9 @@ def energy_of(s: State, slot: int, id_: int) -> float:
     return s.animals[slot].energy if _holds(s, slot, id_) else 0.0
 
 
-@rule
+@inline
 def _can_act(s: State, slot: int, id_: int) -> bool:
-    return _holds(s, slot, id_) and s.animals[slot].cell != NOWHERE and loop.has_room(s)
+    return _holds(s, slot, id_) and s.animals[slot].cell != NOWHERE and loop.has_capacity(s)
 
 
 @entry
@@ -77,8 +77,8 @@ def can_act(s: State, slot: int, id_: int) -> bool:
 
 
 @entry
-def has_room(s: State) -> bool:
-    return loop.has_room(s)
+def has_capacity(s: State) -> bool:
+    return loop.has_capacity(s)
 
 
 @entry
@@ -87,8 +87,8 @@ def requests_needed(s: State) -> int:
 
 
 @entry
-def graves_needed(s: State) -> int:
-    return loop.graves_needed(s)
+def death_records_needed(s: State) -> int:
+    return loop.death_records_needed(s)
 
 
 @entry
@@ -103,7 +103,7 @@ def observe(s: State, slot: int) -> int:
 
 @entry
 def imitate(s: State, slot: int, view: int) -> None:
-    lessons.imitate(s, s.animals[slot], view)
+    updates.imitate(s, s.animals[slot], view)
 
 
 @entry
@@ -116,7 +116,7 @@ def act(s: State, slot: int, action: int) -> int:
     a = s.animals[slot]
     acting.act(s, a, views.observe(s, a), action)
     if a.alive:
-        lessons.reflect_at_once(s, a)
+        updates.complete_transition_now(s, a)
     return a.outcome
 
 
@@ -125,22 +125,24 @@ def reward_for(s: State, slot: int, outcome: int) -> float:
     a = s.animals[slot]
     if hooks.has_rule(s, a, GET_REWARD) and outcome == a.outcome:  # the rules have had their say
         return a.reward
-    return lessons.reward_for(s, a, outcome)
+    return updates.reward_for(s, a, outcome)
 
 
 @entry
 def learn(s: State, slot: int, view: int, action: int, reward: float, next_view: int) -> None:
     a = s.animals[slot]
     a.last_view, a.action, a.next_view = view, action, next_view
-    lessons.credit(s, a, reward)
+    updates.credit(s, a, reward)
     if s.species[a.species].rule != NO_RULE:
-        lessons.queue_lesson(s, a)
-        lessons.learn_queued(s)
+        updates.queue_update(s, a)
+        updates.apply_updates(s)
 
 
 @entry
-def updated(value: float, step_size: float, reward: float, discount: float, future: float) -> float:
-    return learning.updated(value, step_size, reward, discount, future)
+def td_update(
+    value: float, step_size: float, reward: float, discount: float, bootstrap: float
+) -> float:
+    return learning.td_update(value, step_size, reward, discount, bootstrap)
 
 
 @entry
@@ -159,7 +161,7 @@ def finish_turn(s: State, slot: int, view: int, action: int) -> bool:
     """True if any animal was born or died."""
     changes = s.changes
     loop.finish_turn(s, s.animals[slot], view, action)
-    lessons.finish_lessons(s)
+    updates.flush_updates(s)
     return s.changes != changes
 
 
@@ -210,7 +212,7 @@ def paint(s: State, cells: Indices, code: int) -> None:
 
 @entry
 def book_settings(s: State) -> None:
-    for k in range(s.enrolled if len(s.met) else 0):
+    for k in range(s.slots_used if len(s.met) else 0):
         note_settings(s, s.animals[s.roster[k]])
 
 
@@ -225,8 +227,8 @@ def write_row(s: State) -> None:
 
 
 @entry
-def recognise(s: State, a: int, b: int, c: int, d: int) -> int:
-    return views.recognise(s, a, b, c, d)
+def intern_key(s: State, a: int, b: int, c: int, d: int) -> int:
+    return views.intern_key(s, a, b, c, d)
 
 
 @entry
@@ -253,7 +255,7 @@ def set_value(s: State, slot: int, number: int, action: int, value: float) -> No
     before = before_edit(s, a, view, leaf)
     leaf.q[view.column[action]] = value
     after_edit(s, a, view, leaf, before, True)
-    a.plan_view = NO_VIEW
+    a.next_action_view = NO_VIEW
 
 
 @entry
@@ -266,13 +268,15 @@ def list_leaves(s: State, table: int, blocks: Indices) -> None:
 
 
 @entry
-def stock_mind(s: State, stock: int, species: int, keys: Keys, q: Matrix, n: Counts) -> None:
+def add_founder_table(
+    s: State, founder_table: int, species: int, keys: Keys, q: Matrix, n: Counts
+) -> None:
     """Build a table for founders from a row of values and counts for each key."""
-    a = s.animals[s.roster[s.enrolled]]  # a free slot serves as scratch
-    a.species, a.table, a.known, a.recalled = species, BLANK_TABLE, 0, NO_VIEW
+    a = s.animals[s.roster[s.slots_used]]  # a free slot serves as scratch
+    a.species, a.table, a.known, a.cached_state = species, BLANK_TABLE, 0, NO_VIEW
     for k in range(len(keys)):
-        view = s.views[views.recognise(s, keys[k, 0], keys[k, 1], keys[k, 2], keys[k, 3])]
+        view = s.views[views.intern_key(s, keys[k, 0], keys[k, 1], keys[k, 2], keys[k, 3])]
         leaf = leaf_at(s, own_leaf(s, a, view.state))
         for action in range(ACTION_COUNT):
             leaf.q[view.column[action]], leaf.n[view.column[action]] = q[k, action], n[k, action]
-    s.stock[stock].table, s.stock[stock].known = share(a), a.known
+    s.founder_tables[founder_table].table, s.founder_tables[founder_table].known = share(a), a.known

@@ -1,13 +1,13 @@
 """Counting the living, and writing a row of the time series."""
 
-from ecosim.engine.native import prefetch, routine, rule
+from ecosim.engine.native import inline, prefetch, routine
 from ecosim.engine.rules.constants import BATCH, COUNT, NOBODY, STOCKS
 from ecosim.engine.rules.hooks import call
 from ecosim.engine.rules.price import trait_value
 from ecosim.engine.rules.state import LINE, State
 
 
-@rule
+@inline
 def _count_bodies(s: State, species: int, start: int, end: int) -> None:
     count = age = generation = known = 0
     energy = 0.0
@@ -24,7 +24,7 @@ def _count_bodies(s: State, species: int, start: int, end: int) -> None:
     tally.known += known
 
 
-@rule
+@inline
 def _count_trait(s: State, species: int, index: int, start: int, end: int) -> None:
     trait, total, squares = s.traits[index], 0.0, 0.0
     mean = trait.total / s.species[species].population
@@ -37,7 +37,7 @@ def _count_trait(s: State, species: int, index: int, start: int, end: int) -> No
     s.trait_tally[index].squares += squares
 
 
-@rule
+@inline
 def _term(kind: int, value: float) -> float:
     return 1.0 if kind == COUNT and value != 0.0 else value
 
@@ -47,7 +47,7 @@ def _count_components(s: State) -> None:
     tally, rest = s.component_tally, len(s.species)
     for k in range(len(s.field_stocks)):
         own = s.field_stocks[k]
-        for place in range(s.enrolled if own.gene >= 0 else 0):
+        for place in range(s.slots_used if own.gene >= 0 else 0):
             a = s.animals[s.roster[place]]
             tally[own.column, a.species] += a.alive * _term(own.kind, s.genes[a.gene_row, own.gene])
         total = _term(own.kind, s.values[own.value]) if own.value >= 0 else 0.0
@@ -60,15 +60,15 @@ def _count_components(s: State) -> None:
 
 @routine
 def take_census(s: State) -> None:
-    """Add the stocks to the sheet. They are counted afresh, so they can check the flows."""
-    s.sheet[0] = s.step
+    """Add the stocks to the accumulator. They are counted afresh, so they can check the flows."""
+    s.accumulator[0] = s.step
     for k in range(len(s.foods)):
         s.food_tally[k].standing = s.foods[k].count
     if len(s.component_tally):
         _count_components(s)
-    for start in range(0, s.enrolled, BATCH):
-        end = min(start + BATCH, s.enrolled)
-        for k in range(end, min(end + BATCH, s.enrolled)):
+    for start in range(0, s.slots_used, BATCH):
+        end = min(start + BATCH, s.slots_used)
+        for k in range(end, min(end + BATCH, s.slots_used)):
             prefetch(s.animals, s.roster[k], 0)
             prefetch(s.animals, s.roster[k], LINE)
         for species in range(len(s.species)):
@@ -82,8 +82,8 @@ def write_row(s: State) -> None:
     take_census(s)
     if s.fault:
         return
-    sheet, rows, row = s.sheet, s.rows, s.row_count
-    for k in range(len(sheet)):
-        rows[row, k] = sheet[k]
-        sheet[k] = 0.0
+    accumulator, rows, row = s.accumulator, s.rows, s.row_count
+    for k in range(len(accumulator)):
+        rows[row, k] = accumulator[k]
+        accumulator[k] = 0.0
     s.row_count += 1

@@ -28,7 +28,7 @@ SIGHT = np.array(
 # A view's key is four words of twelve cells. The top of the first says whose view it is.
 KEY_WORDS, WORD_CELLS = 4, 12
 SPECIES_SHIFT, HUNGER_SHIFT = 48, 52
-CUSTOM = 1 << 56  # marks a state made up in Python, whose serial number is the second word
+CUSTOM = 1 << 56  # marks a custom state from Python, whose serial number is the second word
 SENSED_SHIFT = 48  # in the last word: what is sensed through components
 NO_VIEW, NO_KEY = 0, -1
 
@@ -53,7 +53,7 @@ CERTAIN = 2**20  # a chance of 1 in the score of `approach`, whose sums are then
 # Separate random streams, so that a change in one process leaves the others' draws alone.
 # The stream of a food is FOOD_STREAMS + its index, and those of the components follow.
 STREAMS = ("order", "choice", "learning", "lesson", "life", "mind", "dispersal")
-ORDER_STREAM, CHOICE_STREAM, PLAN_STREAM, LESSON_STREAM, LIFE_STREAM, MIND_STREAM = range(6)
+ORDER_STREAM, CHOICE_STREAM, NEXT_ACTION_STREAM, UPDATE_STREAM, LIFE_STREAM, MIND_STREAM = range(6)
 DISPERSAL_STREAM = STREAMS.index("dispersal")
 FOOD_STREAMS = len(STREAMS)
 
@@ -70,10 +70,12 @@ COUNT, SUM = range(2)  # what a component's column does with a field
 TURNS, OPENING, CLOSING = range(3)  # the part of a step that is under way
 
 # Why the compiled loop returned.
-REACHED, PAUSED, EXTINCT, NEEDS_ROOM, PYTHON_TURN, CHANGED, FAULT = range(7)
+REACHED, PAUSED, EXTINCT, NEEDS_CAPACITY, PYTHON_TURN, CHANGED, FAULT = range(7)
 
 BATCH = 64  # turns between two checks for room
 JOURNAL = 256  # births and deaths that Python can catch up on without a full comparison
-SCOUTED = 200  # with more animals than this, few views change within a batch, so scouting pays
+PREFETCH_ABOVE = (
+    200  # with more animals than this, few views change within a batch, so prefetching pays
+)
 UNCACHED_BLOCKS = 2**20  # with more blocks of tables than this, so does fetching ahead
 MAX_VISITS = 2**31 - 1

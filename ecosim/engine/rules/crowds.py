@@ -6,19 +6,19 @@ youngest first. Only the order of ids shows from outside, so a checkpoint need n
 Every argument and result here is a slot, or NOBODY.
 """
 
-from ecosim.engine.native import routine, rule
+from ecosim.engine.native import inline, routine
 from ecosim.engine.rules.constants import NOBODY
 from ecosim.engine.rules.state import State
 
 
-@rule
+@inline
 def root_of(s: State, top: int, species: int) -> int:
     while top != NOBODY and s.animals[top].species != species:
         top = s.animals[top].below
     return top
 
 
-@rule
+@inline
 def unlink(s: State, top: int, root: int) -> int:
     """Take a root out of the chain. Returns the chain's new top."""
     if root == NOBODY:
@@ -32,7 +32,7 @@ def unlink(s: State, top: int, root: int) -> int:
     return top
 
 
-@rule
+@inline
 def link(s: State, top: int, root: int) -> int:
     """Put a root into the chain. Returns the chain's new top."""
     if root == NOBODY:
@@ -63,7 +63,7 @@ def _meld(s: State, root: int, other: int) -> int:
     return root
 
 
-@rule
+@inline
 def _meld_siblings(s: State, first: int) -> int:
     """In pairs from the first on, and then those pairs from the last back."""
     pairs = root = NOBODY
@@ -79,14 +79,14 @@ def _meld_siblings(s: State, first: int) -> int:
     return root
 
 
-@rule
+@inline
 def add(s: State, root: int, slot: int) -> int:
     """Add an animal to a heap. Returns the heap's new root."""
     s.crowds[slot].child = NOBODY
     return _meld(s, root, slot)
 
 
-@rule
+@inline
 def remove(s: State, root: int, slot: int) -> int:
     """Take an animal out of a heap. Returns the heap's new root."""
     links = s.crowds[slot]

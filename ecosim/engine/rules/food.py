@@ -2,8 +2,7 @@
 
 import math
 
-from ecosim.engine.native import routine, rule
-from ecosim.engine.rules.chance import below, failures, poisson
+from ecosim.engine.native import inline, routine
 from ecosim.engine.rules.constants import (
     DIRECTIONS,
     EMPTY,
@@ -13,13 +12,14 @@ from ecosim.engine.rules.constants import (
     REGROW,
     SPREAD,
 )
+from ecosim.engine.rules.random import geometric, poisson, randint
 from ecosim.engine.rules.space import cell_at, ground, neighbour, seen, show
 from ecosim.engine.rules.state import Food, State
 
 QUEUED = 1  # the bit of State.barren that marks a site waiting to regrow
 
 
-@rule
+@inline
 def _stream(food: Food) -> int:
     return FOOD_STREAMS + food.code - FIRST_FOOD
 
@@ -63,7 +63,7 @@ def paint(s: State, cell: int, code: int) -> bool:
     return True
 
 
-@rule
+@inline
 def _wait(s: State, food: Food, cell: int) -> None:
     site = s.bare[food.first_site + (food.queue_start + food.queue_length) % food.site_count]
     site.cell, site.since = cell, food.clock
@@ -71,16 +71,16 @@ def _wait(s: State, food: Food, cell: int) -> None:
     s.barren[cell] |= QUEUED
 
 
-@rule
+@inline
 def _rain(s: State, food: Food, mean: float) -> int:
     """Items fall on random sites. The draws do not depend on what the sites hold."""
     count = poisson(s.streams, _stream(food), mean) if food.anywhere or food.site_count else 0
     for _ in range(count):
         if food.anywhere:
-            x = below(s.streams, _stream(food), s.width)
-            cell = cell_at(s, x, below(s.streams, _stream(food), s.height))
+            x = randint(s.streams, _stream(food), s.width)
+            cell = cell_at(s, x, randint(s.streams, _stream(food), s.height))
         else:
-            cell = s.sites[food.first_site + below(s.streams, _stream(food), food.site_count)]
+            cell = s.sites[food.first_site + randint(s.streams, _stream(food), food.site_count)]
         if seen(s, cell) == EMPTY:
             sow(s, food, cell)
     return count
@@ -106,24 +106,24 @@ def _regrow(s: State, food: Food, weather: float) -> None:
 @routine
 def _spread(s: State, food: Food, chance: float) -> None:
     """Each item may seed one of its four neighbours."""
-    parents, item = food.count, failures(s.streams, _stream(food), chance)
+    parents, item = food.count, geometric(s.streams, _stream(food), chance)
     while item < parents:
-        direction = below(s.streams, _stream(food), DIRECTIONS)
+        direction = randint(s.streams, _stream(food), DIRECTIONS)
         cell = neighbour(s, s.items[food.first_item + item], direction)
         if seen(s, cell) == EMPTY and not s.barren[cell] >> food.code & 1:
             sow(s, food, cell)
-        item += 1 + failures(s.streams, _stream(food), chance)
+        item += 1 + geometric(s.streams, _stream(food), chance)
 
 
 @routine
 def _decay(s: State, food: Food) -> None:
-    item = food.count - 1 - failures(s.streams, _stream(food), food.decay)
+    item = food.count - 1 - geometric(s.streams, _stream(food), food.decay)
     while item >= 0:
         clear(s, s.items[food.first_item + item])
-        item -= 1 + failures(s.streams, _stream(food), food.decay)
+        item -= 1 + geometric(s.streams, _stream(food), food.decay)
 
 
-@rule
+@inline
 def _weather(s: State, food: Food) -> float:
     """What the season multiplies growth by, averaged over the steps that one pulse saves up."""
     steps, half_step = food.pulse_every, math.pi / food.season_length

@@ -1,6 +1,6 @@
 """Frees the blocks that no table reaches, by marking the rest and packing them in place."""
 
-from ecosim.engine.native import entry, long_entry, lowest_bit, prefetch, routine, rule
+from ecosim.engine.native import entry, inline, long_entry, lowest_bit, prefetch, routine
 from ecosim.engine.rules.constants import NO_VIEW
 from ecosim.engine.rules.state import BRANCHES, Bytes, Indices, State
 from ecosim.engine.rules.tables import DIGIT_BITS, FLAG_BITS, MAX_DEPTH, NODE, OWNED, leaf_at
@@ -11,7 +11,7 @@ _FLAGS = NODE | OWNED
 _AHEAD = 24
 
 
-@rule
+@inline
 def _enqueue(marks: Bytes, queue: Indices, length: int, reference: int) -> int:
     """Mark a block, and queue it if it is a new node. No branch, as it would be mispredicted."""
     block = reference >> FLAG_BITS
@@ -21,15 +21,15 @@ def _enqueue(marks: Bytes, queue: Indices, length: int, reference: int) -> int:
     return length + is_new_node
 
 
-@rule
+@inline
 def _mark(s: State, marks: Bytes, queue: Indices) -> None:
     """Breadth first, so that the nodes to come are known and can be fetched ahead."""
     nodes, length, done = s.nodes, 0, 0
-    for k in range(s.enrolled):
+    for k in range(s.slots_used):
         length = _enqueue(marks, queue, length, s.animals[s.roster[k]].table)
         length = _enqueue(marks, queue, length, s.animals[s.roster[k]].innate)
-    for k in range(len(s.stock)):
-        length = _enqueue(marks, queue, length, s.stock[k].table)
+    for k in range(len(s.founder_tables)):
+        length = _enqueue(marks, queue, length, s.founder_tables[k].table)
     while done < length:
         prefetch(s.leaves, queue[min(done + _AHEAD, length - 1)], 0)
         node, branches = queue[done], 0
@@ -41,7 +41,7 @@ def _mark(s: State, marks: Bytes, queue: Indices) -> None:
         done += 1
 
 
-@rule
+@inline
 def _pack(s: State, marks: Bytes) -> None:
     """Move the highest blocks into the lowest holes. Each leaves its new index behind."""
     hole, block = 0, s.top - 1
@@ -58,13 +58,13 @@ def _pack(s: State, marks: Bytes) -> None:
         s.nodes[block, 0] = hole
 
 
-@rule
+@inline
 def _followed(s: State, reference: int) -> int:
     block = reference >> FLAG_BITS
     return reference if block < s.top else s.nodes[block, 0] << FLAG_BITS | reference & _FLAGS
 
 
-@rule
+@inline
 def _follow_branches(s: State, node: int) -> None:
     nodes, moved = s.nodes, 0
     for branch in range(BRANCHES):
@@ -87,11 +87,11 @@ def collect_blocks(s: State, marks: Bytes, queue: Indices) -> None:
     for block in range(s.top):
         if marks[block] == IS_NODE:
             _follow_branches(s, block)
-    for k in range(s.enrolled):
+    for k in range(s.slots_used):
         a = s.animals[s.roster[k]]
-        a.table, a.innate, a.recalled = _followed(s, a.table), _followed(s, a.innate), NO_VIEW
-    for k in range(len(s.stock)):
-        s.stock[k].table = _followed(s, s.stock[k].table)
+        a.table, a.innate, a.cached_state = _followed(s, a.table), _followed(s, a.innate), NO_VIEW
+    for k in range(len(s.founder_tables)):
+        s.founder_tables[k].table = _followed(s, s.founder_tables[k].table)
 
 
 @entry

@@ -2,8 +2,7 @@
 
 import math
 
-from ecosim.engine.native import routine, rule
-from ecosim.engine.rules.chance import below, normal, poisson
+from ecosim.engine.native import inline, routine
 from ecosim.engine.rules.constants import (
     ACTION_COUNT,
     BLOCKED,
@@ -17,6 +16,7 @@ from ecosim.engine.rules.constants import (
     REWARD,
 )
 from ecosim.engine.rules.price import rescore
+from ecosim.engine.rules.random import normal, poisson, randint
 from ecosim.engine.rules.state import Animal, State, Trait
 from ecosim.engine.rules.tables import BLANK_TABLE, find, leaf_at, own_leaf, share, start_walk, walk
 
@@ -27,7 +27,7 @@ MAX_MUTATIONS = 256  # at one birth; over 15 standard deviations above the large
 def random_peer(s: State, species: int, stream: int) -> Animal:
     """A uniformly random living animal of a species that has one."""
     while True:
-        peer = s.animals[s.roster[below(s.streams, stream, s.enrolled)]]
+        peer = s.animals[s.roster[randint(s.streams, stream, s.slots_used)]]
         if peer.alive and peer.species == species:
             return peer
 
@@ -64,7 +64,7 @@ def _mutate_table(s: State, child: Animal) -> None:
                 leaf.q[k] += kind.mutation_sd * normal(s.streams, MIND_STREAM)
 
 
-@rule
+@inline
 def _varied(s: State, trait: Trait, value: float, sd: float) -> float:
     """A gene's value with noise, reflected at its bounds so that none piles up there."""
     value += sd * normal(s.streams, MIND_STREAM)
@@ -75,7 +75,7 @@ def _varied(s: State, trait: Trait, value: float, sd: float) -> float:
 
 
 @routine
-def _take_genes(s: State, a: Animal, row: int, stock: int) -> None:
+def _take_genes(s: State, a: Animal, row: int, saved: int) -> None:
     """Copy a row of genes, and vary the heritable ones, unless a saved mind supplies them."""
     kind, is_founder = s.species[a.species], row == a.species
     for column in range(s.genes.shape[1]):
@@ -86,29 +86,34 @@ def _take_genes(s: State, a: Animal, row: int, stock: int) -> None:
         if 0 <= trait.gene < s.first_field:
             value = s.genes[row, trait.gene]
             sd = trait.founder_sd if is_founder else trait.mutation_sd
-            if stock >= 0 and not math.isnan(s.stock_genes[stock, trait.gene]):
-                value, sd = s.stock_genes[stock, trait.gene], 0.0
+            if saved >= 0 and not math.isnan(s.founder_genes[saved, trait.gene]):
+                value, sd = s.founder_genes[saved, trait.gene], 0.0
             s.genes[a.gene_row, trait.gene] = _varied(s, trait, value, sd)
     if kind.blocked_as_step:
         s.genes[a.gene_row, REWARD + BLOCKED] = s.genes[a.gene_row, REWARD + NOTHING]
 
 
-@rule
-def _settle(s: State, a: Animal, row: int, stock: int) -> None:
+@inline
+def _settle(s: State, a: Animal, row: int, saved: int) -> None:
     a.innate, a.innate_known = share(a), a.known
     if s.species[a.species].heritable:
-        _take_genes(s, a, row, stock)
+        _take_genes(s, a, row, saved)
 
 
 @routine
 def endow(s: State, founder: Animal) -> None:
     """Give a founder the next of its species' saved minds, or a blank one."""
-    kind, stock = s.species[founder.species], -1
-    if kind.end_stock > kind.first_stock:
-        stock = kind.first_stock + kind.founded % (kind.end_stock - kind.first_stock)
-        founder.table, founder.known = s.stock[stock].table, s.stock[stock].known
+    kind, saved = s.species[founder.species], -1
+    if kind.end_founder_table > kind.first_founder_table:
+        saved = kind.first_founder_table + kind.founded % (
+            kind.end_founder_table - kind.first_founder_table
+        )
+        founder.table, founder.known = (
+            s.founder_tables[saved].table,
+            s.founder_tables[saved].known,
+        )
     kind.founded += 1
-    _settle(s, founder, founder.species, stock)
+    _settle(s, founder, founder.species, saved)
     rescore(s, founder)
 
 
@@ -138,7 +143,7 @@ def swap_minds(s: State, a: Animal, b: Animal) -> None:
     a.innate, b.innate = b.innate, a.innate
     a.known, b.known = b.known, a.known
     a.innate_known, b.innate_known = b.innate_known, a.innate_known
-    a.recalled = b.recalled = a.plan_view = b.plan_view = NO_VIEW
+    a.cached_state = b.cached_state = a.next_action_view = b.next_action_view = NO_VIEW
     for k in range(POLICY_TRAITS):
         a.scores[k], b.scores[k] = b.scores[k], a.scores[k]
     for gene in range(s.first_own_field):
@@ -146,8 +151,8 @@ def swap_minds(s: State, a: Animal, b: Animal) -> None:
         s.genes[a.gene_row, gene], s.genes[b.gene_row, gene] = theirs, mine
 
 
-@rule
+@inline
 def forget(a: Animal) -> None:
     a.table = a.innate = BLANK_TABLE
     a.known = a.innate_known = a.remembered = 0
-    a.recalled = a.plan_view = NO_VIEW
+    a.cached_state = a.next_action_view = NO_VIEW

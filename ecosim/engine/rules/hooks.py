@@ -4,7 +4,7 @@ Rules never nest. What one asks for that would set off another (a birth, an arri
 a death) is queued as a request, and the loop serves the queue before the next turn.
 """
 
-from ecosim.engine.native import call_rule, routine, rule
+from ecosim.engine.native import call_rule, inline, routine
 from ecosim.engine.rules.constants import NOBODY, SENSES, STOCKS
 from ecosim.engine.rules.state import Animal, State
 from ecosim.errors import AccessError
@@ -12,7 +12,7 @@ from ecosim.errors import AccessError
 MOST_ASKED = 10_000  # births and arrivals that one rule may ask for, beyond one for each animal
 
 
-@rule
+@inline
 def call(s: State, index: int, slot: int, other: int, value: float) -> float:
     """One rule's result. After a fault no rule runs, and the loop stops when the turn is over."""
     if s.fault:
@@ -30,7 +30,7 @@ def run_for_world(s: State, point: int) -> None:
         call(s, index, NOBODY, 0, 0.0)
 
 
-@rule
+@inline
 def acts_on(s: State, index: int, a: Animal) -> bool:
     return bool(s.rules[index].species >> a.species & 1)
 
@@ -45,7 +45,7 @@ def run_for(s: State, point: int, a: Animal, other: int, value: float) -> float:
     return value
 
 
-@rule
+@inline
 def has_rule(s: State, a: Animal, point: int) -> bool:
     return bool(s.species[a.species].points >> point & 1)
 
@@ -60,25 +60,25 @@ def sensed(s: State, a: Animal) -> int:
     return number
 
 
-@rule
+@inline
 def request(s: State, kind: int, slot: int, other: int, value: float) -> None:
     entry = s.requests[s.request_end]
     entry.kind, entry.slot, entry.other, entry.value = kind, slot, other, value
     s.request_end += 1
 
 
-@rule
+@inline
 def has_requests(s: State) -> bool:
     return s.request_end > 0
 
 
-@rule
+@inline
 def requests_needed(s: State) -> int:
     """The most that rules can add to the queue before the loop next checks for room."""
-    return 3 * s.enrolled + 2 * MOST_ASKED if len(s.rules) else 0
+    return 3 * s.slots_used + 2 * MOST_ASKED if len(s.rules) else 0
 
 
-@rule
+@inline
 def check_may_change(s: State) -> None:
     point = s.rules[s.rule].point
     if point in (SENSES, STOCKS):

@@ -1,7 +1,6 @@
 """Birth, arrival and death."""
 
-from ecosim.engine.native import routine, rule
-from ecosim.engine.rules.chance import draw, uniform
+from ecosim.engine.native import inline, routine
 from ecosim.engine.rules.constants import (
     AGED,
     ARRIVAL_ASKED,
@@ -27,13 +26,14 @@ from ecosim.engine.rules.food import sow
 from ecosim.engine.rules.heredity import endow, forget, inherit, random_peer, swap_minds
 from ecosim.engine.rules.hooks import has_rule, request, run_for
 from ecosim.engine.rules.learning import pick
-from ecosim.engine.rules.lessons import finish_lessons
 from ecosim.engine.rules.price import note_death, note_entry
+from ecosim.engine.rules.random import draw, uniform
 from ecosim.engine.rules.space import ground, is_open, neighbour, pick_up, put_down, seen
 from ecosim.engine.rules.state import Animal, Species, State
+from ecosim.engine.rules.updates import flush_updates
 
 
-@rule
+@inline
 def _note_change(s: State, a: Animal) -> None:
     s.journal[s.changes % JOURNAL] = a.slot
     s.changes += 1
@@ -42,12 +42,12 @@ def _note_change(s: State, a: Animal) -> None:
 @routine
 def _new_animal(s: State, species: int, energy: float) -> Animal:
     """A blank animal in the next free slot, not yet counted."""
-    a = s.animals[s.roster[s.enrolled]]
-    a.slot, a.species, a.energy, a.cell = s.roster[s.enrolled], species, energy, NOWHERE
+    a = s.animals[s.roster[s.slots_used]]
+    a.slot, a.species, a.energy, a.cell = s.roster[s.slots_used], species, energy, NOWHERE
     a.id, a.lineage, a.parent, a.born = s.next_id, s.next_id, 0, s.step
     a.gene_row = len(s.species) + a.slot if s.species[species].heritable else species
     a.generation = a.offspring = 0
-    a.sighted_key, a.below = NO_KEY, NOBODY
+    a.view_key, a.below = NO_KEY, NOBODY
     a.reward = a.lifetime_reward = a.step_size = 0.0
     a.last_view = a.next_view = NO_VIEW
     a.action, a.outcome, a.exploring, a.explored = -1, NOTHING, False, False
@@ -57,10 +57,10 @@ def _new_animal(s: State, species: int, energy: float) -> Animal:
 
 
 @routine
-def _enrol(s: State, a: Animal, source: Animal, cell: int) -> None:
+def _admit(s: State, a: Animal, source: Animal, cell: int) -> None:
     note_entry(s, a, source)
     a.alive = True
-    s.enrolled += 1
+    s.slots_used += 1
     s.species[a.species].population += 1
     if cell != NOWHERE:
         put_down(s, a, cell)
@@ -72,7 +72,7 @@ def arrive(s: State, species: int, cell: int, energy: float) -> int:
     """Add a founder, and return its slot."""
     a = _new_animal(s, species, energy)
     endow(s, a)
-    _enrol(s, a, a, cell)
+    _admit(s, a, a, cell)
     s.tally[species].arrivals += 1
     s.tally[species].added += energy
     if has_rule(s, a, ARRIVED):
@@ -80,7 +80,7 @@ def arrive(s: State, species: int, cell: int, energy: float) -> int:
     return a.slot
 
 
-@rule
+@inline
 def _is_free(s: State, kind: Species, cell: int) -> bool:
     """A child needs a cell that it could walk into without eating."""
     return is_open(s, cell) and not kind.diet >> ground(s, cell) & 1
@@ -105,7 +105,7 @@ def _reproduce(s: State, a: Animal) -> None:
         free |= int(_is_free(s, kind, neighbour(s, a.cell, direction))) << direction
     if not free:
         return
-    finish_lessons(s)
+    flush_updates(s)
     cell = neighbour(s, a.cell, pick(free, draw(s.streams, LIFE_STREAM)))
     a.energy -= kind.birth_cost
     child = _new_animal(s, a.species, a.energy * kind.child_share)
@@ -114,7 +114,7 @@ def _reproduce(s: State, a: Animal) -> None:
     child.parent, child.lineage, child.generation = a.id, a.lineage, a.generation + 1
     source = random_peer(s, a.species, MIND_STREAM) if kind.neutral else a
     inherit(s, child, source)
-    _enrol(s, child, source, cell)
+    _admit(s, child, source, cell)
     if kind.dispersal and uniform(s.streams, DISPERSAL_STREAM) < kind.dispersal:
         _disperse(s, child)
     s.tally[a.species].births += 1
@@ -123,23 +123,23 @@ def _reproduce(s: State, a: Animal) -> None:
         request(s, BORN, child.slot, a.slot, 0.0)
 
 
-@rule
-def _bury(s: State, a: Animal) -> None:
-    s.graves[s.grave_count] = a
+@inline
+def _record_death(s: State, a: Animal) -> None:
+    s.death_records[s.death_record_count] = a
     for gene in range(s.genes.shape[1]):
-        s.grave_genes[s.grave_count, gene] = s.genes[a.gene_row, gene]
-    s.grave_count += 1
+        s.death_genes[s.death_record_count, gene] = s.genes[a.gene_row, gene]
+    s.death_record_count += 1
 
 
 @routine
 def die(s: State, a: Animal, cause: int) -> None:
-    finish_lessons(s)
+    flush_updates(s)
     kind, tally, cell = s.species[a.species], s.tally[a.species], a.cell
     a.died, a.cause = s.step, cause
     if has_rule(s, a, DIED):
         request(s, DIED, a.slot, cell, a.energy)
     if s.pedigree:
-        _bury(s, a)
+        _record_death(s, a)
     if kind.neutral:
         swap_minds(s, a, random_peer(s, a.species, MIND_STREAM))
     note_death(s, a)
@@ -149,7 +149,7 @@ def die(s: State, a: Animal, cause: int) -> None:
     tally.spent += min(a.energy, 0.0)  # it could not pay for all of its last step
     a.alive, a.energy = False, 0.0
     kind.population -= 1
-    s.fallen += 1
+    s.dead_count += 1
     _note_change(s, a)
     if cell != NOWHERE:
         pick_up(s, a)
@@ -168,7 +168,7 @@ def _starve(s: State, a: Animal) -> None:
         die(s, a, STARVED)
 
 
-@rule
+@inline
 def live(s: State, a: Animal) -> None:
     """Starve, die of age, or reproduce."""
     kind = s.species[a.species]

@@ -1,9 +1,8 @@
 """The order of a step."""
 
-from ecosim.engine.native import long_entry, prefetch, routine, rule
+from ecosim.engine.native import inline, long_entry, prefetch, routine
 from ecosim.engine.rules.acting import act
 from ecosim.engine.rules.census import write_row
-from ecosim.engine.rules.chance import below
 from ecosim.engine.rules.constants import (
     BATCH,
     CHANGED,
@@ -14,15 +13,15 @@ from ecosim.engine.rules.constants import (
     FAULT,
     GET_REWARD,
     GROW,
-    NEEDS_ROOM,
+    NEEDS_CAPACITY,
     NO_RULE,
     NOWHERE,
     OPENING,
     ORDER_STREAM,
     PAUSED,
+    PREFETCH_ABOVE,
     PYTHON_TURN,
     REACHED,
-    SCOUTED,
     START_OF_STEP,
     TURNS,
     UNCACHED_BLOCKS,
@@ -35,30 +34,36 @@ from ecosim.engine.rules.hooks import (
     run_for,
     run_for_world,
 )
-from ecosim.engine.rules.lessons import (
-    finish_lessons,
-    imitate,
-    learn_queued,
-    queue_lesson,
-    reflect_at_once,
-)
 from ecosim.engine.rules.life import live, serve_request
 from ecosim.engine.rules.policy import choose
+from ecosim.engine.rules.random import randint
 from ecosim.engine.rules.state import LINE, Animal, State
 from ecosim.engine.rules.tables import (
     FLAG_BITS,
     OWNED,
     PATH_BLOCKS,
-    aim,
-    fetch_paths,
-    recall_fetched,
+    finish_lookup,
+    prefetch_paths,
+    start_lookup,
 )
-from ecosim.engine.rules.views import fetch_sighted, glimpse, observe, sighted
+from ecosim.engine.rules.updates import (
+    apply_updates,
+    complete_transition_now,
+    flush_updates,
+    imitate,
+    queue_update,
+)
+from ecosim.engine.rules.views import (
+    intern_observation,
+    observe,
+    prefetch_view,
+    reencode_observation,
+)
 
-SPARE = 8 * BATCH  # slots, views and graves that a batch of turns is sure not to exceed
+SPARE = 8 * BATCH  # slots, views and death records that a batch of turns is sure not to exceed
 
 
-@rule
+@inline
 def begin_turn(s: State, a: Animal) -> int:
     """A turn is this, `choose_action`, and `finish_turn`. `Animal.step` makes the same calls."""
     view = observe(s, a)
@@ -66,57 +71,59 @@ def begin_turn(s: State, a: Animal) -> int:
     return view
 
 
-@rule
+@inline
 def choose_action(s: State, a: Animal, view: int) -> int:
     action = choose(s, a, view)
     return int(run_for(s, CHOOSE, a, 0, action)) if has_rule(s, a, CHOOSE) else action
 
 
-@rule
+@inline
 def finish_turn(s: State, a: Animal, view: int, action: int) -> None:
     act(s, a, view, action)
     if has_rule(s, a, GET_REWARD) and a.alive:
         _learn_at_once(s, a)
     elif a.alive:
-        queue_lesson(s, a)
+        queue_update(s, a)
     if a.alive:
         live(s, a)
 
 
 @routine
 def _learn_at_once(s: State, a: Animal) -> None:
-    reflect_at_once(s, a)
+    complete_transition_now(s, a)
     if a.alive and s.species[a.species].rule != NO_RULE:
-        queue_lesson(s, a)
-        learn_queued(s)
+        queue_update(s, a)
+        apply_updates(s)
 
 
-@rule
+@inline
 def spare_blocks_needed(s: State) -> int:
     return s.turn_blocks + s.blends * s.most_known * PATH_BLOCKS
 
 
-@rule
-def graves_needed(s: State) -> int:
+@inline
+def death_records_needed(s: State) -> int:
     """A component's rule may remove every animal."""
-    return SPARE + (s.enrolled if len(s.rules) else 0)
+    return SPARE + (s.slots_used if len(s.rules) else 0)
 
 
-@rule
-def has_room(s: State) -> bool:
+@inline
+def has_capacity(s: State) -> bool:
     """Whether a batch of turns and one row are sure to fit in the arrays."""
     return (
         s.top + spare_blocks_needed(s) <= len(s.leaves)
-        and s.enrolled + SPARE <= len(s.animals)
+        and s.slots_used + SPARE <= len(s.animals)
         and s.spare_view_count >= SPARE
         and s.row_count < len(s.rows)
-        and (s.grave_count + graves_needed(s) <= len(s.graves) or not s.pedigree)
+        and (
+            s.death_record_count + death_records_needed(s) <= len(s.death_records) or not s.pedigree
+        )
         and s.request_end + requests_needed(s) <= len(s.requests)
     )
 
 
-@rule
-def _fetch_ahead(s: State, place: int) -> None:
+@inline
+def _prefetch_ahead(s: State, place: int) -> None:
     """Start loading what the animals one and two batches down the roster will need."""
     for line in range(3):
         prefetch(s.animals, s.roster[place + 2 * BATCH], line * LINE)
@@ -126,36 +133,36 @@ def _fetch_ahead(s: State, place: int) -> None:
     for dy in range(-1, 2):
         prefetch(s.occupant, soon.cell + dy * s.stride, 0)
     prefetch(s.leaves, soon.table >> FLAG_BITS, 0)
-    prefetch(s.leaves, soon.recalled_leaf >> FLAG_BITS, 0)
-    prefetch(s.views, soon.sighted, 0)
+    prefetch(s.leaves, soon.cached_leaf >> FLAG_BITS, 0)
+    prefetch(s.views, soon.seen_view, 0)
 
 
 @routine
-def _scout(s: State, end: int) -> None:
+def _prefetch_batch(s: State, end: int) -> None:
     """Look up together the views that have changed since their last turn. It alters no outcome."""
-    stale, count, is_large = s.lessons, 0, s.top > UNCACHED_BLOCKS
+    stale, count, is_large = s.pending, 0, s.top > UNCACHED_BLOCKS
     for place in range(s.cursor, end):
         a = s.animals[s.roster[place]]
         if is_large:
-            _fetch_ahead(s, place)
+            _prefetch_ahead(s, place)
         if a.cell != NOWHERE:
             stale[count] = a.slot  # a shared leaf will be copied, with the path to it
-            count += glimpse(s, a) | (is_large & (a.recalled_leaf & OWNED == 0))
+            count += reencode_observation(s, a) | (is_large & (a.cached_leaf & OWNED == 0))
     for k in range(count):
-        fetch_sighted(s, s.animals[stale[k]])
+        prefetch_view(s, s.animals[stale[k]])
     for k in range(count):
-        aim(s, k, s.animals[stale[k]].table, sighted(s, s.animals[stale[k]]))
-    fetch_paths(s, count)
+        start_lookup(s, k, s.animals[stale[k]].table, intern_observation(s, s.animals[stale[k]]))
+    prefetch_paths(s, count)
     for k in range(count):
-        recall_fetched(s, s.animals[stale[k]], k)
+        finish_lookup(s, s.animals[stale[k]], k)
 
 
 @routine
 def _take_batch(s: State) -> bool:
     """Take as many turns as there is room for. True if the next animal is Python's to move."""
     end, changes, scripted = min(s.cursor + BATCH, s.acting), s.changes, False
-    if s.enrolled > SCOUTED and not s.any_scripted:
-        _scout(s, end)
+    if s.slots_used > PREFETCH_ABOVE and not s.any_scripted:
+        _prefetch_batch(s, end)
     stops_at_change = s.blends | s.reports_changes
     while s.cursor < end and not (scripted or (stops_at_change and s.changes != changes)):
         a = s.animals[s.roster[s.cursor]]
@@ -169,25 +176,25 @@ def _take_batch(s: State) -> bool:
                     finish_turn(s, a, view, action)
                 if s.fault | has_requests(s):
                     break
-    finish_lessons(s)
+    flush_updates(s)
     return scripted
 
 
 @routine
 def _line_up(s: State) -> None:
     """Free the slots of the dead, and put the living in a fresh random order."""
-    roster, count = s.roster, s.enrolled - s.fallen
+    roster, count = s.roster, s.slots_used - s.dead_count
     place = 0
-    while s.enrolled > count:
+    while s.slots_used > count:
         if s.animals[roster[place]].alive:
             place += 1
         else:
-            s.enrolled -= 1
-            roster[place], roster[s.enrolled] = roster[s.enrolled], roster[place]
+            s.slots_used -= 1
+            roster[place], roster[s.slots_used] = roster[s.slots_used], roster[place]
     for place in range(1, count):
-        other = below(s.streams, ORDER_STREAM, place + 1)
+        other = randint(s.streams, ORDER_STREAM, place + 1)
         roster[place], roster[other] = roster[other], roster[place]
-    s.fallen, s.acting, s.cursor = 0, count, 0
+    s.dead_count, s.acting, s.cursor = 0, count, 0
 
 
 @routine
@@ -212,14 +219,14 @@ def advance(s: State, until: int, effort: int, may_end: bool) -> int:
         if not (s.in_step or has_requests(s)):
             if s.step >= until:
                 return REACHED
-            if may_end and s.next_id > 1 and s.enrolled == s.fallen:
+            if may_end and s.next_id > 1 and s.slots_used == s.dead_count:
                 return EXTINCT
             if effort <= 0:
                 return PAUSED
             s.step, s.in_step, s.phase = s.step + 1, True, OPENING
             _line_up(s)
-        if not has_room(s):
-            return NEEDS_ROOM
+        if not has_capacity(s):
+            return NEEDS_CAPACITY
         changes = s.changes
         if has_requests(s):
             serve_request(s)

@@ -1,7 +1,6 @@
 """Choosing an action: π(a|s) for learners and yardsticks."""
 
-from ecosim.engine.native import count_bits, routine, rule
-from ecosim.engine.rules.chance import draw, uniform
+from ecosim.engine.native import count_bits, inline, routine
 from ecosim.engine.rules.constants import (
     ACTION_COUNT,
     CHOICE_STREAM,
@@ -22,14 +21,15 @@ from ecosim.engine.rules.learning import (
     pick,
     softmax_weight,
 )
+from ecosim.engine.rules.random import draw, uniform
 from ecosim.engine.rules.state import Animal, Leaf, Species, State, View
-from ecosim.engine.rules.tables import best_value, leaf_at, recall, values_in
+from ecosim.engine.rules.tables import best_value, cached_lookup, leaf_at, values_in
 
 Chances = tuple[float, float, float, float, float]
 _WALKS = (1 << DIRECTIONS) - 1
 
 
-@rule
+@inline
 def preferred(kind: Species, view: View, leaf: Leaf) -> int:
     """The actions among which an animal picks when it does not explore."""
     if kind.policy == LEARNED:
@@ -39,7 +39,7 @@ def preferred(kind: Species, view: View, leaf: Leaf) -> int:
     return view.toward & view.unblocked or view.unblocked or _WALKS
 
 
-@rule
+@inline
 def _epsilon(s: State, a: Animal, leaf: Leaf) -> float:
     kind, n = s.species[a.species], leaf.n
     visits = n[0] + n[1] + n[2] + n[3] + n[STAY] if kind.epsilon_halves else 0
@@ -65,13 +65,13 @@ def _sample_softmax(kind: Species, view: View, leaf: Leaf, luck: float) -> int:
     return min(action, count_bits(kind.moves) - 1)
 
 
-@rule
+@inline
 def _alternatives(kind: Species, view: View) -> int:
     """Where a restrained animal may turn in place of eating."""
     return kind.moves & ~view.adjacent
 
 
-@rule
+@inline
 def sample(s: State, a: Animal, view: View, leaf: Leaf, stream: int) -> tuple[int, bool]:
     """An action drawn from the policy, and whether it explores."""
     kind = s.species[a.species]
@@ -110,23 +110,23 @@ def fill_policy(s: State, a: Animal, view: View, leaf: Leaf) -> None:
             chances[action] += (others >> action & 1) * turned / count_bits(others)
 
 
-@rule
-def plan(s: State, a: Animal, leaf: Leaf, stream: int) -> None:
+@inline
+def draw_next_action(s: State, a: Animal, leaf: Leaf, stream: int) -> None:
     """Draw now the action that it will take at its next turn, if it still sees the same."""
-    a.plan, a.plan_explores = sample(s, a, s.views[a.next_view], leaf, stream)
-    a.plan_view = a.next_view
+    a.next_action, a.next_explores = sample(s, a, s.views[a.next_view], leaf, stream)
+    a.next_action_view = a.next_view
 
 
-@rule
+@inline
 def choose(s: State, a: Animal, number: int) -> int:
     """The action for a view. It may have been drawn already, at the last update."""
     view = s.views[number]
-    if a.plan_view == number:
-        action, a.exploring = a.plan, a.plan_explores
+    if a.next_action_view == number:
+        action, a.exploring = a.next_action, a.next_explores
     else:
         # The same either way, but without symmetry the lookup need not wait for the view to load.
         state = view.state if s.species[a.species].symmetry else number
-        leaf = leaf_at(s, recall(s, a, state))
+        leaf = leaf_at(s, cached_lookup(s, a, state))
         action, a.exploring = sample(s, a, view, leaf, CHOICE_STREAM)
-    a.plan_view = NO_VIEW
+    a.next_action_view = NO_VIEW
     return action

@@ -5,7 +5,7 @@ dies. Each such change is exact and is added to the term that caused it, so the 
 interval sum to the change in the mean.
 """
 
-from ecosim.engine.native import count_bits, routine, rule
+from ecosim.engine.native import count_bits, inline, routine
 from ecosim.engine.rules.constants import (
     ACTION_COUNT,
     CERTAIN,
@@ -19,14 +19,14 @@ from ecosim.engine.rules.state import Animal, Leaf, State, Trait, View
 from ecosim.engine.rules.tables import find, leaf_at
 
 
-@rule
+@inline
 def trait_value(s: State, a: Animal, trait: Trait) -> float:
     if trait.gene >= 0:
         return s.genes[a.gene_row, trait.gene]
     return a.scores[trait.score] / trait.full_score
 
 
-@rule
+@inline
 def score(view: View, actions: int) -> int:
     """What picking among these actions scores on a probe view: good 1, bad 0, others a half."""
     halves = count_bits(actions & view.good) + count_bits(actions & ~view.bad)
@@ -62,7 +62,7 @@ def rescore(s: State, a: Animal) -> None:
             a.scores[s.traits[kind.approach].score] += _approach_score(s, a, state, leaf)
 
 
-@rule
+@inline
 def before_edit(s: State, a: Animal, view: View, leaf: Leaf) -> tuple[int, int]:
     """What `after_edit` needs to know of a leaf that is about to be written."""
     kind = s.species[a.species]
@@ -70,7 +70,7 @@ def before_edit(s: State, a: Animal, view: View, leaf: Leaf) -> tuple[int, int]:
     return preferred(kind, view, leaf) if view.probes else 0, approach
 
 
-@rule
+@inline
 def after_edit(
     s: State, a: Animal, view: View, leaf: Leaf, before: tuple[int, int], copied: bool
 ) -> None:

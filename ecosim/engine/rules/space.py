@@ -1,6 +1,6 @@
 """The grid: where cells are, and what is seen in them."""
 
-from ecosim.engine.native import routine, rule
+from ecosim.engine.native import inline, routine
 from ecosim.engine.rules import crowds
 from ecosim.engine.rules.constants import (
     CODE_BITS,
@@ -16,30 +16,30 @@ from ecosim.engine.rules.state import Animal, State
 PAD = MAX_RADIUS
 
 
-@rule
+@inline
 def cell_at(s: State, x: int, y: int) -> int:
     return (y + PAD) * s.stride + x + PAD
 
 
-@rule
+@inline
 def seen(s: State, cell: int) -> int:
     """The code of the top animal in a cell, or else of what is on its ground."""
     return s.cells[cell] & CODE_MASK
 
 
-@rule
+@inline
 def ground(s: State, cell: int) -> int:
     """The code of the wall or food in a cell, whoever stands on it."""
     return s.cells[cell] >> CODE_BITS
 
 
-@rule
+@inline
 def is_open(s: State, cell: int) -> bool:
     """Whether an animal could be put in a cell."""
     return seen(s, cell) != WALL and (seen(s, cell) < s.first_animal or s.shared_cells)
 
 
-@rule
+@inline
 def offset_cell(s: State, cell: int, dx: int, dy: int) -> int:
     """The cell at an offset of up to PAD. Past the edge it is a wall, or on a torus wraps round."""
     cell += dy * s.stride + dx
@@ -54,12 +54,12 @@ def _wrapped(s: State, cell: int) -> int:
     return cell_at(s, x % s.width, y % s.height)
 
 
-@rule
+@inline
 def neighbour(s: State, cell: int, action: int) -> int:
     return offset_cell(s, cell, MOVES[action, 0], MOVES[action, 1])
 
 
-@rule
+@inline
 def show(s: State, cell: int, on_ground: int, on_top: int) -> None:
     """Write a cell's two codes."""
     s.cells[cell] = on_ground << CODE_BITS | on_top
@@ -78,7 +78,7 @@ def _mirror(s: State, cell: int) -> None:
             s.cells[row * s.stride + column] = s.cells[cell]
 
 
-@rule
+@inline
 def top_animal(s: State, cell: int) -> int:
     """The slot of the animal seen in a cell, which is the youngest there.
 
@@ -87,13 +87,13 @@ def top_animal(s: State, cell: int) -> int:
     return s.occupant[cell] if seen(s, cell) >= s.first_animal else NOBODY
 
 
-@rule
+@inline
 def _show_top(s: State, cell: int, a: Animal) -> None:
     s.occupant[cell] = a.slot
     show(s, cell, ground(s, cell), s.species[a.species].appearance)
 
 
-@rule
+@inline
 def put_down(s: State, a: Animal, cell: int) -> None:
     a.cell = cell
     if s.shared_cells:
@@ -104,12 +104,12 @@ def put_down(s: State, a: Animal, cell: int) -> None:
     _show_top(s, cell, a)
 
 
-@rule
+@inline
 def _is_alone(s: State, a: Animal) -> bool:
     return s.occupant[a.cell] == a.slot and a.below == NOBODY and s.crowds[a.slot].child == NOBODY
 
 
-@rule
+@inline
 def pick_up(s: State, a: Animal) -> None:
     if s.shared_cells and not _is_alone(s, a):
         _leave_crowd(s, a)
@@ -130,7 +130,7 @@ def _leave_crowd(s: State, a: Animal) -> None:
     _replace_root(s, a.cell, root, crowds.remove(s, root, a.slot))
 
 
-@rule
+@inline
 def _replace_root(s: State, cell: int, old: int, new: int) -> None:
     if new != old:
         top = crowds.link(s, crowds.unlink(s, top_animal(s, cell), old), new)

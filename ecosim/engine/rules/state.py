@@ -16,21 +16,21 @@ LINE = 64  # bytes in a cache line
 
 # Fields that every turn reads come first.
 ANIMAL = record(
-    3 * LINE,
+    LINE,
     energy=f8,
     cell=i4,  # NOWHERE while it is off the grid
     slot=i4,  # its own index in State.animals
     table=i4,  # a reference to the root of its Q table
-    recalled=i4,  # the state last looked up in the table, or NO_VIEW
-    recalled_leaf=i4,  # what that lookup found
-    sighted=i4,  # the view last seen, and its key if that is one word, or else NO_KEY
-    sighted_key=i8,
+    cached_state=i4,  # the state last looked up in the table, or NO_VIEW
+    cached_leaf=i4,  # what that lookup found
+    seen_view=i4,  # the view last seen, and its key if that is one word, or else NO_KEY
+    view_key=i8,
     gene_row=i4,  # its species' row of State.genes, or its own if any gene is heritable
     last_view=i4,  # the view in which it last acted
     next_view=i4,  # the view right after that
-    plan_view=i4,  # if it sees this at its next turn, its action is drawn already
-    plan=i1,
-    plan_explores=np.bool_,
+    next_action_view=i4,  # if it sees this at its next turn, its action is drawn already
+    next_action=i1,
+    next_explores=np.bool_,
     species=i1,
     alive=np.bool_,
     action=i1,  # its last action, or -1
@@ -46,7 +46,7 @@ ANIMAL = record(
     below=i4,  # in a shared cell, of a species' youngest: the youngest of the next species
     step_size=f8,  # these three are the terms of its last update; 0 if its last turn made none
     old_value=f8,
-    future=f8,
+    bootstrap=f8,
     remembered=i2,  # Dyna-Q: transitions stored, less whole rounds of a full memory
     cause=i1,
     offspring=i4,
@@ -139,12 +139,12 @@ SPECIES = record(
     heritable=np.bool_,  # whether each animal has its own row, for a gene or a component's field
     blocked_as_step=np.bool_,  # the reward for a blocked move follows the gene for a step
     approach=i8,  # the place of that trait in State.traits, or -1
-    first_trait=i8,  # its parts of State.traits, State.probes and State.stock
+    first_trait=i8,  # its parts of State.traits, State.probes and State.founder_tables
     end_trait=i8,
     first_probe=i8,
     end_probe=i8,
-    first_stock=i8,
-    end_stock=i8,
+    first_founder_table=i8,
+    end_founder_table=i8,
     founded=i8,  # founders so far
     population=i8,
 )
@@ -194,7 +194,7 @@ REQUEST = record(kind=i8, slot=i8, other=i8, value=f8)  # see hooks.py
 FIELD_STOCK = record(column=i8, kind=i8, gene=i8, layer=i8, value=i8)
 
 # A saved mind from which founders are made.
-STOCK = record(table=i4, known=i4)
+FOUNDER_TABLE = record(table=i4, known=i4)
 
 
 def _sums(*names: str, **others: Any) -> np.dtype:
@@ -259,9 +259,9 @@ class State(Struct):
     crowds: Annotated[np.ndarray, Column(HEAP_LINKS)]  # by slot, if cells are shared
     genes: Matrix
     memories: Annotated[np.ndarray, Column(TRANSITION, 2)]
-    roster: Indices  # every slot: first the `enrolled`, in order of acting, then the free
-    enrolled: int
-    fallen: int  # how many of the enrolled are dead
+    roster: Indices  # every slot: first those in use, in order of acting, then the free
+    slots_used: int
+    dead_count: int  # how many of those in use are dead
     acting: int  # how many of them act in this step
     cursor: int  # how many of those have
     any_scripted: bool
@@ -269,8 +269,8 @@ class State(Struct):
     next_id: int
     changes: int  # births, arrivals and deaths so far
     journal: Indices  # the slots of the latest of them, as a ring
-    lessons: Indices  # the slots of animals that have acted and not yet reflected
-    lesson_count: int
+    pending: Indices  # the slots of animals that have acted and not yet learned from it
+    pending_count: int
     trail: Indices  # scratch for walking tables
     chances: Numbers  # scratch for a policy
 
@@ -282,8 +282,8 @@ class State(Struct):
     turn_blocks: int  # the most that a batch of turns can take, blending aside
     blends: bool  # whether a birth may rewrite a whole table
     most_known: int
-    stock: Annotated[np.ndarray, Column(STOCK)]
-    stock_genes: Matrix  # NaN where a saved mind brings none
+    founder_tables: Annotated[np.ndarray, Column(FOUNDER_TABLE)]
+    founder_genes: Matrix  # NaN where a saved mind brings none
 
     views: Annotated[np.ndarray, Column(VIEW)]
     view_index: Indices  # a hash table from keys to views, a power of two long
@@ -317,8 +317,8 @@ class State(Struct):
     line: Annotated[np.ndarray, Column(i8)]  # one element, which compiled rules write as they leave
     culprits: Numbers  # the numbers that an AccessError's message speaks of
 
-    # Records. The four tallies are parts of `sheet`, whose words are copied into `rows`.
-    sheet: Numbers
+    # Records. The four tallies are parts of `accumulator`, whose words are copied into `rows`.
+    accumulator: Numbers
     tally: Annotated[np.ndarray, Column(TALLY)]
     food_tally: Annotated[np.ndarray, Column(FOOD_TALLY)]
     trait_tally: Annotated[np.ndarray, Column(TRAIT_TALLY)]
@@ -327,6 +327,6 @@ class State(Struct):
     rows: Matrix
     row_count: int
     pedigree: bool
-    graves: Annotated[np.ndarray, Column(ANIMAL)]
-    grave_genes: Matrix
-    grave_count: int
+    death_records: Annotated[np.ndarray, Column(ANIMAL)]
+    death_genes: Matrix
+    death_record_count: int

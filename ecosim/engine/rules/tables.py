@@ -6,7 +6,7 @@ only if every reference on the way to it is OWNED, so clearing that flag at the 
 whole table. A write first copies whatever is shared on its way.
 """
 
-from ecosim.engine.native import prefetch, routine, rule
+from ecosim.engine.native import inline, prefetch, routine
 from ecosim.engine.rules.constants import BATCH, EVERY_ACTION, NO_VIEW
 from ecosim.engine.rules.learning import greatest
 from ecosim.engine.rules.state import BRANCHES, Animal, Leaf, State, View
@@ -18,25 +18,25 @@ MAX_DEPTH, _USUAL_DEPTH = 8, 4
 PATH_BLOCKS = MAX_DEPTH + 1  # the most that one write can allocate
 
 
-@rule
+@inline
 def leaf_at(s: State, reference: int) -> Leaf:
     return s.leaves[reference >> FLAG_BITS]
 
 
-@rule
+@inline
 def values_in(leaf: Leaf, view: View) -> tuple[float, float, float, float, float]:
     """Q for each action, as the animal faces the view."""
     q, column = leaf.q, view.column
     return q[column[0]], q[column[1]], q[column[2]], q[column[3]], q[column[4]]
 
 
-@rule
+@inline
 def best_value(leaf: Leaf, view: View) -> float:
     """max Q(s, ·)."""
     return greatest(values_in(leaf, view), EVERY_ACTION)
 
 
-@rule
+@inline
 def _descend(s: State, reference: int, digits: int) -> int:
     """One level down from a node; anything else stays. Arithmetic, as a branch would mispredict."""
     is_node = -(reference >> 1 & 1)
@@ -44,7 +44,7 @@ def _descend(s: State, reference: int, digits: int) -> int:
     return child & (reference | ~OWNED) | reference & ~is_node
 
 
-@rule
+@inline
 def _find_below(s: State, reference: int, depth: int, state: int, blank: int) -> int:
     digits, owned = state >> depth * DIGIT_BITS, reference
     while reference & NODE:
@@ -54,20 +54,20 @@ def _find_below(s: State, reference: int, depth: int, state: int, blank: int) ->
     return blank ^ (blank ^ reference) & -int(leaf_at(s, reference).state == state)
 
 
-@rule
+@inline
 def find(s: State, table: int, state: int, blank: int) -> int:
     """A reference to a state's leaf, OWNED if it may be written; `blank` if there is none."""
     return _find_below(s, table, 0, state, blank)
 
 
-@rule
-def aim(s: State, k: int, table: int, view: int) -> None:
+@inline
+def start_lookup(s: State, k: int, table: int, view: int) -> None:
     """Set the kth lookup of a batch."""
     s.trail[k], s.trail[BATCH + k] = table, s.views[view].state
 
 
 @routine
-def fetch_paths(s: State, count: int) -> None:
+def prefetch_paths(s: State, count: int) -> None:
     """Start a batch of lookups, a level at a time, so that their cache misses overlap."""
     trail = s.trail
     for level in range(_USUAL_DEPTH):
@@ -76,38 +76,38 @@ def fetch_paths(s: State, count: int) -> None:
             prefetch(s.leaves, trail[k] >> FLAG_BITS, 0)
 
 
-@rule
-def recall_fetched(s: State, a: Animal, k: int) -> int:
-    """Finish the kth lookup, with the effect of `recall`."""
-    a.recalled, blank = s.trail[BATCH + k], s.species[a.species].blank
-    a.recalled_leaf = _find_below(s, s.trail[k], _USUAL_DEPTH, a.recalled, blank)
-    return a.recalled_leaf
+@inline
+def finish_lookup(s: State, a: Animal, k: int) -> int:
+    """Finish the kth lookup, with the effect of `cached_lookup`."""
+    a.cached_state, blank = s.trail[BATCH + k], s.species[a.species].blank
+    a.cached_leaf = _find_below(s, s.trail[k], _USUAL_DEPTH, a.cached_state, blank)
+    return a.cached_leaf
 
 
-@rule
-def recall(s: State, a: Animal, state: int) -> int:
+@inline
+def cached_lookup(s: State, a: Animal, state: int) -> int:
     """`find` in an animal's table. The last answer is kept, as s' is usually the next s."""
-    if a.recalled != state:
-        a.recalled, a.recalled_leaf = state, find(s, a.table, state, s.species[a.species].blank)
-    return a.recalled_leaf
+    if a.cached_state != state:
+        a.cached_state, a.cached_leaf = state, find(s, a.table, state, s.species[a.species].blank)
+    return a.cached_leaf
 
 
-@rule
+@inline
 def share(a: Animal) -> int:
     """A copy of an animal's table."""
     a.table &= ~OWNED
-    a.recalled = NO_VIEW
+    a.cached_state = NO_VIEW
     return a.table
 
 
-@rule
+@inline
 def _allocate(s: State) -> int:
     s.top += 1
     prefetch(s.leaves, s.top + BRANCHES, 0)
     return s.top - 1
 
 
-@rule
+@inline
 def _copy_node(s: State, reference: int) -> int:
     copy, nodes = _allocate(s), s.nodes
     for branch in range(BRANCHES):
@@ -115,7 +115,7 @@ def _copy_node(s: State, reference: int) -> int:
     return copy << FLAG_BITS | NODE | OWNED
 
 
-@rule
+@inline
 def _copy_leaf(s: State, reference: int, state: int) -> int:
     copy = _allocate(s)
     s.leaves[copy] = leaf_at(s, reference)
@@ -147,13 +147,13 @@ def own_leaf(s: State, a: Animal, state: int) -> int:
             reference = _copy_leaf(s, reference, state)
         s.nodes[node, branch] = reference
         if not reference & NODE:
-            if a.recalled == state:
-                a.recalled_leaf = reference
+            if a.cached_state == state:
+                a.cached_leaf = reference
             return reference
         node = reference >> FLAG_BITS
 
 
-@rule
+@inline
 def start_walk(s: State, table: int, base: int) -> int:
     """Begin a walk over the leaves of `table` that are not also in `base`. See `walk`."""
     s.trail[0], s.trail[1] = table, base

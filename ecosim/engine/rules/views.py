@@ -8,8 +8,7 @@ themselves must never influence a run: they differ with what has been inspected 
 import numpy as np
 from numpy import uint64 as Bits
 
-from ecosim.engine.native import prefetch, routine, rule
-from ecosim.engine.rules.chance import GOLDEN
+from ecosim.engine.native import inline, prefetch, routine
 from ecosim.engine.rules.constants import (
     ACTION_COUNT,
     CODE_BITS,
@@ -29,6 +28,7 @@ from ecosim.engine.rules.constants import (
     WORD_CELLS,
 )
 from ecosim.engine.rules.hooks import has_rule, sensed
+from ecosim.engine.rules.random import GOLDEN
 from ecosim.engine.rules.state import Animal, Species, State, View
 
 SYMMETRIES = 8
@@ -51,8 +51,8 @@ _DISTANCE = np.abs(SIGHT).sum(axis=1)
 _CLOSER = (SIGHT @ MOVES.T > 0) @ (1 << np.arange(ACTION_COUNT))  # moves toward each cell
 
 
-@rule
-def _glance(s: State, cell: int, word: int) -> int:
+@inline
+def _encode_word(s: State, cell: int, word: int) -> int:
     even = odd = 0  # a byte for each cell, so that the ground can be masked out all at once
     for pair in range(WORD_CELLS // 2):
         k = word * WORD_CELLS + 2 * pair
@@ -61,13 +61,13 @@ def _glance(s: State, cell: int, word: int) -> int:
     return even & _SEEN_BITS | (odd & _SEEN_BITS) << CODE_BITS
 
 
-@rule
+@inline
 def _hashed(s: State, a: int, b: int, c: int, d: int) -> int:
     mixed = (((Bits(d) * GOLDEN + Bits(c)) * GOLDEN + Bits(b)) * GOLDEN + Bits(a)) * GOLDEN
     return int(np.int64(mixed >> Bits(32)) * len(s.view_index) >> 32)
 
 
-@rule
+@inline
 def _place(s: State, a: int, b: int, c: int, d: int) -> int:
     """Where in the index a key is, or would go."""
     place = _hashed(s, a, b, c, d)
@@ -99,12 +99,12 @@ def reindex(s: State, number: int) -> None:
     s.view_index[_place(s, key[0], key[1], key[2], key[3])] = number
 
 
-@rule
+@inline
 def _code(view: View, k: int) -> int:
     return view.key[k // WORD_CELLS] >> (k % WORD_CELLS * CODE_BITS) & CODE_MASK
 
 
-@rule
+@inline
 def _survey(s: State, kind: Species, view: View) -> None:
     """Find the ways to food, the open ways, and the nearest predator."""
     nearest_food = nearest_threat = _FAR
@@ -136,7 +136,7 @@ def _turned(kind: Species, view: View, symmetry: int) -> tuple[int, int, int, in
     return a, b, c, d
 
 
-@rule
+@inline
 def _fold(s: State, kind: Species, view: View) -> None:
     """Let the least of a view's eight images stand for it. Equivalent actions share a column."""
     least = _turned(kind, view, 0)
@@ -172,8 +172,8 @@ def describe(s: State, number: int) -> None:
         _work_out(s, s.views[number].state)
 
 
-@rule
-def recognise(s: State, a: int, b: int, c: int, d: int) -> int:
+@inline
+def intern_key(s: State, a: int, b: int, c: int, d: int) -> int:
     """The number of the view with this key."""
     number = s.view_index[_place(s, a, b, c, d)]
     if s.views[number].state == NO_VIEW:
@@ -186,66 +186,66 @@ def recognise(s: State, a: int, b: int, c: int, d: int) -> int:
 def _observe_far(s: State, a: Animal, near: int) -> int:
     kind, second, third, last = s.species[a.species], 0, 0, 0
     if kind.sight > WORD_CELLS:
-        second = _glance(s, a.cell, 1)
-        third = _glance(s, a.cell, 2) & kind.sight_masks[2]
-        last = _glance(s, a.cell, 3) & kind.sight_masks[3]
+        second = _encode_word(s, a.cell, 1)
+        third = _encode_word(s, a.cell, 2) & kind.sight_masks[2]
+        last = _encode_word(s, a.cell, 3) & kind.sight_masks[3]
     if has_rule(s, a, SENSES):
         last |= sensed(s, a) << SENSED_SHIFT
-    return recognise(s, near, second, third, last)
+    return intern_key(s, near, second, third, last)
 
 
-@rule
-def _near_key(s: State, a: Animal) -> int:
+@inline
+def _encode_near(s: State, a: Animal) -> int:
     """The first word of the key. Hunger is 0 when it is nearly ready to split."""
     kind = s.species[a.species]
-    key = _glance(s, a.cell, 0) & kind.sight_masks[0] | a.species << SPECIES_SHIFT
+    key = _encode_word(s, a.cell, 0) & kind.sight_masks[0] | a.species << SPECIES_SHIFT
     if kind.hunger_levels > 1:
         lack = min(max(1.0 - a.energy / kind.split_above, 0.0), 1.0)
         key |= min(int(lack * kind.hunger_levels), kind.hunger_levels - 1) << HUNGER_SHIFT
     return key
 
 
-@rule
-def _take_in(s: State, a: Animal, near: int) -> None:
+@inline
+def _keep_key(s: State, a: Animal, near: int) -> None:
     if s.species[a.species].long_keys:
-        a.sighted = _observe_far(s, a, near)
+        a.seen_view = _observe_far(s, a, near)
     else:
-        a.sighted_key = near
+        a.view_key = near
 
 
-@rule
-def look(s: State, a: Animal) -> None:
-    """Take in what an animal sees from where it stands. `sighted` gives the view later."""
-    _take_in(s, a, _near_key(s, a))
+@inline
+def encode_observation(s: State, a: Animal) -> None:
+    """Encode what an animal sees now. `intern_observation` gives the view later."""
+    _keep_key(s, a, _encode_near(s, a))
 
 
-@rule
-def glimpse(s: State, a: Animal) -> bool:
-    """`look`, for a view of one word only. True if that has changed."""
-    if a.sighted_key == NO_KEY:
+@inline
+def reencode_observation(s: State, a: Animal) -> bool:
+    """`encode_observation`, for a view of one word only. True if that has changed."""
+    if a.view_key == NO_KEY:
         return False
-    before, a.sighted_key = a.sighted_key, _near_key(s, a)
-    return bool(a.sighted_key != before)
+    before, a.view_key = a.view_key, _encode_near(s, a)
+    return bool(a.view_key != before)
 
 
-@rule
-def fetch_sighted(s: State, a: Animal) -> None:
-    prefetch(s.views, s.view_index[_hashed(s, a.sighted_key, 0, 0, 0)], 0)
+@inline
+def prefetch_view(s: State, a: Animal) -> None:
+    prefetch(s.views, s.view_index[_hashed(s, a.view_key, 0, 0, 0)], 0)
 
 
-@rule
-def sighted(s: State, a: Animal) -> int:
-    """The view that `look` last took in."""
-    if a.sighted_key != NO_KEY:
-        a.sighted = recognise(s, a.sighted_key, 0, 0, 0)
-    return a.sighted
+@inline
+def intern_observation(s: State, a: Animal) -> int:
+    """The view that `encode_observation` last took in."""
+    if a.view_key != NO_KEY:
+        a.seen_view = intern_key(s, a.view_key, 0, 0, 0)
+    return a.seen_view
 
 
-@rule
+@inline
 def observe(s: State, a: Animal) -> int:
     """The view from where an animal stands."""
-    near = _near_key(s, a)
-    if near == a.sighted_key:  # usually nothing has changed since its last turn
-        return a.sighted
-    _take_in(s, a, near)
-    return sighted(s, a)
+    near = _encode_near(s, a)
+    if near == a.view_key:  # usually nothing has changed since its last turn
+        return a.seen_view
+    _keep_key(s, a, near)
+    return intern_observation(s, a)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy import uint64 as Bits
 
-from ecosim.engine.native import routine, rule
+from ecosim.engine.native import inline, routine
 from ecosim.engine.rules.state import Streams
 
 GOLDEN = Bits(0x9E3779B97F4A7C15)
@@ -13,7 +13,7 @@ _MIX_A, _MIX_B = Bits(0xBF58476D1CE4E5B9), Bits(0x94D049BB133111EB)
 _POISSON_PIECE = 30.0  # a larger mean is drawn in pieces, since exp(-mean) would vanish
 
 
-@rule
+@inline
 def draw(streams: Streams, stream: int) -> Bits:
     """64 random bits."""
     bits = streams[stream] + GOLDEN
@@ -23,14 +23,14 @@ def draw(streams: Streams, stream: int) -> Bits:
     return bits ^ (bits >> Bits(31))
 
 
-@rule
+@inline
 def uniform(streams: Streams, stream: int) -> float:
     """A number from 0 up to, but not including, 1."""
     return float(np.int64(draw(streams, stream) >> Bits(11))) * 2.0**-53
 
 
-@rule
-def below(streams: Streams, stream: int, count: int) -> int:
+@inline
+def randint(streams: Streams, stream: int, count: int) -> int:
     """A whole number from 0 up to, but not including, `count`."""
     return int(uniform(streams, stream) * count)
 
@@ -57,7 +57,7 @@ def poisson(streams: Streams, stream: int, mean: float) -> int:
 
 
 @routine
-def failures(streams: Streams, stream: int, chance: float) -> int:
+def geometric(streams: Streams, stream: int, chance: float) -> int:
     """How many trials fail before one succeeds. It lets a loop skip to the next success."""
     if chance <= 0.0:
         return 2**40

@@ -20,18 +20,18 @@ _FIRST_VIEWS = 2**15
 _FEW_VIEWS = 2**18  # fewer are not worth collecting
 
 
-class Room:
+class Capacity:
     """Every method either succeeds or raises OutOfMemoryError with the state intact."""
 
     def __init__(self, s: State, on_views_freed: Callable[[], None]) -> None:
         self._s, self._on_views_freed = s, on_views_freed
         self._pool = memory.Pool(s, FIRST_BLOCKS)
 
-    def make(self, *, slots: int = 0, blocks: int = 0, views: int = 0) -> None:
+    def ensure(self, *, slots: int = 0, blocks: int = 0, views: int = 0) -> None:
         """Ensure room for a batch of turns, and for so much more."""
         s = self._s
-        if s.enrolled + slots + SPARE > len(s.animals):
-            self._add_slots((s.enrolled + slots) * 3 // 2 + 2 * SPARE)
+        if s.slots_used + slots + SPARE > len(s.animals):
+            self._add_slots((s.slots_used + slots) * 3 // 2 + 2 * SPARE)
         if len(s.rules):
             self._add_requests()
         if s.spare_view_count < views + SPARE:
@@ -56,7 +56,7 @@ class Room:
     def _add_requests(self) -> None:
         """Enough for rules however many of the slots are filled, as Python may fill them all."""
         s = self._s
-        needed = s.request_end + calls.requests_needed(s) + 3 * (len(s.animals) - s.enrolled)
+        needed = s.request_end + calls.requests_needed(s) + 3 * (len(s.animals) - s.slots_used)
         if needed > len(s.requests):
             s.requests = memory.grown(s.requests, needed + s.request_end, "the rules' requests")
         if len(s.found) < len(s.animals):
@@ -97,15 +97,15 @@ class Room:
         """Free the views that no table, animal or probe refers to."""
         s, kept = self._s, np.zeros(len(self._s.views), np.uint8)
         garbage.keep_table_views(s, self.collect_blocks(), kept)
-        slots = s.roster[: s.enrolled]
-        for field in ("last_view", "next_view", "plan_view"):
+        slots = s.roster[: s.slots_used]
+        for field in ("last_view", "next_view", "next_action_view"):
             kept[s.animals[field][slots]] = True
         for field in ("last_view", "next_view"):
             kept[s.memories[field][slots]] = True
         kept[s.probes] = kept[s.met] = True
         kept[s.views["state"][kept > 0]] = True
         s.views["used"] &= kept > 0
-        s.animals["sighted_key"] = NO_KEY
+        s.animals["view_key"] = NO_KEY
         self.index_views()
         self._on_views_freed()
 

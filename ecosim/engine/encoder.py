@@ -102,7 +102,7 @@ def sensed_in(keys: np.ndarray) -> np.ndarray:
 
 
 def plain_state(state: Any) -> Hashable:
-    """A made-up state in a form that can be stored."""
+    """A custom state in a form that can be stored."""
     if isinstance(state, tuple | list):
         return tuple(map(plain_state, state))
     if isinstance(state, Integral | np.bool_):
@@ -114,8 +114,8 @@ def plain_state(state: Any) -> Hashable:
     )
 
 
-class Vocabulary:
-    """One species' states. A subclass of Animal may make up its own, beside the views."""
+class StateEncoder:
+    """One species' states. A subclass of Animal may have custom ones, beside the views."""
 
     def __init__(self, s: State, species: int, scenario: Scenario, legend: Legend) -> None:
         name = legend.species[species]
@@ -125,7 +125,7 @@ class Vocabulary:
         self._s, self._species, self._legend = s, species, legend
         self._sight, self._levels = sight(settings.senses.radius), settings.senses.hunger_levels
         self.action_count = action_count(scenario, name)
-        self.made_up: list[Hashable] = []
+        self.custom_states: list[Hashable] = []
         self._serials: dict[Hashable, int] = {}
         self._states: dict[int, Hashable] = {}
         self._numbers: dict[Hashable, int] = {}
@@ -159,7 +159,7 @@ class Vocabulary:
         except KeyError:
             key = self._s.views["key"][number]
             if key[0] & c.CUSTOM:
-                return self._keep(self.made_up[key[1]], number)
+                return self._keep(self.custom_states[key[1]], number)
             codes = unpack_codes(key)[: self._sight].tolist()
             return self._keep(self._view(codes, int(hunger_in(key)), int(sensed_in(key))), number)
 
@@ -169,7 +169,7 @@ class Vocabulary:
             return self._numbers[state]
         except (KeyError, TypeError):
             state = state if isinstance(state, View) else plain_state(state)
-            number = calls.recognise(self._s, *self._key(state))
+            number = calls.intern_key(self._s, *self._key(state))
             self.state(number)  # which keeps it for next time
             return number
 
@@ -192,10 +192,10 @@ class Vocabulary:
         return pack_keys(codes, self._species, int(given[0]), int(sensed)).tolist()
 
     def serial(self, state: Hashable) -> int:
-        """A lasting number for a made-up state."""
+        """A lasting number for a custom state."""
         if state not in self._serials:
-            self._serials[state] = len(self.made_up)
-            self.made_up.append(state)
+            self._serials[state] = len(self.custom_states)
+            self.custom_states.append(state)
         return self._serials[state]
 
     def forget_numbers(self) -> None:

@@ -2,11 +2,10 @@
 
 An update touches only the learner's own table, so the loop may put it off and do a batch together,
 which lets their cache misses overlap. Whatever reads or ends another animal's table calls
-`finish_lessons` first, so the result is exactly that of learning at once.
+`flush_updates` first, so the result is exactly that of learning at once.
 """
 
-from ecosim.engine.native import routine, rule
-from ecosim.engine.rules.chance import below, uniform
+from ecosim.engine.native import inline, routine
 from ecosim.engine.rules.constants import (
     ACTION_COUNT,
     CHOICE_STREAM,
@@ -15,46 +14,47 @@ from ecosim.engine.rules.constants import (
     DYNA_Q,
     EXPECTED_SARSA,
     GET_REWARD,
-    LESSON_STREAM,
     MAX_VISITS,
+    NEXT_ACTION_STREAM,
     NO_RULE,
     NO_VIEW,
     NOBODY,
-    PLAN_STREAM,
     REWARD,
     SARSA,
     SIGHT,
     STEP_SIZE,
+    UPDATE_STREAM,
 )
 from ecosim.engine.rules.hooks import has_rule, run_for
-from ecosim.engine.rules.learning import decayed, updated
-from ecosim.engine.rules.policy import fill_policy, plan
+from ecosim.engine.rules.learning import decayed, td_update
+from ecosim.engine.rules.policy import draw_next_action, fill_policy
 from ecosim.engine.rules.price import after_edit, before_edit
+from ecosim.engine.rules.random import randint, uniform
 from ecosim.engine.rules.space import offset_cell, seen, top_animal
 from ecosim.engine.rules.state import Animal, Leaf, State, View
 from ecosim.engine.rules.tables import (
     FLAG_BITS,
     OWNED,
-    aim,
     best_value,
-    fetch_paths,
+    cached_lookup,
     find,
+    finish_lookup,
     leaf_at,
     own_leaf,
-    recall,
-    recall_fetched,
+    prefetch_paths,
+    start_lookup,
 )
-from ecosim.engine.rules.views import fetch_sighted, sighted
+from ecosim.engine.rules.views import intern_observation, prefetch_view
 
 
-@rule
+@inline
 def reward_for(s: State, a: Animal, outcome: int) -> float:
     """The reward for an outcome, and for the nearness of a predator after it."""
     reward, distance = s.genes[a.gene_row, REWARD + outcome], s.views[a.next_view].danger
     return reward + s.genes[a.gene_row, DANGER] / distance if distance else reward
 
 
-@rule
+@inline
 def credit(s: State, a: Animal, reward: float) -> None:
     """Set the reward for the last action, in place of what it was."""
     s.tally[a.species].reward += reward - a.reward
@@ -62,29 +62,29 @@ def credit(s: State, a: Animal, reward: float) -> None:
     a.reward = reward
 
 
-@rule
-def reflect(s: State, a: Animal) -> None:
+@inline
+def complete_transition(s: State, a: Animal) -> None:
     """Complete the transition that `act` began, with s' and the reward."""
-    a.next_view = sighted(s, a)
+    a.next_view = intern_observation(s, a)
     a.reward = a.step_size = 0.0
     credit(s, a, reward_for(s, a, a.outcome))
 
 
 @routine
-def reflect_at_once(s: State, a: Animal) -> None:
-    """`reflect`, with the rules for the reward. They see the world as it is at this turn."""
-    finish_lessons(s)
-    reflect(s, a)
+def complete_transition_now(s: State, a: Animal) -> None:
+    """The same with the rules for the reward, which see the world as it is at this turn."""
+    flush_updates(s)
+    complete_transition(s, a)
     if has_rule(s, a, GET_REWARD):
         credit(s, a, run_for(s, GET_REWARD, a, 0, a.reward))
 
 
 @routine
-def _on_policy_future(s: State, a: Animal, leaf: Leaf) -> float:
+def _on_policy_bootstrap(s: State, a: Animal, leaf: Leaf) -> float:
     view = s.views[a.next_view]
     if s.species[a.species].rule == SARSA:
-        plan(s, a, leaf, LESSON_STREAM)
-        return leaf.q[view.column[a.plan]]
+        draw_next_action(s, a, leaf, UPDATE_STREAM)
+        return leaf.q[view.column[a.next_action]]
     fill_policy(s, a, view, leaf)
     expected = 0.0
     for action in range(ACTION_COUNT):
@@ -92,7 +92,7 @@ def _on_policy_future(s: State, a: Animal, leaf: Leaf) -> float:
     return expected
 
 
-@rule
+@inline
 def _update(
     s: State,
     a: Animal,
@@ -100,7 +100,7 @@ def _update(
     leaf: Leaf,
     column: int,
     reward: float,
-    future: float,
+    bootstrap: float,
     visits: int,
 ) -> float:
     """Count the visits, and move one value toward its target. Returns the step size used."""
@@ -109,7 +109,9 @@ def _update(
     earlier = max(leaf.n[column] - 1, 0)
     start = genes[a.gene_row, STEP_SIZE]
     step_size = decayed(start, kind.step_size_halves, kind.step_size_floor, earlier)
-    leaf.q[column] = updated(leaf.q[column], step_size, reward, genes[a.gene_row, DISCOUNT], future)
+    leaf.q[column] = td_update(
+        leaf.q[column], step_size, reward, genes[a.gene_row, DISCOUNT], bootstrap
+    )
     after_edit(s, a, view, leaf, before, False)
     return step_size
 
@@ -127,70 +129,70 @@ def _replay(s: State, a: Animal) -> None:
     )
     a.remembered += 1 if a.remembered < 2 * kind.memory else 1 - kind.memory
     for _ in range(kind.planning_steps):
-        past = s.memories[a.slot, below(s.streams, LESSON_STREAM, min(a.remembered, kind.memory))]
+        past = s.memories[a.slot, randint(s.streams, UPDATE_STREAM, min(a.remembered, kind.memory))]
         view, after = s.views[past.last_view], s.views[past.next_view]
         ahead = leaf_at(s, find(s, a.table, after.state, kind.blank))
-        future = best_value(ahead, after)
+        bootstrap = best_value(ahead, after)
         leaf = leaf_at(s, own_leaf(s, a, view.state))
-        _update(s, a, view, leaf, view.column[past.action], past.reward, future, 0)
+        _update(s, a, view, leaf, view.column[past.action], past.reward, bootstrap, 0)
 
 
-@rule
+@inline
 def _learn(s: State, a: Animal, k: int) -> None:
     """Learn from the transition (a.last_view, a.action, a.reward, a.next_view)."""
     kind, view, after = s.species[a.species], s.views[a.last_view], s.views[a.next_view]
-    reference = recall(s, a, view.state)
-    ahead = leaf_at(s, recall_fetched(s, a, k))
+    reference = cached_lookup(s, a, view.state)
+    ahead = leaf_at(s, finish_lookup(s, a, k))
     if kind.rule == SARSA or kind.rule == EXPECTED_SARSA:
-        a.future = _on_policy_future(s, a, ahead)
+        a.bootstrap = _on_policy_bootstrap(s, a, ahead)
     else:
-        a.future = best_value(ahead, after)
+        a.bootstrap = best_value(ahead, after)
     leaf = leaf_at(s, reference if reference & OWNED else own_leaf(s, a, view.state))
     column = view.column[a.action]
     a.old_value = leaf.q[column]
-    a.step_size = _update(s, a, view, leaf, column, a.reward, a.future, 1)
+    a.step_size = _update(s, a, view, leaf, column, a.reward, a.bootstrap, 1)
     if kind.rule == DYNA_Q:
         _replay(s, a)
 
 
 @routine
-def learn_queued(s: State) -> None:
+def apply_updates(s: State) -> None:
     """Each pass is short, so the processor works on several animals at once.
 
     No two passes draw from one stream, or the draws would depend on the batch's size.
     """
-    count, s.lesson_count = s.lesson_count, 0
+    count, s.pending_count = s.pending_count, 0
     for k in range(count):
-        aim(s, k, s.animals[s.lessons[k]].table, s.animals[s.lessons[k]].next_view)
-    fetch_paths(s, count)
+        start_lookup(s, k, s.animals[s.pending[k]].table, s.animals[s.pending[k]].next_view)
+    prefetch_paths(s, count)
     for k in range(count):
-        _learn(s, s.animals[s.lessons[k]], k)
+        _learn(s, s.animals[s.pending[k]], k)
     for k in range(count):
-        a = s.animals[s.lessons[k]]
+        a = s.animals[s.pending[k]]
         if s.species[a.species].rule != SARSA:  # which has drawn its next action already
-            plan(s, a, leaf_at(s, a.recalled_leaf), PLAN_STREAM)
+            draw_next_action(s, a, leaf_at(s, a.cached_leaf), NEXT_ACTION_STREAM)
 
 
-@rule
-def queue_lesson(s: State, a: Animal) -> None:
-    s.lessons[s.lesson_count] = a.slot
-    s.lesson_count += 1
+@inline
+def queue_update(s: State, a: Animal) -> None:
+    s.pending[s.pending_count] = a.slot
+    s.pending_count += 1
 
 
 @routine
-def finish_lessons(s: State) -> None:
-    count, s.lesson_count = s.lesson_count, 0
+def flush_updates(s: State) -> None:
+    count, s.pending_count = s.pending_count, 0
     for k in range(count):
-        fetch_sighted(s, s.animals[s.lessons[k]])
+        prefetch_view(s, s.animals[s.pending[k]])
     for k in range(count):
-        a = s.animals[s.lessons[k]]
-        reflect(s, a)
+        a = s.animals[s.pending[k]]
+        complete_transition(s, a)
         if s.species[a.species].rule != NO_RULE:
-            queue_lesson(s, a)
-    learn_queued(s)
+            queue_update(s, a)
+    apply_updates(s)
 
 
-@rule
+@inline
 def _visible_neighbour(s: State, a: Animal) -> int:
     """The slot of a random animal of the same species in sight."""
     kind, chosen, count = s.species[a.species], NOBODY, 0
@@ -199,7 +201,7 @@ def _visible_neighbour(s: State, a: Animal) -> int:
             other = top_animal(s, offset_cell(s, a.cell, SIGHT[k, 0], SIGHT[k, 1]))
             if other != a.slot and s.animals[other].species == a.species:
                 count += 1
-                chosen = other if below(s.streams, CHOICE_STREAM, count) == 0 else chosen
+                chosen = other if randint(s.streams, CHOICE_STREAM, count) == 0 else chosen
     return chosen
 
 
@@ -208,9 +210,9 @@ def _copy_neighbour(s: State, a: Animal, view: View) -> None:
     kind, other = s.species[a.species], _visible_neighbour(s, a)
     if other == NOBODY:
         return
-    finish_lessons(s)
+    flush_updates(s)
     theirs = leaf_at(s, find(s, s.animals[other].table, view.state, kind.blank))
-    mine = leaf_at(s, recall(s, a, view.state))
+    mine = leaf_at(s, cached_lookup(s, a, view.state))
     promised = best_value(theirs, view)
     worse = promised <= best_value(mine, view)
     if theirs.state == NO_VIEW or (kind.only_better and worse):
@@ -218,10 +220,10 @@ def _copy_neighbour(s: State, a: Animal, view: View) -> None:
     before, reference = before_edit(s, a, view, mine), own_leaf(s, a, view.state)
     s.leaves[reference >> FLAG_BITS] = theirs
     after_edit(s, a, view, leaf_at(s, reference), before, True)
-    a.plan_view = NO_VIEW
+    a.next_action_view = NO_VIEW
 
 
-@rule
+@inline
 def imitate(s: State, a: Animal, number: int) -> None:
     """Culture: perhaps take a neighbour's values and counts for the present view."""
     rate = s.species[a.species].imitation
