@@ -66,6 +66,11 @@ class Component:
         return found
 
     @classmethod
+    def strings(cls) -> set[str]:
+        """Every string that its code spells out, such as the name of a species."""
+        return source.Code(cls.body(), cls._source).strings()
+
+    @classmethod
     def declaration(cls) -> Declaration:
         """All that it adds, as data. An InputError says what is wrong with the class."""
         if "_declaration" not in vars(cls):

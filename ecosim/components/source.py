@@ -82,6 +82,12 @@ class Code:
         codes = (code for x in self.functions for code in code_objects(x.__code__))
         return {name for code in codes for name in code.co_names}
 
+    def strings(self) -> set[str]:
+        codes = (code for x in self.functions for code in code_objects(x.__code__))
+        values = [*self._constants.values(), *(x for code in codes for x in code.co_consts)]
+        members = (x for value in values for x in (value if isinstance(value, tuple) else [value]))
+        return {member for member in members if isinstance(member, str)}
+
     def digest(self, declared: Any) -> str:
         """It changes with the code, and with the data that the code was given, such as a map."""
         parts = [repr(declared), self._source.text * self._source.is_plugin]

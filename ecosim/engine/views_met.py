@@ -4,6 +4,7 @@ The Price equation needs a trait whose yardstick stays put. So the sample is tak
 pilot run of the same world with a fixed seed, and every seed of a scenario shares it.
 """
 
+import json
 from collections.abc import Hashable
 from functools import lru_cache
 from typing import TYPE_CHECKING, cast
@@ -54,20 +55,23 @@ def _essentials(scenario: Scenario) -> str:
     plain = {"name": "pilot", "description": "", "steps": 0, "events": []}
     plain |= {"record.traits": [], "record.pedigree": False, "record.every": 10**9}
     plain |= {f"species.{name}.minds": "none" for name in scenario.species}
-    return scenario.changed(plain).model_dump_json()
+    return json.dumps(scenario.changed(plain).to_dict())
 
 
 @lru_cache(maxsize=64)
 def _pilot(simulation: "type[Simulation]", scenario: str) -> list[list[list[int]]]:
     """For each species, the keys of an even sample of the views with food in sight."""
-    sim = simulation(Scenario.model_validate_json(scenario), 0)
+    sim = simulation(Scenario.from_dict(json.loads(scenario)), 0)
     s = sim.state
     found: list[list[np.ndarray]] = [[] for _ in s.species]
+    crowd = 2 * sim.population + _MOST_TURNS  # a world that teems is not followed any further
     for _ in range(_CENSUSES):
         sim.advance(sim.step + _MOST_STEPS, _MOST_TURNS)
         for index, keys in enumerate(found):
             views = s.views[s.animals["last_view"][living_slots(s, index)]]
             keys.append(_thinned(views["key"][views["toward"] != 0]))
+        if sim.population > crowd:
+            break
     return [_thinned(np.concatenate(keys)).tolist() for keys in found]
 
 

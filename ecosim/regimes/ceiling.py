@@ -50,6 +50,8 @@ def regime_ceiling(regime: Regime, species: str | None) -> Ceiling:
     world = regime.settings[0]
     if any(event.count or event.paint in world.food for event in regime.disturbances):
         return _none("repeated events bring in animals or food from outside")
+    for name in (name for name, own in world.declared.items() if own.rules or own.action):
+        return _none(f"the rules of the component {name} may add to it")
     names = [species] if species else [x for x in world.species if x not in regime.absent]
     ceilings = (_ceiling(x, names or [*world.species], species) for x in regime.settings)
     first = next(ceilings)

@@ -67,6 +67,13 @@ def test_a_species_that_arrives_later_has_it_too():
     assert_price_terms_sum_to_change(series)
 
 
+def test_a_world_that_doubles_at_every_step_can_record_it():
+    grazer = {"body": {"split_above": 1e-300, "living_cost": 0}}
+    assert (
+        simulate(small(grazer, record=RECORD, world={"shared_cells": True}), 1, 2).population == 100
+    )
+
+
 def test_more_traits_than_an_animal_has_room_for_are_refused():
     traits = ["approach", "food_seeking", "food_seeking_in_company", "wall_avoidance"]
     with pytest.raises(ecosim.InputError, match="at most 5"):

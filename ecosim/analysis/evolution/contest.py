@@ -13,7 +13,7 @@ from ecosim.engine.configure import appearance
 from ecosim.engine.minds import Minds, give_to_founders
 from ecosim.engine.simulation import Simulation
 from ecosim.errors import InputError
-from ecosim.scenario import Scenario
+from ecosim.scenario import Scenario, registry
 from ecosim.scenario.keys import spelled
 
 
@@ -69,6 +69,11 @@ class Contest:
         data["species"] |= dict(zip((name, twin), tables, strict=True))
         for table in data["species"].values():
             _hunt_both(table, name, twin)
+        for component, table in data.get("components", {}).items():
+            _refuse_naming(base, component, name)
+            table |= (
+                {"species": [*table["species"], twin]} if name in table.get("species", ()) else {}
+            )
         data["events"] = [e for event in data["events"] for e in _for_both(event, name, twin)]
         data["record"] = {"every": 10**9, "traits": []}
         return cls(Scenario.from_dict(data), (name, twin), (common.minds, rare.minds))
@@ -130,6 +135,17 @@ def _tables(base: Scenario, name: str, types: list[Contender]) -> list[dict[str,
     values = [plain.changed(c).gene_values(name) for c in [{}, *changes]]
     fixed = without_genes(base, name, {g for g in genes if len({v[g] for v in values}) > 1})
     return [fixed.changed(each).to_dict()["species"][name] for each in changes]
+
+
+def _refuse_naming(scenario: Scenario, component: str, name: str) -> None:
+    """The rare type is a species of its own, so a rule that names the common one would miss it."""
+    declared, table = scenario.declared[component], scenario.components[component]
+    words = registry.code_for(component, declared).strings()
+    if name in words | {getattr(table, key) for key in declared.settings}:
+        raise InputError(
+            f"the component {component} names {name}, so it would treat the two types differently. "
+            "Choose the animals that it acts on by its setting `species` alone."
+        )
 
 
 def _hunt_both(table: dict[str, Any], name: str, twin: str) -> None:

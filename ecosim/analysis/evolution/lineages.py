@@ -9,7 +9,6 @@ from ecosim.analysis.evolution.sources import Source, lives_of
 from ecosim.engine.simulation import whole_number
 from ecosim.errors import InputError, suggest
 from ecosim.scenario.keys import spelled
-from ecosim.scenario.species import GENE_RANGES
 
 POINTS = 300
 QUANTILES = (0.0, 0.05, 0.25, 0.5, 0.75, 0.95, 1.0)
@@ -39,15 +38,12 @@ def gene_distribution(
 ) -> pd.DataFrame:
     """Quantiles of a gene among the living, at evenly spaced steps. `source` may be a pedigree."""
     lives, end = lives_of(source, species)
-    genes = [
-        column
-        for column in lives
-        if (column in GENE_RANGES or column.startswith("reward_")) and lives[column].notna().any()
-    ]
+    added = lives.columns[lives.columns.get_loc("lifetime_reward") + 1 :]  # genes, then fields
+    genes = [column for column in added if lives[column].notna().any()]
     name = genes[0] if gene is None and len(genes) == 1 else spelled(str(gene), genes)
     if name not in genes:
         raise InputError(f"{gene!r} is not one of this species' genes. {suggest(name, genes)}")
-    values, missing = lives[name].to_numpy(), np.full(len(QUANTILES), np.nan)
+    values, missing = lives[name].to_numpy(float), np.full(len(QUANTILES), np.nan)
     rows = {
         step: np.quantile(values[alive], QUANTILES) if alive.any() else missing
         for step, alive in _censuses(lives, end)

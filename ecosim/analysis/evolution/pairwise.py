@@ -17,7 +17,7 @@ from ecosim.analysis.evolution.trials import ScenarioLike
 from ecosim.errors import InputError, suggest
 from ecosim.outputs import write_output
 from ecosim.paths import user_path
-from ecosim.scenario import Scenario
+from ecosim.scenario import Scenario, components
 from ecosim.scenario.keys import spelled
 from ecosim.scenario.species import REWARD_EVENTS
 
@@ -118,6 +118,11 @@ def gene_contests(
     genes = list(scenario.gene_values(name))
     if (gene := spelled(str(gene), genes)) not in genes:
         raise InputError(f"{name} has no gene {gene!r}. {suggest(gene, genes)}")
+    if gene in components.possible_genes(scenario, name):
+        raise InputError(
+            f"{gene} is a component's setting, which two types cannot have different values of. "
+            "To see which values spread, make it a gene with a founder_sd."
+        )
     given = list(values)
     if not all(isinstance(x, Real) for x in given) or not 2 <= len(set(given)) <= MOST_VALUES:
         raise InputError(f"give from 2 to {MOST_VALUES} different numbers for {gene}, not {given}")

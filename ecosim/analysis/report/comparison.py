@@ -24,7 +24,7 @@ _CONTROLS = (
     "mutation both half way and at the end, never trailed, and was not about to lose its lead."
 )
 _PRICE = (
-    "The Price equation books each change in a trait to the event that made it. These are "
+    "The Price equation books each change in a trait to the birth, death or update that made it. These are "
     "accounts, not causes: where one force is missing the other may do its work, and large terms "
     "can cancel. The effects above say what each force causes."
 )
@@ -44,11 +44,13 @@ def comparison_sections(result: Comparison) -> list[Section]:
     terms = [*EVOLUTION_TERMS, *outcome_terms(result)]
     statistics = [_PAIRED, _CONTROLS] if result.controlled else [_PAIRED]
     figure = _forces(result, result.outcomes[0])
+    answer, rest = (answer[:2], answer[2:]) if result.controlled else (answer, [])
+    other = [Section("Under the other kind of inheritance", rest)] if rest else []
     opening = Opening(
         title, answer, [figure], terms=terms, statistics=statistics, question=question
     )
     findings = _findings(result) if result.controlled else []
-    return [opening, *findings, _arms(result), _effects(result), *_price(result)]
+    return [opening, *other, *findings, _arms(result), _effects(result), *_price(result)]
 
 
 def _forces(result: Comparison, outcome: str) -> Captioned:

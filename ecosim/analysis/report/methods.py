@@ -33,7 +33,28 @@ def describe_model(
     """
     foods = (line for name, food in scenario.food.items() for line in _food(name, food, scenario))
     paragraphs = [" ".join(_world(scenario)), " ".join(foods), *_species(scenario, overrides or {})]
+    paragraphs += [" ".join(_component(name, scenario)) for name in scenario.components]
     return [paragraph for paragraph in paragraphs if paragraph]
+
+
+def _component(name: str, scenario: Scenario) -> Sentences:
+    """Its code cannot be put into words, so this is what its author wrote of it."""
+    declared, table = scenario.declared[name], scenario.components[name]
+    whom = "" if table.species is None else f" for {listed(table.species or ['no species'])}"
+    yield (
+        f"The component {name} (in {declared.origin}) added rules of its own{whom}, which take "
+        "precedence over what is said above."
+    )
+    yield from filter(None, [declared.description])
+    for key, item in declared.settings.items():
+        meaning = item.help[:1].lower() + item.help[1:].removesuffix(".")
+        value = value_name(f"components.{name}.{key}", getattr(table, key))
+        yield f"Its setting {key.replace('_', ' ')} was {value} ({meaning})."
+    if declared.senses:
+        senses = (f"{key.replace('_', ' ')} ({n:,} levels)" for key, n in declared.senses.items())
+        yield f"An animal's state also held {listed(senses)}."
+    if declared.action:
+        yield f"An animal had a fifth action, {declared.action.replace('_', ' ')}."
 
 
 def _world(scenario: Scenario) -> Sentences:

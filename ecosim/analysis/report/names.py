@@ -15,6 +15,8 @@ _LABELS = {
     "scenario": "scenario",
     "steps": "length of a run (steps)",
     "events": "events",
+    "components": "settings",
+    "components.species": "species acted on",
     "world.width": "width of the world (cells)",
     "world.height": "height of the world (cells)",
     "world.torus": "joining of opposite edges",
@@ -143,9 +145,9 @@ def setting_name(key: str, scenario: Scenario | None = None, *, unit: bool = Fal
 
 
 def _owner_and_kind(key: str) -> tuple[str, str]:
-    """The food, species or event that a key belongs to, and the key without it."""
+    """The food, species, component or event that a key belongs to, and the key without it."""
     table, *rest = (word.strip() for word in key.split("."))
-    owned = rest and table.lower() in ("food", "species", "events")
+    owned = rest and table.lower() in ("food", "species", "components", "events")
     return rest.pop(0) if owned else "", ".".join([table, *rest]).lower()
 
 
