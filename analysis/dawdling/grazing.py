@@ -26,7 +26,8 @@ MINDS = {
     "forager": {"policy": "forager"},
     "modest": {"restraint": MODEST},
     "scattered": {"body": {"dispersal": 1}},
-    "neutral": {"body": {"dispersal": 1}, "inheritance": {"neutral": True}},
+    "neutral": {"inheritance": {"neutral": True}},
+    "scattered, neutral": {"body": {"dispersal": 1}, "inheritance": {"neutral": True}},
 }
 GENE = {"founder_sd": 0.1, "mutation_sd": 0.02}
 GENE_START, GENE_STEPS = 0.2, 12_000
@@ -95,7 +96,7 @@ def rear(seed: int) -> list[dict]:
     """One seed of every arm, with the assays on the learners' final minds."""
     arms = [*product(WORLDS, ("learners", "forager"))]
     arms += [*product(("commons", "rain"), ["modest"])]
-    arms += [*product(["meadow"], ("scattered", "neutral"))]
+    arms += [*product(["meadow"], ("scattered", "scattered, neutral"))]
     arms += [*product(("islands", "islands, no walls"), ["learners"])]
     rows, minds = {}, {}
     for world, mind in arms:

@@ -16,7 +16,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from common import Study
 
 LABELS = {"learners": "learners", "neutral": "neutral control", "forager": "scripted forager"}
-LABELS["scattered"] = "learners, kin scattered"
+LABELS |= {"scattered": "kin scattered", "scattered, neutral": "kin scattered, neutral control"}
 COLOURS = dict(zip(LABELS, PALETTE, strict=False))
 
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 SAMPLE = 1000  # views of each species; times CERTAIN, it must fit an animal's 31-bit score
 _CENSUSES, _MOST_STEPS, _MOST_TURNS = 64, 200, 8000  # the last two lie between two censuses
+_STEPS_AT_ONCE = 4  # so that a herd which doubles in each cannot run far past the limit
 
 
 def sample(sim: "Simulation") -> None:
@@ -66,11 +67,13 @@ def _pilot(simulation: "type[Simulation]", scenario: str) -> list[list[list[int]
     found: list[list[np.ndarray]] = [[] for _ in s.species]
     crowd = 2 * sim.population + _MOST_TURNS  # a world that teems is not followed any further
     for _ in range(_CENSUSES):
-        sim.advance(sim.step + _MOST_STEPS, _MOST_TURNS)
+        until = sim.step + min(max(_MOST_TURNS // max(sim.population, 1), 1), _MOST_STEPS)
+        while sim.step < until and 0 < sim.population <= crowd:
+            sim.run(min(until - sim.step, _STEPS_AT_ONCE))
         for index, keys in enumerate(found):
             views = s.views[s.animals["last_view"][living_slots(s, index)]]
             keys.append(_thinned(views["key"][views["toward"] != 0]))
-        if sim.population > crowd:
+        if not 0 < sim.population <= crowd:
             break
     return [_thinned(np.concatenate(keys)).tolist() for keys in found]
 

@@ -24,9 +24,9 @@ _CONTROLS = (
     "mutation both half way and at the end, never trailed, and was not about to lose its lead."
 )
 _PRICE = (
-    "The Price equation books each change in a trait to the birth, death or update that made it. These are "
-    "accounts, not causes: where one force is missing the other may do its work, and large terms "
-    "can cancel. The effects above say what each force causes."
+    "The Price equation books each change in a trait to the birth, death or update that made it. "
+    "These are accounts, not causes: where one force is missing the other may do its work, and "
+    "large terms can cancel. The effects above say what each force causes."
 )
 
 
