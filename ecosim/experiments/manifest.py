@@ -9,7 +9,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ecosim.errors import InputError
 from ecosim.experiments.design import Arm, Design
 from ecosim.experiments.experiment import read_experiment
 from ecosim.experiments.saved_minds import SavedMinds
@@ -57,11 +56,7 @@ class Manifest(NamedTuple):
 
     @classmethod
     def _read(cls, path: Path, home: Path) -> "Manifest":
-        data = read_manifest(path, KIND)
-        if data["format"] not in range(1, FORMAT + 1):
-            raise InputError(
-                f"{path} has format {data['format']!r}, and this ecosim reads 1 to {FORMAT}"
-            )
+        data = read_manifest(path, KIND, FORMAT)
         try:
             stored, replicates = data["design"], int(data["replicates"])
             if _digest(stored) != data["identity"] or replicates < 1:

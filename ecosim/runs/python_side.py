@@ -32,19 +32,30 @@ def inventory(model: "Ecosystem") -> Inventory:
     for number, item, stock in _objects(model):
         if type(item) is not stock:
             found[f"the class {type(item).__name__}"].append(number)
-    if model.simulation.provenance.overrides:
-        generators = [model.random.getstate(), model.rng.bit_generator.state]
-        found["the state of model.random and model.rng"] = generators
+    generators = [model.random.getstate(), model.rng.bit_generator.state]
+    found["the state of model.random and model.rng"] = generators
     return {name: _checksum(values) for name, values in found.items()} | _own_state(model)
 
 
 def _own_state(model: "Ecosystem") -> Inventory:
     found: dict[str, list[Any]] = defaultdict(list)
     for number, item, stock in _objects(model):
-        for name in sorted(vars(item).keys() - _stock_attributes()[stock]):
-            found[f"{type(item).__name__}.{name}"].append((number, vars(item)[name]))
+        attributes = _attributes(item)
+        for name in sorted(attributes.keys() - _stock_attributes()[stock]):
+            found[f"{type(item).__name__}.{name}"].append((number, attributes[name]))
+    for name, layer in getattr(model._grid, "properties", {}).items():
+        found[f"the property layer {name}"].append(layer.data)
+    if not model._running:
+        found["running = False"] = []
+    if model._now() != model.steps:
+        found["the part of a step that run_for left over"].append(model._now())
     scheduled = {_SCHEDULED: None} if model._has_scheduled_calls() else {}
     return {name: _checksum(values) for name, values in found.items()} | scheduled
+
+
+def _attributes(item: Any) -> dict[str, Any]:
+    state: Any = object.__getstate__(item)  # a pair, if its class has __slots__
+    return {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state or {}
 
 
 def _objects(model: "Ecosystem") -> Iterator[tuple[int, Any, type]]:

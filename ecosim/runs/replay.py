@@ -1,6 +1,7 @@
 """Takes a simulation over steps that a folder holds already, and checks that they agree."""
 
 import copy
+import logging
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -16,6 +17,7 @@ from ecosim.scenario import Scenario
 
 Progress = Callable[[int, int], None]
 """Called now and then with the present step and the last."""
+_log = logging.getLogger("ecosim")
 
 
 class Replay:
@@ -46,7 +48,8 @@ class Replay:
             if progress:
                 progress(sim.step, until)
         yield from self._match()
-        if not self._agrees() or self._ends_with_unmarked_intervention():
+        self._check_ending()
+        if not self._agrees():
             sim.carry_out_due_events()  # the run may have stopped just after them
             yield from self._match()
         if not self._agrees():
@@ -78,15 +81,24 @@ class Replay:
             for tail in [parts.contents.tail]
         )
 
-    def _ends_with_unmarked_intervention(self) -> bool:
-        """Format 1 stored one as any other event, and without a tail no row shows it."""
+    def _check_ending(self) -> None:
+        """In format 1, nothing but a tail shows what was done to a model after its last row."""
         now, events = self._now, self._sim.scenario.events
-        return (
-            now.state is None
-            and now.stop_reason in (StopReason.SAVED, StopReason.EXTINCT)
-            and not any(parts.tail() for parts in self._tables)
-            and any((event.step, event.every) == (now.step, None) for event in events[-1:])
-        )
+        is_blind = now.state is None and not any(parts.tail() for parts in self._tables)
+        if not (is_blind and now.stop_reason in (StopReason.SAVED, StopReason.EXTINCT)):
+            return
+        if any((event.step, event.every) == (now.step, None) for event in events[-1:]):
+            raise InputError(
+                f"{self._path} was stored by ecosim 0.1 and has lost its checkpoint, so it cannot "
+                f"tell whether its last event, after step {now.step:,}, had happened. Its rows can "
+                "be read. To go on, run its scenario.toml again, with its seed and more steps."
+            )
+        if now.stop_reason == StopReason.SAVED:
+            _log.warning(
+                "%s was saved by ecosim 0.1, and is computed again from its scenario. Anything "
+                "that Python changed after its last step is not repeated.",
+                self._path,
+            )
 
     def _diverged(self) -> InputError:
         return InputError(

@@ -33,16 +33,19 @@ def collected_by(model: "Ecosystem") -> Frames:
 def _frames(collector: Any) -> Iterator[tuple[str, pd.DataFrame]]:
     from ecosim.collector import Collector
 
+    # The user's own is called when they choose, so its rows are not those of the time series.
+    is_ours = isinstance(collector, Collector)
+    agents = "agents" if is_ours else "collected.agents"
     if names := list(getattr(collector, "model_reporters", ())):
         frame = collector.get_model_vars_dataframe()
-        if isinstance(collector, Collector):
-            yield MODEL, frame[["step", *names]]
-        else:  # the user's own is called when they choose, so its rows are not those of steps
-            yield "collected", frame
+        yield (MODEL, frame[["step", *names]]) if is_ours else ("collected", frame)
     if getattr(collector, "agent_reporters", None):
-        yield "agents", collector.get_agent_vars_dataframe().reset_index()
+        yield agents, collector.get_agent_vars_dataframe().reset_index()
     for kind in getattr(collector, "agenttype_reporters", ()):
-        yield f"agents.{kind.__name__}", collector.get_agenttype_vars_dataframe(kind).reset_index()
+        yield (
+            f"{agents}.{kind.__name__}",
+            collector.get_agenttype_vars_dataframe(kind).reset_index(),
+        )
     for name in getattr(collector, "tables", ()):
         yield f"tables.{name}", collector.get_table_dataframe(name)
 

@@ -1,11 +1,13 @@
 """Tables as CSV that pandas and R open with no options, and that no spreadsheet executes."""
 
 import io
+import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pandas as pd
 
 from ecosim.outputs import write_output
@@ -24,7 +26,8 @@ def write_csv(
     """Write a table, whole or in chunks, to a path or to an open file of text or bytes.
 
     A named index becomes a column. Text that would be taken for a formula or for a missing value
-    gets a leading quote. A file that exists is replaced only with `force`.
+    gets a leading quote, and a list or an array is written as JSON. A file that exists is replaced
+    only with `force`.
     """
     if not isinstance(target, str | Path):
         return _write(table, target)
@@ -50,6 +53,8 @@ def _tidy(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _inert(value: Any) -> Any:
+    if isinstance(value, np.ndarray | list | tuple | dict):  # whose own text may leave items out
+        return json.dumps(value, default=lambda x: x.tolist() if hasattr(x, "tolist") else str(x))
     if not isinstance(value, str):
         return value
     risky = value in _MISSING or (_FORMULA.match(value) and not _NUMBER.fullmatch(value))

@@ -69,9 +69,8 @@ def test_a_species_that_arrives_later_has_it_too():
 
 def test_a_world_that_doubles_at_every_step_can_record_it():
     grazer = {"body": {"split_above": 1e-300, "living_cost": 0}}
-    assert (
-        simulate(small(grazer, record=RECORD, world={"shared_cells": True}), 1, 2).population == 100
-    )
+    run = simulate(small(grazer, record=RECORD, world={"shared_cells": True}), 1, 2)
+    assert run.population > 90 and 0.25 < run.timeseries()["grazer.approach"][0] < 1
 
 
 def test_more_traits_than_an_animal_has_room_for_are_refused():

@@ -1,6 +1,8 @@
 import csv
 import io
+import json
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -46,3 +48,9 @@ def test_a_place_that_cannot_be_written_is_named(tmp_path):
     for target in (tmp_path, tmp_path / "missing" / "a.csv"):
         with pytest.raises(InputError, match="cannot write"):
             write_csv(pd.DataFrame({"a": [1]}), target)
+
+
+def test_an_array_is_written_whole(tmp_path):
+    write_csv(pd.DataFrame({"values": [np.arange(2000), (14, 4)]}), tmp_path / "t.csv")
+    cells = pd.read_csv(tmp_path / "t.csv")["values"].map(json.loads)
+    assert cells.tolist() == [list(range(2000)), [14, 4]]

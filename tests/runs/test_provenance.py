@@ -8,6 +8,7 @@ from pathlib import Path
 from unittest import mock
 
 import mesa
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import example, given, settings
@@ -95,6 +96,11 @@ def test_an_intervention_at_the_last_step_is_replayed(scenario, format):
     command("run", "run/scenario.toml", "--seed", SEED, "--out", "again")
     assert_holds(ecosim.load("again"), model.simulation)
     as_format_1(path) if format == 1 else (path / "checkpoint.npz").unlink()
+    if format == 1 and scenario is LAYOUTS[0]:  # a scheduled event would have left the same files
+        for attempt in (ecosim.load(path).model, lambda: runs.resume(path)):
+            with pytest.raises(InputError, match="cannot tell whether its last event"):
+                attempt()
+        return
     for run in (ecosim.load("again"), ecosim.load(path), runs.resume(path)):
         assert len(run.model().agents) == len(model.agents)
     assert_holds(ecosim.load(path), model.simulation)
@@ -428,3 +434,53 @@ def test_any_text_in_a_scenario_survives(tmp_path_factory, text):
         command("scenarios", path / "run/scenario.toml").stdout_bytes
     )
     assert Scenario.load(path / "printed.toml", {"steps": 1}) == scenario
+
+
+def test_a_collector_of_ones_own_keeps_every_row_through_a_second_save():
+    def collect(model, steps):
+        model.datacollector = mesa.DataCollector(agent_reporters={"energy": "energy"})
+        for _ in range(steps):
+            model.step()
+            model.datacollector.collect(model)
+        return model
+
+    first = runs.save(collect(Ecosystem(small(record__every=10), SEED), 20), "first")
+    second = runs.save(collect(first.model(), 5), "second")
+    assert second.reported["collected.agents"].Step.unique().tolist() == list(range(1, 26))
+
+
+class Slotted(ecosim.Animal):
+    __slots__ = ("count",)
+
+
+@pytest.mark.parametrize(
+    ("change", "lost"),
+    [
+        (lambda model: setattr(model.agents[0], "count", 7), "Slotted.count"),
+        (lambda model: setattr(model, "running", False), "running = False"),
+        (lambda model: model.run_for(0.5), "part of a step"),
+        (lambda model: model.random.random(), "model.random"),
+        (
+            lambda model: model.grid.add_property_layer(
+                mesa.space.PropertyLayer("heat", model.grid.width, model.grid.height, np.float64(1))
+            ),
+            "property layer heat",
+        ),
+    ],
+)
+def test_no_state_on_the_python_side_is_dropped_silently(change, lost):
+    types = {"animal_types": {"grazer": Slotted}}
+    model = after(20, **types)
+    change(model)
+    (runs.save(model, "run").path / "checkpoint.npz").unlink()
+    with pytest.raises(InputError, match=lost):
+        ecosim.load("run").model(**types)
+
+
+def test_the_overview_is_not_drawn_through_a_link():
+    command("run", "meadow", "--steps", 20, "--out", "run")
+    Path("mine.png").write_text("mine")
+    Path("run/overview.png").unlink()
+    Path("run/overview.png").symlink_to(Path("mine.png").absolute())
+    command("resume", "run", "--steps", 30)
+    assert Path("mine.png").read_text() == "mine"

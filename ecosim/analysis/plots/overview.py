@@ -136,6 +136,8 @@ def plot_overview(run: Run) -> Figure:
 
 def save_overview(run: Run) -> Path:
     """Draw the overview into the run's folder."""
+    if (run.path / OVERVIEW).is_symlink():  # what it leads to is not the run's own
+        (run.path / OVERVIEW).unlink()
     with write_output(run.path / OVERVIEW, force=True) as file:
         plot_overview(run).savefig(file, format="png", pil_kwargs={"compress_level": 3})
     return run.path / OVERVIEW
