@@ -9,6 +9,7 @@ from ecosim.cli.common import (
     AsJson,
     Assignments,
     Force,
+    Plugins,
     Seed,
     Workers,
     load_scenario,
@@ -19,6 +20,7 @@ from ecosim.cli.common import (
 )
 from ecosim.cli.counts import counts_capacity, is_count_file
 from ecosim.cli.outcome import MANY_SEEDS
+from ecosim.cli.plugins import load_plugins_for
 from ecosim.errors import InputError
 from ecosim.outputs import check_output
 from ecosim.paths import user_path
@@ -43,6 +45,7 @@ def capacity(
     ],
     seed: Seed = None,
     assignments: Assignments = None,
+    plugins: Plugins = None,
     steps: Annotated[
         int | None,
         typer.Option(min=0, help="Fix the runs' length. Default: double the scenario's as needed."),
@@ -99,12 +102,15 @@ def capacity(
     if csv:
         check_output(csv, force)
     if kind == _COUNTS:
+        if plugins:
+            raise InputError(f"--plugin is for {_SCENARIO}, and {source} is {kind}")
         counts_capacity(Path(source), **counts, csv=csv, force=force, as_json=as_json)
     elif kind == _FOLDER:
+        load_plugins_for(source, plugins)
         _of_folder(Path(source), csv, force, as_json)
     else:
         given = {name: value for name, value in search.items() if value is not None}
-        _of_scenario(load_scenario(source, assignments), given, csv, force, as_json)
+        _of_scenario(load_scenario(source, assignments, None, plugins), given, csv, force, as_json)
 
 
 def _kind_of(source: str) -> str:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ecosim.cli.plugins import load_plugins, refuse_unused
 from ecosim.errors import EcosimError, InputError
 
 if TYPE_CHECKING:
@@ -37,16 +38,28 @@ SweepFolder = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Default: a new folder under ./runs.")
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")]
+Plugins = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--plugin", metavar="FILE.py", help="Run this file, for its components. May be repeated."
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
 
 def load_scenario(
-    source: str, assignments: list[str] | None, steps: int | None = None
+    source: str,
+    assignments: list[str] | None,
+    steps: int | None = None,
+    plugins: list[Path] | None = None,
 ) -> "Scenario":
     from ecosim.scenario import Scenario, parse_assignment
 
+    given = load_plugins(plugins)
     overrides = dict(map(parse_assignment, assignments or ()))
-    return Scenario.load(source, overrides if steps is None else {**overrides, "steps": steps})
+    scenario = Scenario.load(source, overrides if steps is None else {**overrides, "steps": steps})
+    refuse_unused(given, scenario.components)
+    return scenario
 
 
 def printable(text: object, escape: Callable[[str], str] = lambda x: repr(x)[1:-1]) -> str:
@@ -57,6 +70,11 @@ def printable(text: object, escape: Callable[[str], str] = lambda x: repr(x)[1:-
 def say(text: object = "", *, aside: bool = False) -> None:
     """Print text as it is. An aside goes to stderr."""
     typer.echo(printable(text), err=aside)
+
+
+def amount(number: float) -> str:
+    """A number of unknown size, in few digits."""
+    return f"{number:,.0f}" if abs(number) >= 1000 else f"{number:.4g}"
 
 
 def print_json(result: dict[str, Any]) -> None:

@@ -8,6 +8,7 @@ from ecosim.cli.common import (
     FAILED,
     AsJson,
     Assignments,
+    Plugins,
     ScenarioArgument,
     Scheduler,
     Seed,
@@ -48,6 +49,7 @@ def compare(
         ),
     ] = None,
     assignments: Assignments = None,
+    plugins: Plugins = None,
     steps: Steps = None,
     seed: Seed = None,
     workers: Workers = None,
@@ -64,7 +66,7 @@ def compare(
     """
     from ecosim import analysis
 
-    scenario = load_scenario(source, assignments, steps)
+    scenario = load_scenario(source, assignments, steps, plugins)
     grid = None if invade is None else _grid(invade, scenario, species)
     options: dict[str, Any] = {"replicates": replicates, "mutations": mutations, "seed": seed}
     places = {"workers": workers, "scheduler": scheduler}

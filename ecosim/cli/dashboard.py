@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from ecosim.cli.common import Assignments, Seed, load_scenario, say
+from ecosim.cli.common import Assignments, Plugins, Seed, load_scenario, say
+from ecosim.cli.plugins import load_plugins, unused
 from ecosim.errors import InputError
 
 
@@ -19,6 +20,7 @@ def dashboard(
     ] = "meadow",
     seed: Seed = None,
     assignments: Assignments = None,
+    plugins: Plugins = None,
     runs: Annotated[
         Path,
         typer.Option(metavar="DIR", help="The one folder in which the page saves and finds runs."),
@@ -43,6 +45,7 @@ def dashboard(
     from ecosim.dashboard.guard import is_loopback
     from ecosim.dashboard.server import serve
     from ecosim.dashboard.world import is_run_folder
+    from ecosim.runs import load_run
 
     def announce(address: str) -> None:
         say(f"The dashboard is at {address} (Ctrl-C stops it).")
@@ -53,5 +56,10 @@ def dashboard(
 
     if is_run_folder(source) and assignments:
         raise InputError("--set cannot change a run folder; change its settings in the page")
+    given = load_plugins(plugins)
     start = Path(source) if is_run_folder(source) else load_scenario(source, assignments)
+    if given:  # one that this world does not use may be meant for a saved run
+        named = (load_run(start).scenario if isinstance(start, Path) else start).components
+        for problem in unused(given, named):
+            say(f"Note: {problem} Saved runs that use it can be opened.", aside=True)
     serve(start, seed, runs, host=host, port=port, on_ready=announce)

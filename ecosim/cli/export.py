@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ecosim.cli.common import Force, say
+from ecosim.cli.common import Force, Plugins, say
+from ecosim.cli.plugins import load_plugins_for
 from ecosim.errors import InputError, suggest
 from ecosim.outputs import check_output
 
@@ -42,15 +43,18 @@ def export(
     columns: Columns = None,
     species: Species = None,
     innate: Innate = False,
+    plugins: Plugins = None,
     force: Force = False,
 ) -> None:
     """Write a table as CSV, or save a population's minds.
 
-    A file of minds can found another world, through the setting species.NAME.minds.
+    A file of minds can found another world, through the setting species.NAME.minds. Only the minds
+    of a run that was killed may need its --plugin.
     """
     import ecosim
     from ecosim.runs import Run, write_csv
 
+    load_plugins_for(folder, plugins)
     stored = ecosim.load(folder)
     if isinstance(stored, Run):
         what = _chosen(what, "run", *stored.manifest["reported"])

@@ -1,11 +1,11 @@
 """What `run` and `resume` say when a run is over."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from ecosim.cli.common import print_json, say
+from ecosim.cli.common import amount, print_json, say
 from ecosim.errors import EcosimError, InputError
 
 if TYPE_CHECKING:
@@ -49,6 +49,7 @@ def summarise(run: "Run") -> dict[str, Any]:
         **{key: sum(facts[key] for facts in species.values()) for key in ("population", *_FLOWS)},
         "food": run.coarse("food").iloc[-1].astype(int),
         "species": species,
+        "components": {name: _component_facts(run, name) for name in run.scenario.components},
         "capacity_command": capacity_command(run),
     }
 
@@ -57,7 +58,7 @@ def _species_facts(run: "Run", name: str) -> dict[str, Any]:
     from ecosim.regimes.wording import by_regime
     from ecosim.runs.levels import run_levels
 
-    facts, levels = _totals(run, name), run_levels(run, name)
+    facts, levels = _totals(run, f"{name}.", _STOCKS, _FLOWS), run_levels(run, name)
     facts |= {
         "ever_lived": facts["deaths"] > 0 or any(level.counts.any() for level in levels),
         "capacity": asdict(levels[-1].capacity),
@@ -77,12 +78,20 @@ def _species_facts(run: "Run", name: str) -> dict[str, Any]:
     return facts
 
 
-def _totals(run: "Run", name: str) -> dict[str, Any]:
-    """A species' last stocks and summed flows, read in chunks so as to need little memory."""
-    totals = dict.fromkeys((*_STOCKS, *_FLOWS), 0)
-    for chunk in run.chunks(f"{name}.{key}" for key in totals):
-        totals |= {key: chunk[f"{name}.{key}"].iloc[-1] for key in _STOCKS}
-        totals |= {key: totals[key] + chunk[f"{name}.{key}"].sum() for key in _FLOWS}
+def _component_facts(run: "Run", name: str) -> dict[str, Any]:
+    columns = run.scenario.declared[name].columns
+    flows = [key for key, column in columns.items() if column.kind == "flow"]
+    stocks = [key for key in columns if key not in flows]
+    totals = _totals(run, "", stocks, flows)
+    return {"last": {key: totals[key] for key in stocks}, "total": {k: totals[k] for k in flows}}
+
+
+def _totals(run: "Run", prefix: str, stocks: Sequence[str], flows: Sequence[str]) -> dict[str, Any]:
+    """Last stocks and summed flows, read in chunks so as to need little memory."""
+    totals = dict.fromkeys((*stocks, *flows), 0)
+    for chunk in run.chunks(prefix + key for key in totals):
+        totals |= {key: chunk[prefix + key].iloc[-1] for key in stocks}
+        totals |= {key: totals[key] + chunk[prefix + key].sum() for key in flows}
     return totals
 
 
@@ -94,6 +103,10 @@ def _in_words(facts: dict[str, Any]) -> Iterator[str]:
     yield f"{facts['scenario']}, seed {facts['seed']}: {end}, after {facts['seconds']:.1f} s."
     for name, species in facts["species"].items():
         yield from _species_in_words(name, species)
+    for name, columns in facts["components"].items():
+        told = [f"{key} {amount(x)} at the end" for key, x in columns["last"].items()]
+        told += [f"{key} {amount(x)} in all" for key, x in columns["total"].items()]
+        yield f"\n{name}: {'; '.join(told) or 'it records no column'}."
     yield f"\nStanding food: {facts['food']:,}."
     yield f"{MANY_SEEDS}: {facts['capacity_command']}"
     yield f"Run folder: {facts['path']}"

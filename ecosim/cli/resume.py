@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from ecosim.cli.common import AsJson, progress_bar, say
+from ecosim.cli.common import AsJson, Plugins, progress_bar, say
 from ecosim.cli.outcome import conclude
+from ecosim.cli.plugins import load_plugins_for
 from ecosim.cli.sweep import sweep
 from ecosim.errors import InputError
 from ecosim.paths import user_path
@@ -23,7 +24,11 @@ Repair = Annotated[
 
 
 def resume(
-    folder: Folder, steps: Total = None, repair: Repair = False, as_json: AsJson = False
+    folder: Folder,
+    steps: Total = None,
+    plugins: Plugins = None,
+    repair: Repair = False,
+    as_json: AsJson = False,
 ) -> None:
     """Go on with a stopped run, or extend a finished one.
 
@@ -35,7 +40,8 @@ def resume(
     if _is_sweep(folder):
         if steps is not None or repair:
             raise InputError(f"{folder} holds a sweep, which takes neither --steps nor --repair")
-        return sweep(str(folder), as_json=as_json)
+        return sweep(str(folder), plugins=plugins, as_json=as_json)
+    load_plugins_for(folder, plugins)
     began = time.monotonic()
     if repair:
         with progress_bar("repairing") as progress:

@@ -10,6 +10,7 @@ from ecosim.cli.common import (
     AsJson,
     Assignments,
     Force,
+    Plugins,
     ScenarioArgument,
     Seed,
     Steps,
@@ -33,6 +34,7 @@ def run(
     steps: Steps = None,
     seed: Seed = None,
     assignments: Assignments = None,
+    plugins: Plugins = None,
     out: Out = None,
     animate: Animate = None,
     force: Force = False,
@@ -43,7 +45,7 @@ def run(
     The folder gets the time series, checkpoints and an overview picture. If the run is stopped in
     any way, `ecosim resume` goes on to the same result.
     """
-    settings = load_scenario(scenario, assignments, steps)
+    settings = load_scenario(scenario, assignments, steps, plugins)
     from ecosim import runs
 
     began, animation = time.monotonic(), None

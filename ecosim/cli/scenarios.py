@@ -6,7 +6,15 @@ from typing import Annotated
 
 import typer
 
-from ecosim.cli.common import AsJson, Assignments, load_scenario, print_json, printable, say
+from ecosim.cli.common import (
+    AsJson,
+    Assignments,
+    Plugins,
+    load_scenario,
+    print_json,
+    printable,
+    say,
+)
 from ecosim.errors import InputError
 
 Which = Annotated[
@@ -17,7 +25,10 @@ _NARROWEST, _WIDEST = 50, 100
 
 
 def scenarios(
-    scenario: Which = None, assignments: Assignments = None, as_json: AsJson = False
+    scenario: Which = None,
+    assignments: Assignments = None,
+    plugins: Plugins = None,
+    as_json: AsJson = False,
 ) -> None:
     """List the shipped scenarios, or print one as a starting file.
 
@@ -26,8 +37,10 @@ def scenarios(
     if scenario is None:
         if assignments:
             raise InputError("--set needs a scenario, as in: ecosim scenarios meadow --set steps=9")
+        if plugins:
+            raise InputError("--plugin needs a scenario that names its component")
         return _list(as_json)
-    settings = load_scenario(scenario, assignments)
+    settings = load_scenario(scenario, assignments, None, plugins)
     if as_json:
         return print_json(settings.to_dict())
     # As bytes, since a scenario file is UTF-8 whatever the terminal's encoding.

@@ -8,6 +8,7 @@ from ecosim.cli.common import (
     FAILED,
     AsJson,
     Assignments,
+    Plugins,
     Scheduler,
     Seed,
     Steps,
@@ -17,6 +18,7 @@ from ecosim.cli.common import (
     progress_bar,
     say,
 )
+from ecosim.cli.plugins import load_plugins, refuse_unused
 from ecosim.errors import InputError
 from ecosim.shell import command
 
@@ -45,6 +47,7 @@ def sweep(
         int | None, typer.Option(min=1, help="Runs of each arm. Default: 1, or as before.")
     ] = None,
     assignments: Assignments = None,
+    plugins: Plugins = None,
     steps: Steps = None,
     seed: Seed = None,
     series: Annotated[
@@ -61,7 +64,7 @@ def sweep(
     The arms are every combination of --arm, --vary and --sample. Run the same command again to
     resume, or with more --replicates to add some. Exits with 1 if any run failed.
     """
-    from ecosim import experiments
+    from ecosim.experiments.running import carry_out, plan
     from ecosim.scenario import parse_assignment, parse_list
 
     tables = {
@@ -72,9 +75,11 @@ def sweep(
     }
     numbers = {"samples": samples, "replicates": replicates, "steps": steps, "seed": seed}
     entries: dict[str, Any] = {key: table or None for key, table in tables.items()} | numbers
+    given = load_plugins(plugins)
     with progress_bar("Runs") as progress:
-        entries |= {"series": series, "workers": workers, "scheduler": scheduler}
-        result = experiments.sweep(source, out=out, progress=progress, **entries)
+        planned = plan(source, entries | {"series": series}, out)
+        refuse_unused(given, planned.manifest.design.declared)
+        result = carry_out(planned, workers, scheduler, progress)
     _show(result, as_json)
     if result.shortfall:
         raise typer.Exit(FAILED)

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ecosim.cli.common import Assignments, Seed, load_scenario, progress_bar
+from ecosim.cli.common import Assignments, Plugins, Seed, load_scenario, progress_bar
+from ecosim.cli.plugins import load_plugins_for
 from ecosim.errors import InputError
 from ecosim.paths import user_path
 
@@ -31,6 +32,7 @@ def watch(
     steps: Shown = None,
     seed: Seed = None,
     assignments: Assignments = None,
+    plugins: Plugins = None,
     speed: Speed = 8,
     species: Species = None,
 ) -> None:
@@ -42,7 +44,7 @@ def watch(
     from ecosim.cli.live import advance, show
     from ecosim.engine.simulation import whole_number
 
-    sim = _simulation(scenario, seed, assignments)
+    sim = _simulation(scenario, seed, assignments, plugins)
     if species is not None:
         species = sim.legend.species[sim.legend.species_index(species)]
     until = sim.step + whole_number(after, "--after")
@@ -53,16 +55,19 @@ def watch(
     show(sim, steps, speed, species)
 
 
-def _simulation(source: str, seed: int | None, assignments: list[str] | None) -> "Simulation":
+def _simulation(
+    source: str, seed: int | None, assignments: list[str] | None, plugins: Plugins
+) -> "Simulation":
     from ecosim.engine import Simulation
     from ecosim.runs import load_run
     from ecosim.runs.folder import MANIFEST
     from ecosim.scenario import shipped_scenarios
 
     if source in shipped_scenarios() or not os.path.lexists(user_path(source) / MANIFEST):
-        return Simulation(load_scenario(source, assignments), seed)
+        return Simulation(load_scenario(source, assignments, None, plugins), seed)
     if seed is not None or assignments:
         raise InputError(f"{source} is a run, whose seed and settings are fixed")
+    load_plugins_for(source, plugins)
     run = load_run(source)
     run.require_no_code("watch")
     return run.simulation()

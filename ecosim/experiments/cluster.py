@@ -10,6 +10,7 @@ from copy import copy
 from typing import Any
 
 from ecosim.errors import InputError
+from ecosim.experiments.transport import Bundle
 from ecosim.experiments.workers import WorkerDiedError, Workers, WorkersLostError
 
 try:
@@ -30,8 +31,8 @@ _log = logging.getLogger("ecosim")
 class Cluster(Workers):
     """Takes a scheduler's address, a cluster such as dask-jobqueue makes, or a Client."""
 
-    def __init__(self, scheduler: Any) -> None:
-        self._chosen_wait = _chosen_wait()
+    def __init__(self, scheduler: Any, code: Bundle | None = None) -> None:
+        self.code, self._chosen_wait = code, _chosen_wait()
         self._borrowed = isinstance(scheduler, distributed.Client)
         self._client = _client_of(scheduler)
         self._address = self._client.scheduler.address

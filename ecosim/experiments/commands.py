@@ -1,8 +1,9 @@
 """The command that makes a run or a sweep again."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import tomli_w
@@ -11,6 +12,7 @@ from ecosim.errors import InputError
 from ecosim.experiments.design import Design
 from ecosim.experiments.experiment import SCENARIO
 from ecosim.experiments.overrides import as_list, as_toml, differences
+from ecosim.runs import plugins
 from ecosim.scenario import Scenario, parse_value, shipped_scenarios
 from ecosim.shell import can_be_quoted, command
 
@@ -25,12 +27,12 @@ class Recipe(NamedTuple):
     files: dict[str, str]
 
 
-def run_recipe(scenario: Scenario, seed: int) -> Recipe:
+def run_recipe(scenario: Scenario, seed: int, folder: Path) -> Recipe:
     words, files = _scenario_words(scenario)
-    return Recipe(command("ecosim", "run", *words, "--seed", seed), files)
+    return _recipe(["run", *words, "--seed", str(seed)], files, scenario.components, folder)
 
 
-def sweep_recipe(design: Design) -> Recipe:
+def sweep_recipe(design: Design, folder: Path) -> Recipe:
     """Flags where they are short enough to read, and else an experiment file."""
     experiment = design.experiment
     words, files = _scenario_words(experiment.scenario)
@@ -46,7 +48,16 @@ def sweep_recipe(design: Design) -> Recipe:
     only_in_a_file = experiment.arms or experiment.maps or experiment.assay
     if files or only_in_a_file or not _can_be_typed(words):
         words, files = [EXPERIMENT_FILE], {EXPERIMENT_FILE: experiment_toml(design)}
-    return Recipe(command("ecosim", "sweep", *words, "--out", "again"), files)
+    return _recipe(["sweep", *words, "--out", "again"], files, design.declared, folder)
+
+
+def _recipe(
+    words: list[str], files: dict[str, str], components: Iterable[str], folder: Path
+) -> Recipe:
+    """With a plugin for each component. The folder has their text."""
+    names, sources = plugins.file_names(components), plugins.read_sources(folder)
+    files = files | {name: sources[name] for name in names if name in sources}
+    return Recipe(command("ecosim", *words, *plugins.flags(names)), files)
 
 
 def experiment_toml(design: Design) -> str:
@@ -73,7 +84,7 @@ def _shipped_overrides(scenario: Scenario) -> dict[str, Any] | None:
             typed = {key: parse_value(as_toml(value)) for key, value in changes.items()}
             # As text, since the order of foods, species and genes matters, and == ignores it.
             if json.dumps(shipped.changed(typed).to_dict()) == json.dumps(scenario.to_dict()):
-                return changes
+                return {key: x for key, x in changes.items() if key != "declared"}
     return None
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from hashlib import sha256
 from itertools import product
 from pathlib import Path
@@ -18,6 +19,7 @@ from ecosim.experiments.overrides import as_text, differences, look_up
 from ecosim.experiments.sampling import hypercube
 from ecosim.experiments.saved_minds import digest
 from ecosim.scenario import Scenario
+from ecosim.scenario.declarations import Declaration
 from ecosim.scenario.keys import NAMED_TABLES
 
 _SEEDS = 10**12  # few enough digits for a spreadsheet
@@ -61,6 +63,21 @@ class Design:
     def scenario(self, arm: Arm) -> Scenario:
         return self.bases[arm.base].changed(arm.changes)
 
+    @cached_property
+    def with_components(self) -> list[Scenario]:
+        """An arm's scenario for each set of components that the arms use."""
+        kinds = {
+            (arm.base, *(key for key in arm.changes if key.startswith("declared")))
+            + tuple(arm.changes.get("declared", ())): arm
+            for arm in reversed(self.arms)
+        }
+        return [x for x in map(self.scenario, reversed(kinds.values())) if x.declared]
+
+    @property
+    def declared(self) -> dict[str, Declaration]:
+        """The components of all the arms."""
+        return {k: x for each in self.with_components for k, x in each.declared.items()}
+
     def seeds(self) -> range:
         """The seed of each replicate, which is the same in every arm."""
         first = int(generator(self.seed, "replicates").integers(_SEEDS))
@@ -94,6 +111,7 @@ class Design:
         old, now = self._contents(arm), new._contents(other)
         for key, value in differences(old, now).items():
             what = f"the digest of {key}" if key.endswith((".minds", ".map")) else key
+            what = what.replace("declared.", "the digest of the component ")
             yield what, look_up(old, key, None)[1], value
         genes = (f"species.{name}.genes" for name in old["species"])
         for table in (*NAMED_TABLES, *genes):
@@ -104,6 +122,8 @@ class Design:
     def _contents(self, arm: Arm) -> dict[str, Any]:
         data = self.scenario(arm).to_dict()
         del data["description"]
+        data["components"] = data.get("components", {})
+        data["declared"] = {name: own["digest"] for name, own in data.get("declared", {}).items()}
         if text := data["world"].get("map"):
             data["world"]["map"] = sha256(text.encode()).hexdigest()
         for species in data["species"].values():

@@ -111,7 +111,9 @@ def read_experiment(
     """An experiment file or a scenario, with the caller's own entries laid over it."""
     data: dict[str, Any] = dict(source) if isinstance(source, Experiment) else {SCENARIO: source}
     path = None
-    if isinstance(source, str | Path):
+    if isinstance(source, Scenario):
+        data[SCENARIO] = Scenario.load(source)
+    elif isinstance(source, str | Path):
         found = locate(source, Path())
         written = read_toml(found)
         if {key.lower() for key in written} & _EXPERIMENT_KEYS:
@@ -126,7 +128,8 @@ def read_experiment(
     for key, value in entries.items():
         mergeable = key in _TABLES and isinstance(value, dict)
         data[key] = _replaced(data.get(key, {}), value) if mergeable else value
-    data[SCENARIO] = _scenario(data[SCENARIO], Path())
+    if not isinstance(data[SCENARIO], Scenario):  # a stored one keeps its declarations
+        data[SCENARIO] = _scenario(data[SCENARIO], Path())
     return validated(Experiment, data, path)
 
 

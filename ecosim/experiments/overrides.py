@@ -11,6 +11,8 @@ from ecosim.scenario.numbers import has_doubtful_comma
 def differences(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """The overrides that make the new settings from the old."""
     dropped = False if prefix[:-1] in NAMED_TABLES else "none"
+    if not prefix and "components" in old:  # a scenario with none leaves these tables out
+        new = {"components": {}, "declared": {}, **new}
     changes: dict[str, Any] = {prefix + key: dropped for key in old if key not in new}
     for key, value in new.items():
         if isinstance(value, dict) and isinstance(old.get(key), dict):

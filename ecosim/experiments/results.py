@@ -18,6 +18,7 @@ from ecosim.experiments.journal import Journal, Rows
 from ecosim.experiments.manifest import Manifest
 from ecosim.experiments.task import FAILED, TRAJECTORY, VERSION
 from ecosim.paths import user_path
+from ecosim.runs import plugins
 from ecosim.scenario import Scenario
 from ecosim.shell import command
 
@@ -126,6 +127,7 @@ class Sweep:
     def replay(self, run: int) -> Simulation:
         """A run made again, for its whole time series, pedigree, minds or map."""
         scenario = self.scenario(run)
+        plugins.require_code(scenario.declared, self.path)
         minds = {
             name: self._minds.source(self.design.minds[species.minds])
             for name, species in scenario.species.items()
@@ -141,8 +143,8 @@ class Sweep:
     def recipe(self, run: int | None = None) -> Recipe:
         """The command that makes the sweep again, or one of its runs."""
         if run is None:
-            return sweep_recipe(self.design)
-        return run_recipe(self.scenario(run), self.seed_of(run))
+            return sweep_recipe(self.design, self.path)
+        return run_recipe(self.scenario(run), self.seed_of(run), self.path)
 
 
 def check_trajectory(run: int, stored: Iterable[Any], made: Iterable[Any]) -> None:
@@ -157,7 +159,10 @@ def check_trajectory(run: int, stored: Iterable[Any], made: Iterable[Any]) -> No
 
 def resume_command(path: Path) -> str:
     """A bare name could be taken for a shipped scenario's."""
-    return command("ecosim", "sweep", path if len(path.parts) > 1 else f"./{path}")
+    if plugins.needs_python(path):
+        return plugins.python_call("ecosim.experiments.sweep", path)
+    folder = path if len(path.parts) > 1 else f"./{path}"
+    return command("ecosim", "sweep", folder, *plugins.folder_flags(path))
 
 
 def load_sweep(path: str | Path) -> Sweep:

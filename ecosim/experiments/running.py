@@ -7,10 +7,10 @@ from concurrent.futures import Future
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ecosim.engine.minds import Minds
-from ecosim.engine.simulation import checked_seed
+from ecosim.engine.simulation import Simulation, checked_seed
 from ecosim.errors import EcosimError, InputError
 from ecosim.experiments.design import Design, work_out
 from ecosim.experiments.executors import Progress, as_finished, open_workers
@@ -21,7 +21,7 @@ from ecosim.experiments.results import Sweep, check_trajectory, resume_command
 from ecosim.experiments.task import FAILED, TRAJECTORY, VERSION, Result, Task, perform
 from ecosim.experiments.workers import WorkerDiedError, Workers, WorkersLostError
 from ecosim.paths import user_path
-from ecosim.runs import claimed, library_versions, locked, new_folder
+from ecosim.runs import claimed, library_versions, locked, new_folder, plugins
 from ecosim.runs.folder import MANIFEST
 from ecosim.scenario import Scenario, shipped_scenarios
 
@@ -44,19 +44,44 @@ def sweep(
     those of an experiment file, and are laid over it: arms, sample, samples, set, steps,
     replicates, seed, series, assay, name and description. A failed run becomes a row that says why.
     """
-    given = {key: value for key, value in (entries | {"vary": vary}).items() if value is not None}
+    return carry_out(plan(source, entries | {"vary": vary}, out), workers, scheduler, progress)
+
+
+class Plan(NamedTuple):
+    """A sweep that has been worked out, and has not touched its folder yet."""
+
+    manifest: Manifest
+    offered: dict[str, str]
+    """The digests of the files of minds that the experiment names."""
+    path: Path | None
+
+
+def plan(source: Scenario | str | Path, entries: Mapping[str, Any], out: str | Path | None) -> Plan:
+    """The first half of `sweep`."""
+    given = {key: value for key, value in entries.items() if value is not None}
     stored = None
     if isinstance(source, Scenario) or not _holds_sweep(source):
         experiment = read_experiment(source, given)
     else:
         design = Manifest.read(user_path(source)).design
+        plugins.require_code(design.declared, user_path(source))
         numbers = {"seed": design.seed, "replicates": design.replicates}
         experiment = read_experiment(design.experiment.model_copy(update=numbers), given)
         stored = design if given.keys() <= {"replicates"} else None
         out = source if out is None else out
     path = None if out is None else user_path(out)
-    manifest, offered = _planned(experiment, stored, path)
-    with closing(open_workers(workers, scheduler)) as pool:
+    return Plan(*_planned(experiment, stored, path), path)
+
+
+def carry_out(
+    planned: Plan, workers: int | None, scheduler: Any, progress: Progress | None
+) -> Sweep:
+    """The second half."""
+    manifest, offered, path = planned
+    for scenario in manifest.design.with_components:
+        founders = {f"species.{name}.minds": "none" for name in scenario.species}
+        Simulation(scenario.changed(founders), 0)  # refuses rules that do not compile
+    with closing(open_workers(workers, scheduler, manifest.design.declared)) as pool:
         path = path or new_folder(manifest.design.name)
         with locked(path) if _holds_sweep(path) else claimed(path), _resumable(path):
             journal = Journal(path, manifest.identity)
@@ -94,6 +119,7 @@ def _planned(
         return Manifest.of(design(checked_seed(None), 1)), {}
     manifest = Manifest.read(path, quietly=stored is not None)
     old = manifest.design
+    plugins.require_code(old.declared, path)
     new = design(old.seed, old.replicates)
     if change := old.difference(new):
         raise InputError(
@@ -105,22 +131,24 @@ def _planned(
 
 @contextmanager
 def _resumable(path: Path) -> Iterator[None]:
-    advice = f"Finished runs are kept. To go on: {resume_command(path)}"
+    def advice() -> str:
+        return f"Finished runs are kept. To go on: {resume_command(path)}"
+
     try:
         yield
     except KeyboardInterrupt as interrupt:
-        interrupt.add_note(advice)
+        interrupt.add_note(advice())
         raise
     except WorkersLostError as error:
-        raise WorkersLostError(f"{error}. {advice}") from None
+        raise WorkersLostError(f"{error}. {advice()}") from None
     except OSError as error:
-        advice = advice if _holds_sweep(path) else "Nothing was run."
+        remedy = advice() if _holds_sweep(path) else "Nothing was run."
         problem = f"{error.filename or path}: {error.strerror or error}"
-        raise EcosimError(f"cannot write to {problem}. {advice}") from None
+        raise EcosimError(f"cannot write to {problem}. {remedy}") from None
 
 
 def _begin(path: Path, manifest: Manifest, journal: Journal, offered: dict[str, str]) -> Survey:
-    """Store the manifest, with every replicate that has begun, and copies of the minds."""
+    """Store the manifest, with every replicate that has begun, and copies of minds and plugins."""
     if _holds_sweep(path) and Manifest.read(path, quietly=True).identity != manifest.identity:
         raise InputError(f"another process has just begun a sweep in {path}")
     design, survey, minds = manifest.design, journal.survey(), manifest.saved_minds(path)
@@ -132,6 +160,7 @@ def _begin(path: Path, manifest: Manifest, journal: Journal, offered: dict[str, 
         _explain_repeats(path, survey)
     manifest._replace(design=design).noting(library_versions() | {"ecosim": VERSION}).write(path)
     minds.keep(offered)
+    plugins.write_sources(path, plugins.sources_of(design.declared))
     journal.prepare()
     return survey
 

@@ -9,7 +9,7 @@ from ecosim.engine.terrain import generator
 from ecosim.errors import InputError
 from ecosim.experiments.experiment import Experiment
 from ecosim.experiments.map_files import with_texts
-from ecosim.scenario import Scenario
+from ecosim.scenario import Scenario, registry
 from ecosim.scenario.catalogue import holds_count
 from ecosim.scenario.files import overridden
 from ecosim.scenario.keys import spelled
@@ -31,11 +31,20 @@ def hypercube(
     for (key, bounds), shares in zip(
         experiment.sample.items(), sampler.random(experiment.samples).T, strict=True
     ):
-        if holds_count(Scenario, _target(key, base, fixed)):
+        if _holds_count(_target(key, base, fixed), base):
             columns.append([math.floor(x) for x in _scaled(shares, *_whole_range(key, bounds))])
         else:
             columns.append([float(f"{x:.{_DIGITS}g}") for x in _scaled(shares, *bounds)])
     return [dict(zip(experiment.sample, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _holds_count(key: str, base: Scenario) -> bool:
+    match key.lower().split("."):
+        case ["components", name, setting] if name in base.declared:
+            return holds_count(base.declared[name].table(), setting)
+        case ["components", name, setting] if component := registry.find(name):
+            return holds_count(component.declaration().table(), setting)
+    return holds_count(Scenario, key)
 
 
 def _target(key: str, base: Scenario, fixed: dict[str, Any]) -> str:

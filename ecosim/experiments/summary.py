@@ -13,6 +13,7 @@ from ecosim.engine.rules.constants import CAUSES
 from ecosim.engine.rules.state import PRICE_TERMS
 from ecosim.regimes import Level, level_columns, regime_levels
 from ecosim.regimes.levels import rows_in
+from ecosim.runs import plugins
 from ecosim.scenario import Scenario
 from ecosim.series.boom import overshoot
 from ecosim.series.verdict import Verdict
@@ -21,7 +22,6 @@ _FLOWS = {
     *("births", "deaths", "arrivals", "rescues", "moves", "food_grown", "food_eaten"),
     *(f"energy_{kind}" for kind in ("in", "from_food", "from_prey", "added", "spent", "lost")),
     *(f"deaths_{cause}" for cause in CAUSES),
-    *PRICE_TERMS,
 }
 
 
@@ -84,6 +84,7 @@ class Summary:
     def __init__(self, scenario: Scenario) -> None:
         self._scenario = scenario
         self.traits = [f"{species}.{trait}" for species, trait in trait_names(scenario)]
+        self._declared = plugins.columns(scenario)
         self._sums: dict[str, Any] = {}
         self._late_rows: Counter[str] = Counter()
         self._ends: dict[str, float] = {}
@@ -94,11 +95,11 @@ class Summary:
         steps = columns["step"]
         late = int(np.searchsorted(steps, self._scenario.steps / 2))
         for name, values in columns.items():
-            if not _is_flow(name):
+            if not self._is_flow(name):
                 values = values[late:]
                 values = values[~np.isnan(values)] if values.dtype.kind == "f" else values
                 self._late_rows[name] += len(values)
-            elif name.rpartition(".")[2] in PRICE_TERMS and not steps[0]:
+            elif _is_price_term(name) and not steps[0]:
                 values = values[1:]  # the founders' arrival is the start, and not a change
             self._sums[name] = self._sums.get(name, 0) + values.sum().item()
         for trait in self.traits:
@@ -108,7 +109,7 @@ class Summary:
 
     def row(self) -> dict[str, Any]:
         sums = self._sums.items()
-        row = {k: x if _is_flow(k) else self._late_mean(k) for k, x in sums if k != "step"}
+        row = {k: x if self._is_flow(k) else self._late_mean(k) for k, x in sums if k != "step"}
         return row | self._ends
 
     def _late_mean(self, name: str) -> float:
@@ -124,6 +125,13 @@ class Summary:
             rows = len(range(-(-steps // (2 * every)) * every, steps, every)) + 1
         return self._sums[name] / rows if rows else math.nan
 
+    def _is_flow(self, name: str) -> bool:
+        if _is_price_term(name):
+            return True
+        word = name.rpartition(".")[2]
+        return self._declared[word].kind == "flow" if word in self._declared else word in _FLOWS
 
-def _is_flow(name: str) -> bool:
-    return name.rpartition(".")[2] in _FLOWS
+
+def _is_price_term(name: str) -> bool:
+    """Such as grazer.epsilon.selection."""
+    return name.count(".") == 2 and name.rpartition(".")[2] in PRICE_TERMS

@@ -14,6 +14,7 @@ from ecosim.engine.simulation import Simulation
 from ecosim.errors import EcosimError
 from ecosim.experiments.assay import Assay
 from ecosim.experiments.summary import Summary, judge_populations, population_columns
+from ecosim.runs import plugins
 from ecosim.scenario import Scenario
 
 COMPLETED, EXTINCT, FAILED = "completed", "extinct", "failed"
@@ -21,6 +22,8 @@ VERSION: str = ecosim.__version__
 TRAJECTORY = ("births", "deaths", "moves", "food_eaten")
 """Totals in a run's row that tell it from any other run."""
 _ROWS_AT_ONCE = 50_000
+_LABELS = {"run", "arm", "group", "scenario", "replicate", "seed", "error"}
+_LABELS |= {"ecosim", "check", "series_check"}
 
 
 class Task(NamedTuple):
@@ -65,7 +68,9 @@ def _perform(task: Task, minds: Mapping[str, Minds]) -> Result:
         pieces.append({name: columns[name] for name in (*judged, *stored, *assayed)})
     whole = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
     row = {"outcome": EXTINCT if simulation.extinct else COMPLETED, "last_step": simulation.step}
-    row |= judge_populations(whole, scenario, simulation.extinct) | summary.row()
+    row |= judge_populations(whole, scenario, simulation.extinct)
+    taken = row.keys() | _LABELS  # only a component's column can have one of these names
+    row |= {f"components.{k}" if k in taken else k: x for k, x in summary.row().items()}
     row |= assay.row(whole) if assay else {}
     return Result(row, _parquet({name: whole[name] for name in stored}) if stored else b"")
 
@@ -91,7 +96,8 @@ def _stored_names(
         return list(columns) if series == "all" else []
     species = [f"{name}.population" for name in scenario.species]
     foods = [f"{name}.food" for name in scenario.food]
-    return ["step", "population", "food", "births", "deaths", "rescues", *species, *foods, *traits]
+    totals = ["step", "population", "food", "births", "deaths", "rescues"]
+    return [*totals, *species, *foods, *traits, *plugins.columns(scenario)]
 
 
 def _parquet(columns: Columns) -> bytes:

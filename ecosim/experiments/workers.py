@@ -14,6 +14,7 @@ import psutil
 from loky.process_executor import TerminatedWorkerError
 
 from ecosim.errors import EcosimError
+from ecosim.experiments.transport import Bundle
 
 _ATTEMPTS = 3
 _WATCH_SECONDS = 0.2
@@ -36,6 +37,8 @@ class Workers:
 
     window = 1
     """How many calls to have under way."""
+    code: Bundle | None = None
+    """The components that each call needs, if the workers are not this process."""
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
         raise NotImplementedError
@@ -71,8 +74,8 @@ class Processes(Workers):
     Each has a pool and a thread to itself, since a pool loses all its calls when one worker dies.
     """
 
-    def __init__(self, count: int) -> None:
-        self.window = 2 * count
+    def __init__(self, count: int, code: Bundle | None = None) -> None:
+        self.window, self.code = 2 * count, code
         self._threads = ThreadPoolExecutor(count, initializer=_hold_back_interrupts)
         self._pools: dict[int, loky.ProcessPoolExecutor] = {}
         self._lock, self._closed = threading.Lock(), False

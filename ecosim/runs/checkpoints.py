@@ -8,7 +8,7 @@ from typing import Any
 from ecosim.archive import Archive
 from ecosim.engine import Simulation, allocation, memory, snapshot
 from ecosim.engine.rules.state import LINE
-from ecosim.errors import InputError
+from ecosim.errors import InputError, RuleError
 from ecosim.runs.manifest import CHECKPOINT, Manifest, repairable
 from ecosim.runs.recipe import lost_minds, relocated
 from ecosim.scenario import Scenario
@@ -64,6 +64,8 @@ def restore(path: Path, manifest: Manifest, scenario: Scenario) -> tuple[Simulat
     allocation.check_size(scenario)  # here, or too little memory would be taken for damage
     try:
         sim = Simulation.restore(archive)
+    except RuleError:  # which is no damage
+        raise
     except InputError as error:
         raise repairable(path, f"cannot use {file}: {error}") from None
     sim.settings = relocated(sim.settings, path.absolute(), manifest.minds)

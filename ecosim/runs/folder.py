@@ -21,6 +21,7 @@ from ecosim.engine.simulation import uninterrupted
 from ecosim.errors import InputError
 from ecosim.outputs import atomic, despite_readers
 from ecosim.paths import user_path
+from ecosim.runs import plugins
 from ecosim.shell import command
 
 MANIFEST, LOCK, LEASE, DRAFT = "manifest.json", ".ecosim.lock", ".ecosim.lease", ".ecosim.draft"
@@ -169,8 +170,10 @@ def publish(draft: Path, path: Path) -> None:
             despite_readers(partial(item.rename, path / item.name))
 
 
-def resume_command(path: Path) -> str:
-    return command("ecosim", "resume", path)
+def resume_command(path: Path, *, repair: bool = False) -> str:
+    if plugins.needs_python(path):
+        return plugins.python_call(f"ecosim.runs.{'repair' if repair else 'resume'}", path)
+    return command("ecosim", "resume", path, *plugins.folder_flags(path), *["--repair"] * repair)
 
 
 def write_manifest(path: Path, manifest: Mapping[str, Any]) -> None:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ecosim.errors import InputError
 from ecosim.regimes import Happening, Level, happenings, level_columns, regime_levels
+from ecosim.runs import plugins
 from ecosim.runs.manifest import StopReason
 from ecosim.runs.reading import Run
 from ecosim.runs.recipe import SCENARIO
@@ -36,4 +37,5 @@ def capacity_command(run: Run) -> str:
     name = run.scenario.name
     is_shipped = name in shipped_scenarios() and Scenario.load(name) == run.scenario
     by_name = is_shipped and not Path(name).is_dir()
-    return command("ecosim", "capacity", name if by_name else run.path / SCENARIO)
+    source = name if by_name else run.path / SCENARIO
+    return command("ecosim", "capacity", source, *plugins.folder_flags(run.path))

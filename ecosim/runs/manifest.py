@@ -34,6 +34,7 @@ class StopReason(StrEnum):
     INTERRUPTED = "interrupted"
     OUT_OF_MEMORY = "out of memory"
     WRITE_FAILED = "write failed"
+    RULE_FAILED = "rule failed"
 
 
 class Part(BaseModel):
@@ -154,4 +155,4 @@ def _from_format_1(data: dict[str, Any]) -> dict[str, Any]:
 
 
 def repairable(path: Path, problem: str) -> DamageError:
-    return DamageError(f"{problem}\nTo make it again: {resume_command(path)} --repair")
+    return DamageError(f"{problem}\nTo make it again: {resume_command(path, repair=True)}")

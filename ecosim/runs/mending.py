@@ -11,7 +11,7 @@ from ecosim.engine import Simulation
 from ecosim.errors import InputError
 from ecosim.outputs import despite_readers
 from ecosim.paths import user_path
-from ecosim.runs import checkpoints, recipe, reported
+from ecosim.runs import checkpoints, plugins, recipe, reported
 from ecosim.runs.folder import MANIFEST, DamageError, drafting, locked
 from ecosim.runs.manifest import CHECKPOINT, Manifest
 from ecosim.runs.parts import damage, read_intact, tables
@@ -56,6 +56,7 @@ class _Mender:
             self._spare_tables = checkpoints.scenario_tables(archive)
         self._manifest = self._sound_manifest()
         self._scenario = self._sound_scenario()
+        plugins.require_code(self._scenario.declared, path)
         final = [entry for parts in tables(path, self._manifest) for entry in parts.final()]
         self._drafts = {
             file: draft / file.relative_to(path) for file, part in final if damage(file, part)

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ecosim.errors import InputError
-from ecosim.runs import recipe, reported
+from ecosim.runs import plugins, recipe, reported
 from ecosim.runs.folder import DamageError
 from ecosim.runs.manifest import Manifest
 from ecosim.runs.parts import damage, tables
@@ -30,6 +30,7 @@ class Origin:
     scenario: Scenario
     minds: dict[str, bytes]
     """The file that founded each species."""
+    sources: plugins.Sources
     reported: reported.Frames
     surplus: list[pa.Table]
     """Rows that were computed on loading, and are in no file."""
@@ -47,7 +48,7 @@ class Origin:
                 frames[name] = reported.read(path, manifest, name)
             except DamageError as error:
                 _log.warning("%s", error)
-        return cls(path, manifest, scenario, minds, frames, surplus)
+        return cls(path, manifest, scenario, minds, plugins.read_sources(path), frames, surplus)
 
     def rows(self, columns: list[str]) -> Iterator[pa.Table]:
         """Some columns of the earlier rows of the time series, a few megabytes at a time."""

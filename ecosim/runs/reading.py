@@ -13,7 +13,7 @@ from ecosim.engine.minds import Minds
 from ecosim.engine.provenance import SOME_SPECIES, Provenance
 from ecosim.errors import InputError, suggest
 from ecosim.paths import user_path
-from ecosim.runs import checkpoints, python_side, recipe, reported
+from ecosim.runs import checkpoints, plugins, python_side, recipe, reported
 from ecosim.runs.folder import resume_command
 from ecosim.runs.manifest import Manifest
 from ecosim.runs.origin import Origin
@@ -93,7 +93,8 @@ class Run:
         )
 
     def require_no_code(self, tool: str) -> None:
-        """Refuse, in the name of a tool that takes steps, a run whose steps need Python code."""
+        """Refuse, in the name of a tool that takes steps, a run whose steps need code that it lacks."""
+        plugins.require_code(self.scenario.declared, self.path)
         python_side.require_no_code(self.provenance, self._manifest.not_stored, self.path, tool)
 
     @cached_property

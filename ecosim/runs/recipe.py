@@ -14,10 +14,12 @@ from ecosim.engine.minds import Minds
 from ecosim.engine.provenance import Provenance
 from ecosim.errors import InputError
 from ecosim.outputs import atomic
+from ecosim.runs import plugins
 from ecosim.runs.manifest import Manifest, repairable
 from ecosim.runs.parts import read_intact
 from ecosim.scenario import Scenario, read_toml
 from ecosim.scenario.scenario import toml_text
+from ecosim.shell import command
 
 SCENARIO, MINDS = "scenario.toml", "minds"
 
@@ -29,7 +31,7 @@ def describe(
     minds: Mapping[str, Minds | bytes],
     provenance: Provenance | None = None,
 ) -> Manifest:
-    """Write a new folder's scenario and minds. The manifest is returned, not written."""
+    """Write a new folder's scenario, minds and plugins. The manifest is returned, not written."""
     tables = relocated(scenario, founded=minds).to_dict()
     manifest = Manifest(seed=seed, scenario_digest=digest(tables))
     manifest.note_provenance(provenance or Provenance())
@@ -42,6 +44,7 @@ def describe(
             with atomic(file) as copy:
                 copy.write(source)
         manifest.minds[species] = zlib.crc32(file.read_bytes())
+    plugins.write_sources(path, plugins.sources_of(scenario.declared))
     write_scenario(path, tables, manifest)
     return manifest
 
@@ -96,7 +99,12 @@ def write_scenario(path: Path, tables: dict[str, Any], manifest: Manifest) -> No
     if manifest.departures():
         heading = "This scenario does not make the run again: Python changed its course."
     else:
-        heading = f"To run this again: ecosim run {SCENARIO} --seed {manifest.seed}"
+        flags = plugins.flags(
+            f"{plugins.FOLDER}/{x}" if (path / plugins.FOLDER / x).exists() else x
+            for x in plugins.file_names(tables.get("components", ()))
+        )
+        again = command("ecosim", "run", SCENARIO, "--seed", manifest.seed, *flags)
+        heading = f"To run this again: {again}"
     with atomic(path / SCENARIO) as file:
         file.write(f"# {heading}\n{toml_text(tables)}".encode())
 

@@ -8,7 +8,7 @@ from ecosim.engine import Simulation
 from ecosim.engine.simulation import checked_seed, whole_number
 from ecosim.errors import InputError
 from ecosim.paths import user_path
-from ecosim.runs import checkpoints, recipe
+from ecosim.runs import checkpoints, plugins, recipe
 from ecosim.runs.folder import drafting, locked, new_run_folder, publish, resume_command
 from ecosim.runs.manifest import CHECKPOINT, Manifest, StopReason
 from ecosim.runs.parts import damage, tables
@@ -52,7 +52,8 @@ def run(
 def resume(path: str | Path, steps: int | None = None, progress: Progress | None = None) -> Run:
     """Go on with a run, to its last step or to a new total of `steps`."""
     path = user_path(path)
-    Manifest.read(path)  # before the lock, which would make a mistyped folder
+    # Before the lock, which would make a mistyped folder.
+    plugins.require_code(recipe.read_scenario(path, Manifest.read(path)).declared, path)
     with locked(path), _resumable(path):
         manifest = Manifest.read(path)
         scenario = _with_total(path, recipe.read_scenario(path, manifest), manifest, steps)

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ecosim.engine import Simulation
 from ecosim.errors import InputError
-from ecosim.runs import python_side, recipe, records, reported
+from ecosim.runs import plugins, python_side, recipe, records, reported
 from ecosim.runs.folder import drafting, new_run_folder, publish
 from ecosim.runs.manifest import StopReason
 from ecosim.runs.origin import Origin
@@ -53,6 +53,7 @@ def store(
         drafting(path) as draft,
     ):
         minds = origin.minds if origin else sim.founding_minds
+        plugins.write_sources(draft, origin.sources if origin else {})
         manifest = recipe.describe(draft, sim.replay_scenario(), sim.seed, minds, sim.provenance)
         writer, frames = Writer(draft, sim, manifest), frames or {}
         if origin:

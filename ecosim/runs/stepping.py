@@ -1,18 +1,20 @@
 """Runs a simulation to its last step, with checkpoints on the way and one wherever it stops."""
 
 import logging
+import os
+import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 
 from ecosim.engine import Simulation
-from ecosim.errors import EcosimError, OutOfMemoryError
-from ecosim.runs import records
+from ecosim.errors import EcosimError, OutOfMemoryError, RuleError
+from ecosim.runs import checkpoints, records
 from ecosim.runs.checkpoints import likely_seconds
 from ecosim.runs.folder import resume_command
 from ecosim.runs.manifest import Manifest, StopReason
-from ecosim.runs.replay import Progress
+from ecosim.runs.replay import Progress, Replay
 from ecosim.runs.writer import Writer
 
 Observer = Callable[[Simulation], int]
@@ -65,6 +67,45 @@ def run_to_end(writer: Writer, progress: Progress | None, observer: Observer | N
             f"stopped in step {sim.step:,}: {error}\nThe run is saved. "
             f"With more memory, go on with: {resume_command(writer.path)}"
         ) from None
+    except RuleError as error:
+        step = _store_last_sound_step(writer.path, sim)
+        raise RuleError(f"{error}\nThe run is stored up to step {step:,}, in {writer.path}.") from (
+            error.__cause__
+        )
+
+
+def _store_last_sound_step(path: Path, failed: Simulation) -> int:
+    """A rule leaves its step half done, so the steps since the checkpoint are taken again.
+
+    The rule may have been a stock's, which fails at any step that is given a row.
+    """
+    before = max(failed.step - 1, 0)
+    for step in sorted({failed.steps_done, before, before - before % failed.state.every})[::-1]:
+        manifest = Manifest.read(path)
+        with suppress(RuleError), _unobserved():
+            sim, then = checkpoints.restore(path, manifest, failed.scenario)
+            replay = Replay(path, sim, then, manifest)
+            replay.finish()
+            writer = Writer(path, sim, manifest)
+            writer.append(replay.surplus)
+            while sim.step < step and not sim.extinct:
+                records.advance(sim, step)
+                if records.is_full(sim):
+                    writer.flush()
+            _store(writer, StopReason.RULE_FAILED)
+            break
+    return Manifest.read(path).step
+
+
+@contextmanager
+def _unobserved() -> Iterator[None]:
+    """Rules that run a second time neither print nor stop at their breakpoints."""
+    usual, sys.breakpointhook = sys.breakpointhook, lambda *_, **__: None
+    try:
+        with Path(os.devnull).open("w", encoding="utf-8") as nowhere, redirect_stdout(nowhere):
+            yield
+    finally:
+        sys.breakpointhook = usual
 
 
 def _step(writer: Writer, progress: Progress | None, observer: Observer | None) -> None:

@@ -44,11 +44,13 @@ class Writer:
         manifest, sim = self.manifest, self.sim
         if len(sim.scenario.events) != self._event_count:
             sim.note_change("an observer intervened")
+        tails = records.tails(sim)
+        sim.check_rules()  # a stock's rule may have failed just now
         with uninterrupted():
             manifest.note_provenance(sim.provenance)
             manifest.step, manifest.stop_reason = sim.step, None
             manifest.state = records.fingerprint(sim)
-            for parts, tail in zip(self.tables, records.tails(sim), strict=True):
+            for parts, tail in zip(self.tables, tails, strict=True):
                 parts.set_tail(tail)
             manifest.write(self.path)
             for parts in self.tables:

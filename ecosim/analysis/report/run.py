@@ -198,7 +198,7 @@ def _methods(run: Run, events: list[Happening], sections: list[Section]) -> Sect
 
 def _settings(run: Run) -> Section:
     scenario = run.scenario.model_copy(update={"steps": _steps_to_repeat(run)})
-    recipe = None if run.replayable is False else run_recipe(scenario, run.seed)
+    recipe = None if run.replayable is False else run_recipe(scenario, run.seed, run.path)
     table = provenance.settings_table(scenario)
     return provenance.settings_section(
         run.manifest["versions"],

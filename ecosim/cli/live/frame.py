@@ -11,9 +11,10 @@ from rich.text import Text
 
 from ecosim.analysis.plots.world import world_colours
 from ecosim.animal import Animal
-from ecosim.cli.common import printable
+from ecosim.cli.common import amount, printable
 from ecosim.engine import Simulation
 from ecosim.engine.encoder import View
+from ecosim.scenario.components import animal_fields
 
 _PANEL_WIDTH, _GAP, _OTHER_LINES = 30, 2, 4
 _LEAST_CELLS = 5
@@ -27,6 +28,7 @@ class Scene:
         self._sim, self._followed = sim, len(sim.legend.names)
         self._colours = [*world_colours(sim.legend).values(), _FOLLOWED_COLOUR]
         self._symbols = sim.legend.symbols + _FOLLOWED_SYMBOL
+        self._row: dict[str, float] = {}
         self._centre = sim.settings.world.width // 2, sim.settings.world.height // 2
 
     def frame(
@@ -35,7 +37,8 @@ class Scene:
         coloured = not (console.no_color or console.options.ascii_only) and bool(
             console.color_system
         )
-        lines = console.height - _OTHER_LINES
+        added = list(self._components(animal))
+        lines = console.height - _OTHER_LINES - len(added)
         width = max(console.width - _PANEL_WIDTH - _GAP, _LEAST_CELLS)
         codes, place = self._window(animal, width, max(lines, _LEAST_CELLS) * (1 + coloured))
         body = Table.grid(padding=(0, _GAP))
@@ -49,7 +52,7 @@ class Scene:
         facts = (printable(sim.scenario.name), f"seed {sim.seed}", f"step {sim.step:,}", status)
         head = _line(", ".join(filter(None, (*facts, place))), "bold")
         foot = (_line(text, "dim") for text in (keys, news) if text)
-        return Group(head, self._census(coloured), body, *foot)
+        return Group(head, self._census(coloured), *added, body, *foot)
 
     def _window(self, animal: Animal | None, width: int, height: int) -> tuple[np.ndarray, str]:
         """The cells that fit, top row first, and where they are if that is not all of them."""
@@ -90,6 +93,21 @@ class Scene:
                 self._swatch(legend.code(name), coloured) + f"{' ' * coloured}{name} {count:,}  "
             )
         return line
+
+    def _components(self, animal: Animal | None) -> Iterator[Text]:
+        """A line for each, with its columns in the latest row and the followed animal's fields."""
+        recorder = self._sim.recorder
+        if declared := self._sim.scenario.declared:
+            rows = recorder.series(max(recorder.row_count - 1, 0))
+            self._row |= {name: x[-1] for name, x in rows.items() if len(x)}
+        for name, own in declared.items():
+            told = [f"{key} {amount(self._row[key])}" for key in own.columns if key in self._row]
+            if animal is not None and animal.alive:
+                fields = own.fields_of("animal").keys() & animal_fields(
+                    self._sim.scenario, animal.species
+                )
+                told += [f"this animal's {x} {amount(getattr(animal, x))}" for x in sorted(fields)]
+            yield _line(f"{name}: {', '.join(told)}" if told else name)
 
     def _mind(self, animal: Animal | None, coloured: bool) -> Iterator[Text]:
         if animal is None or animal.pos is None:
