@@ -18,12 +18,12 @@ anything else. With `--json`, stdout holds one JSON object and nothing else.
 
 def section(command: str) -> str:
     options = {"prog_name": "ecosim", "terminal_width": 96, "max_content_width": 96}
-    text = CliRunner().invoke(build_app(), [command, "--help"], **options).output
+    text = CliRunner().invoke(build_app(), [*command.split(), "--help"], **options).output
     return f"## {command}\n\n```text\n{text}```\n"
 
 
 def page() -> str:
-    return "\n".join([INTRODUCTION, *map(section, COMMANDS)])
+    return "\n".join([INTRODUCTION, *map(section, [*COMMANDS, "plugin new"])])
 
 
 if __name__ == "__main__":

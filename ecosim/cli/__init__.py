@@ -6,6 +6,7 @@ import typer
 
 from ecosim.cli.common import guarded
 from ecosim.cli.numbers import Command
+from ecosim.cli.plugin import new
 
 # Each command is the function of that name in the module of that name.
 COMMANDS = (
@@ -35,6 +36,11 @@ def build_app() -> typer.Typer:
     for name in COMMANDS:
         module = import_module(f"{__name__}.{name}")
         app.command(name, cls=Command)(guarded(getattr(module, name)))
+    plugin = typer.Typer(
+        help="Add your own idea to the model.", no_args_is_help=True, rich_markup_mode=None
+    )
+    plugin.command("new")(guarded(new))
+    app.add_typer(plugin, name="plugin")
     return app
 
 

@@ -20,7 +20,7 @@ from ecosim.cli.common import (
 )
 from ecosim.cli.counts import counts_capacity, is_count_file
 from ecosim.cli.outcome import MANY_SEEDS
-from ecosim.cli.plugins import load_plugins_for
+from ecosim.cli.plugin_option import load_plugins_for
 from ecosim.errors import InputError
 from ecosim.outputs import check_output
 from ecosim.paths import user_path

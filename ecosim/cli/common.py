@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ecosim.cli.plugins import load_plugins, refuse_unused
+from ecosim.cli.plugin_option import load_plugins, refuse_unused
 from ecosim.errors import EcosimError, InputError
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ecosim.cli.common import Assignments, Plugins, Seed, load_scenario, say
-from ecosim.cli.plugins import load_plugins, unused
+from ecosim.cli.plugin_option import load_plugins, unused
 from ecosim.errors import InputError
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ecosim.cli.common import Force, Plugins, say
-from ecosim.cli.plugins import load_plugins_for
+from ecosim.cli.plugin_option import load_plugins_for
 from ecosim.errors import InputError, suggest
 from ecosim.outputs import check_output
 

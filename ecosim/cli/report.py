@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ecosim.cli.common import AsJson, Force, Plugins, print_json, say
-from ecosim.cli.plugins import load_plugins_for
+from ecosim.cli.plugin_option import load_plugins_for
 
 
 def report(

@@ -8,7 +8,7 @@ import typer
 
 from ecosim.cli.common import AsJson, Plugins, progress_bar, say
 from ecosim.cli.outcome import conclude
-from ecosim.cli.plugins import load_plugins_for
+from ecosim.cli.plugin_option import load_plugins_for
 from ecosim.cli.sweep import sweep
 from ecosim.errors import InputError
 from ecosim.paths import user_path

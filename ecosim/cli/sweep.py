@@ -18,7 +18,7 @@ from ecosim.cli.common import (
     progress_bar,
     say,
 )
-from ecosim.cli.plugins import load_plugins, refuse_unused
+from ecosim.cli.plugin_option import load_plugins, refuse_unused
 from ecosim.errors import InputError
 from ecosim.shell import command
 

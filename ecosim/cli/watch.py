@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ecosim.cli.common import Assignments, Plugins, Seed, load_scenario, progress_bar
-from ecosim.cli.plugins import load_plugins_for
+from ecosim.cli.plugin_option import load_plugins_for
 from ecosim.errors import InputError
 from ecosim.paths import user_path
 

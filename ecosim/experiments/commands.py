@@ -27,7 +27,7 @@ class Recipe(NamedTuple):
     files: dict[str, str]
 
 
-def run_recipe(scenario: Scenario, seed: int, folder: Path) -> Recipe:
+def run_recipe(scenario: Scenario, seed: int, folder: Path | None = None) -> Recipe:
     words, files = _scenario_words(scenario)
     return _recipe(["run", *words, "--seed", str(seed)], files, scenario.components, folder)
 
@@ -52,10 +52,10 @@ def sweep_recipe(design: Design, folder: Path) -> Recipe:
 
 
 def _recipe(
-    words: list[str], files: dict[str, str], components: Iterable[str], folder: Path
+    words: list[str], files: dict[str, str], components: Iterable[str], folder: Path | None
 ) -> Recipe:
     """With a plugin for each component. The folder has their text."""
-    names, sources = plugins.file_names(components), plugins.read_sources(folder)
+    names, sources = plugins.file_names(components), plugins.read_sources(folder) if folder else {}
     files = files | {name: sources[name] for name in names if name in sources}
     return Recipe(command("ecosim", *words, *plugins.flags(names)), files)
 

@@ -66,12 +66,11 @@ class Design:
     @cached_property
     def with_components(self) -> list[Scenario]:
         """An arm's scenario for each set of components that the arms use."""
-        kinds = {
-            (arm.base, *(key for key in arm.changes if key.startswith("declared")))
-            + tuple(arm.changes.get("declared", ())): arm
-            for arm in reversed(self.arms)
-        }
-        return [x for x in map(self.scenario, reversed(kinds.values())) if x.declared]
+        kinds: dict[tuple[Any, ...], Arm] = {}
+        for arm in self.arms:
+            changed = [key for key in arm.changes if key.startswith("declared")]
+            kinds.setdefault((arm.base, *changed, *arm.changes.get("declared", ())), arm)
+        return [x for x in map(self.scenario, kinds.values()) if x.declared]
 
     @property
     def declared(self) -> dict[str, Declaration]:

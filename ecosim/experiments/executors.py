@@ -43,13 +43,12 @@ def as_finished(
 ) -> Iterator[tuple[int, "Future[Value]"]]:
     """Each numbered job's call as it ends. Few are under way at once, so memory stays flat."""
     waiting, handles = iter(jobs), [workers.share(value) for value in shared]
-    first = [workers.share(workers.code), function] if workers.code else []
+    call: list[Any] = [call_with, workers.share(workers.code)] if workers.code else []
+    call.append(function)
     pending: dict[Future[Value], int] = {}
     while True:
         for number, job in islice(waiting, max(workers.window - len(pending), 0)):
-            pending[workers.submit(call_with if first else function, *first, job, *handles)] = (
-                number
-            )
+            pending[workers.submit(*call, job, *handles)] = number
         if not pending:
             return
         done, _ = wait(pending, _PATIENCE, FIRST_COMPLETED)

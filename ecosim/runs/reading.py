@@ -93,7 +93,7 @@ class Run:
         )
 
     def require_no_code(self, tool: str) -> None:
-        """Refuse, in the name of a tool that takes steps, a run whose steps need code that it lacks."""
+        """Refuse, in the name of a tool that takes steps, a run whose code is not at hand."""
         plugins.require_code(self.scenario.declared, self.path)
         python_side.require_no_code(self.provenance, self._manifest.not_stored, self.path, tool)
 

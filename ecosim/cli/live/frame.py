@@ -14,7 +14,7 @@ from ecosim.animal import Animal
 from ecosim.cli.common import amount, printable
 from ecosim.engine import Simulation
 from ecosim.engine.encoder import View
-from ecosim.scenario.components import animal_fields
+from ecosim.scenario.components import acting_on
 
 _PANEL_WIDTH, _GAP, _OTHER_LINES = 30, 2, 4
 _LEAST_CELLS = 5
@@ -102,11 +102,11 @@ class Scene:
             self._row |= {name: x[-1] for name, x in rows.items() if len(x)}
         for name, own in declared.items():
             told = [f"{key} {amount(self._row[key])}" for key in own.columns if key in self._row]
-            if animal is not None and animal.alive:
-                fields = own.fields_of("animal").keys() & animal_fields(
-                    self._sim.scenario, animal.species
-                )
-                told += [f"this animal's {x} {amount(getattr(animal, x))}" for x in sorted(fields)]
+            if animal and animal.alive and name in acting_on(self._sim.scenario, animal.species):
+                census = self._sim.census()
+                place = census["id"] == animal.unique_id
+                for key in own.fields_of("animal"):
+                    told.append(f"this animal's {key} {amount(census[key][place].item())}")
             yield _line(f"{name}: {', '.join(told)}" if told else name)
 
     def _mind(self, animal: Animal | None, coloured: bool) -> Iterator[Text]:
