@@ -12,10 +12,11 @@ import pandas as pd
 from ecosim import Scenario
 from ecosim.analysis import comparison_arms, invasion, paired_effects
 from ecosim.analysis.evolution.arms import run_contrasts
-from ecosim.analysis.evolution.effects import ALPHA, UNDECIDED
+from ecosim.analysis.evolution.effects import UNDECIDED
 from ecosim.analysis.evolution.invading import judge
 from ecosim.engine import Simulation
 from ecosim.experiments import parallel_map
+from ecosim.series.intervals import ALPHA
 
 CONTRASTS = run_contrasts()
 ARMS = list(dict.fromkeys(arm for weights in CONTRASTS.values() for arm in weights))

@@ -10,10 +10,10 @@ from matplotlib.figure import Figure
 from ecosim import analysis
 from ecosim.analysis.findings import Finding
 from ecosim.analysis.plots.style import new_axes, style_axes
-from ecosim.analysis.replicates import between_runs
 from ecosim.analysis.wording import level_text
 from ecosim.experiments import Sweep
 from ecosim.experiments.overrides import as_text
+from ecosim.series.intervals import between_runs
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from common import Study

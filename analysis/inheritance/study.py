@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ecosim import analysis
-from ecosim.analysis.evolution.effects import share_interval
 from ecosim.analysis.plots.style import BLACK, GREY, style_axes
+from ecosim.series.intervals import share_interval
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from common import Study

@@ -51,7 +51,7 @@ _MODULE_OF = {
     "comparison_arms": "evolution.arms",
     "paired_effects": "evolution.effects",
     "arm_means": "evolution.effects",
-    "mean_interval": "evolution.effects",
+    "mean_interval": ".series.intervals",
     "common_garden": "evolution.garden",
     "sample_minds": "evolution.garden",
     "Contender": "evolution.contest",

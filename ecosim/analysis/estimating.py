@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from ecosim.analysis.findings import ALL_ANIMALS, Finding, pooled_findings
-from ecosim.analysis.replicates import between_runs
 from ecosim.analysis.rhat import split_rhat
 from ecosim.engine.minds import Minds
 from ecosim.engine.simulation import checked_seed
@@ -24,7 +23,7 @@ from ecosim.regimes.splitting import Window
 from ecosim.regimes.wording import level_digits
 from ecosim.scenario import Scenario
 from ecosim.scenario.fields import MAX_STEPS
-from ecosim.series.longrun import Estimate
+from ecosim.series.intervals import Estimate, between_runs
 from ecosim.series.verdict import Verdict, with_interval
 
 PRECISION = 0.01

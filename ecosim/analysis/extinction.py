@@ -1,13 +1,13 @@
 """How likely extinction is, and how soon it comes."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 from ecosim.errors import InputError
+from ecosim.series.intervals import share_interval
 from ecosim.series.observations import SeriesLike, numbers
 from ecosim.series.verdict import CONFIDENCE
 
@@ -41,9 +41,8 @@ def extinction_probability(extinct: SeriesLike) -> ExtinctionRisk:
     return _risk(int(flags.sum()), len(flags))
 
 
-@lru_cache  # the arms of a large sweep ask for the same few counts
 def _risk(extinct: int, runs: int) -> ExtinctionRisk:
-    low, high = stats.binomtest(extinct, runs).proportion_ci(CONFIDENCE)
+    low, high = share_interval(extinct / runs, runs)
     return ExtinctionRisk(extinct, runs, extinct / runs, float(low), float(high))
 
 
@@ -63,28 +62,19 @@ def survival_curve(durations: SeriesLike, extinct: SeriesLike) -> pd.DataFrame:
     deaths, censored = (np.bincount(rows[kind], minlength=len(times)) for kind in (died, ~died))
     at_risk = np.cumsum((deaths + censored)[::-1])[::-1]
     survival = stats.ecdf(stats.CensoredData.right_censored(ends, ~died)).sf.evaluate(times)
-    low, high = _beta_bounds(survival, at_risk, deaths)
+    low, high = _bounds(survival, at_risk)
     columns = {"survival": survival, "low": low, "high": high}
     counts = {"at_risk": at_risk, "extinct": deaths, "censored": censored}
     return pd.DataFrame(columns | counts, index=pd.Index(times, name="time"))
 
 
-def _beta_bounds(
-    survival: np.ndarray, at_risk: np.ndarray, deaths: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def _bounds(survival: np.ndarray, at_risk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Clopper-Pearson bounds at Peto's effective sample size.
 
     SciPy's Greenwood bounds vanish while no run has died or once all have, which are the common
     cases here. These equal the exact binomial bounds as long as no run has been censored.
     """
-    before = np.concatenate([[1.0], survival[:-1]])
-    size = at_risk / before
-    alive = at_risk - deaths
-    dead = size * (1 - survival)
-    tail = (1 - CONFIDENCE) / 2
-    low = np.where(alive > 0, stats.beta.ppf(tail, alive, dead + 1), 0.0)
-    high = np.where(dead > 0, stats.beta.ppf(1 - tail, alive + 1, dead), 1.0)
-    return low, high
+    return share_interval(survival, at_risk / np.concatenate([[1.0], survival[:-1]]))
 
 
 def _flags(extinct: SeriesLike) -> np.ndarray:

@@ -9,7 +9,8 @@ from scipy.optimize import least_squares
 
 from ecosim.errors import InputError
 from ecosim.series.capacity import LONGEST_SHORT_SERIES
-from ecosim.series.longrun import FEWEST_VALUES, Estimate, LongRunVariance
+from ecosim.series.intervals import Estimate
+from ecosim.series.longrun import FEWEST_VALUES, LongRunVariance
 from ecosim.series.observations import Observations, SeriesLike, observe_counts
 from ecosim.series.settling import extinction_position
 from ecosim.series.statespace import UNKNOWN, Interval, fit_state_space

@@ -12,7 +12,7 @@ from ecosim.errors import InputError
 from ecosim.regimes.splitting import Window
 from ecosim.regimes.wording import level_digits
 from ecosim.series.capacity import Capacity, carrying_capacity
-from ecosim.series.longrun import Estimate
+from ecosim.series.intervals import Estimate, between_runs
 from ecosim.series.observations import SeriesLike, observe
 from ecosim.series.settling import AT_REST, DRIFT_P
 from ecosim.series.verdict import Verdict, with_interval
@@ -136,12 +136,3 @@ def _joint_verdict(verdicts: list[Verdict], level: Estimate, drift: Estimate) ->
     settled = [verdict for verdict in verdicts if verdict.has_estimate]
     majority = unsettled if len(unsettled) >= len(settled) else settled
     return max(majority, key=majority.count)
-
-
-def between_runs(values: list[float]) -> Estimate:
-    """The mean of the values that are known, with its standard error."""
-    known = np.array([value for value in values if not math.isnan(value)])
-    if len(known) < 2:
-        return Estimate(float(known[0]) if len(known) else math.nan, math.nan, 0)
-    error = known.std(ddof=1) / math.sqrt(len(known))
-    return Estimate(float(known.mean()), float(error), len(known) - 1)

@@ -8,10 +8,9 @@ import numpy as np
 from scipy import stats
 
 from ecosim.analysis.findings import Finding
-from ecosim.analysis.replicates import between_runs
 from ecosim.experiments import Sweep
 from ecosim.experiments.rejudging import judged_runs
-from ecosim.series.longrun import Estimate
+from ecosim.series.intervals import Estimate, between_runs
 from ecosim.series.verdict import CONFIDENCE
 
 FEWEST_FOR_CORRELATION = 6

@@ -7,12 +7,10 @@ weakens the faster of these components, so each is first scaled up as an AR(1) f
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
-from ecosim.series.verdict import CONFIDENCE
+from ecosim.series.intervals import Estimate
 
 FEWEST_VALUES = 10  # to judge the memory of a series
 MOST_COSINES = 20
@@ -22,32 +20,6 @@ FEWEST_FOR_TREND = 8
 LARGEST_FALL = 1.5
 # The AR(1) fit is to block means, in which counting error does not mask a slow memory.
 _FEWEST_BLOCKS, _MOST_BLOCKS, _BLOCK_LENGTH = 30, 400, 8
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A value whose error follows Student's t."""
-
-    value: float
-    error: float
-    freedom: int
-
-    @property
-    def margin(self) -> float:
-        """Half the width of the interval."""
-        return float(stdtrit(self.freedom, (1 + CONFIDENCE) / 2)) * self.error
-
-    @property
-    def bounds(self) -> tuple[float, float]:
-        """The ends of the interval."""
-        return self.value - self.margin, self.value + self.margin
-
-    @property
-    def p_value(self) -> float:
-        """The two-sided probability of a value this far from zero, were the truth zero."""
-        if self.error == 0:
-            return float(self.value == 0)
-        return float(2 * stdtr(self.freedom, -abs(self.value) / self.error))
 
 
 class LongRunVariance:

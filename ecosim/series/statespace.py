@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
+from ecosim.series.intervals import t_quantile
 from ecosim.series.longrun import LongRunVariance
 from ecosim.series.observations import Observations, zero_offset
 from ecosim.series.verdict import CONFIDENCE
@@ -106,7 +106,7 @@ def _log_capacity(pairs: _Pairs, length: float, freedom: int) -> Interval:
     pairs = _Pairs(*(column[returning] for column in pairs))
     rate = np.maximum(pairs.rate, _TINY)
     errors = _reach(pairs.restricted, K_SUPPORT, freedom)
-    reach = np.minimum(errors, stdtrit(freedom, (1 + CONFIDENCE) / 2)) * pairs.rate_error / rate
+    reach = np.minimum(errors, t_quantile(freedom)) * pairs.rate_error / rate
     logs = np.log(rate / pairs.strength)
     # Counts that are right on average lie below the truth on the log scale, by half the variance.
     highs = logs + reach + pairs.counting_variance / 2

@@ -10,7 +10,6 @@ import pandas as pd
 from ecosim.analysis.evolution import arms, verdict, wording
 from ecosim.analysis.evolution.decomposition import TERMS, add_sums
 from ecosim.analysis.evolution.effects import (
-    ALPHA,
     SURVIVAL,
     UNDECIDED,
     arm_means,
@@ -28,6 +27,7 @@ from ecosim.paths import user_path
 from ecosim.runs.folder import MANIFEST
 from ecosim.scenario import Scenario
 from ecosim.scenario.world import APPROACH
+from ecosim.series.intervals import ALPHA
 
 REPLICATES = 20
 _ROWS = 1000  # of each run's time series

@@ -5,15 +5,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
-from scipy.special import betaincinv, stdtrit
 
 from ecosim.engine.simulation import whole_number
 from ecosim.errors import InputError, suggest
-from ecosim.series.verdict import CONFIDENCE
+from ecosim.series.intervals import ALPHA, mean_interval, share_interval
 
 Weights = Mapping[str, float]
-ALPHA = 1 - CONFIDENCE
 SURVIVAL = "survival"
 HIGHER, LOWER, UNDECIDED = "higher", "lower", "cannot tell"
 FEWEST_SEEDS = 2
@@ -26,25 +23,6 @@ def checked_replicates(replicates: int) -> int:
     if whole_number(replicates, "replicates", MOST_SEEDS) < FEWEST_SEEDS:
         raise InputError(f"an interval needs {FEWEST_SEEDS} or more replicates, not {replicates}")
     return int(replicates)
-
-
-def mean_interval(values: ArrayLike, alpha: float = ALPHA) -> tuple[float, float, float]:
-    """The mean of one value from each seed, and its t interval. Missing values are left out."""
-    known = np.asarray(values, float)
-    known = known[~np.isnan(known)]
-    mean, margin = float(known.mean()) if len(known) else math.nan, math.nan
-    if len(known) >= FEWEST_SEEDS:
-        error = known.std(ddof=1) / math.sqrt(len(known))
-        margin = float(stdtrit(len(known) - 1, 1 - alpha / 2) * error)
-    return mean, mean - margin, mean + margin
-
-
-def share_interval(share: float, size: float, alpha: float = ALPHA) -> tuple[float, float]:
-    """The Clopper-Pearson interval of a share. `size` may be an effective, fractional one."""
-    hits, misses = share * size, (1 - share) * size
-    low = betaincinv(hits, misses + 1, alpha / 2) if share > 0 else 0.0
-    high = betaincinv(hits + 1, misses, 1 - alpha / 2) if share < 1 else 1.0
-    return float(low), float(high)
 
 
 def finding(low: float, high: float) -> str:

@@ -22,6 +22,7 @@ from ecosim.engine.simulation import whole_number
 from ecosim.errors import InputError
 from ecosim.experiments import parallel_map
 from ecosim.scenario import Scenario
+from ecosim.series.intervals import ALPHA, share_interval
 
 INVADES, REPELLED = "invades", "is repelled"
 _FINDINGS = {effects.HIGHER: INVADES, effects.LOWER: REPELLED}
@@ -112,7 +113,7 @@ class Protocol:
         rows = [(*pair, seed, *got) for (pair, seed), got in zip(jobs, outcomes, strict=True)]
         trials = pd.DataFrame(rows, columns=["resident", "invader", "seed", *Outcome._fields])
         groups = trials.groupby(["resident", "invader"], sort=False)
-        judged = [(*pair, *judge(own, effects.ALPHA / len(contests))) for pair, own in groups]
+        judged = [(*pair, *judge(own, ALPHA / len(contests))) for pair, own in groups]
         return Invasion(pd.DataFrame(judged, columns=COLUMNS), trials)
 
 
@@ -144,7 +145,7 @@ def _final_share(trials: pd.DataFrame, alpha: float) -> tuple[float, float]:
     end = trials.end.mean()
     seen = (trials.end - trials.start).var() / (end * (1 - end)) if 0 < end < 1 else 0.0
     spread = max(seen, trials.drift.mean())
-    return effects.share_interval(end, len(trials) / spread, alpha) if spread > 0 else (end, end)
+    return share_interval(end, len(trials) / spread, alpha) if spread > 0 else (end, end)
 
 
 def invasion(

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ecosim.analysis.evolution.arms import LEARNING, SELECTION
-from ecosim.analysis.evolution.effects import ALPHA, UNDECIDED, Weights, paired_effects
+from ecosim.analysis.evolution.effects import UNDECIDED, Weights, paired_effects
+from ecosim.series.intervals import ALPHA
 
 CANNOT_TELL = "cannot tell with this many seeds"
 TOO_MANY_LOST = f"{CANNOT_TELL}, given the runs that died out"
