@@ -37,7 +37,9 @@ def write_often(monkeypatch, rows=60, checkpoint_every=2):
     """Make a short run store as many files and checkpoints as a long one."""
     calls = iter(range(1, 10**9))
     monkeypatch.setattr(records, "rows_per_part", lambda sim: rows)
-    monkeypatch.setattr(stepping.Schedule, "is_due", lambda *_: next(calls) % checkpoint_every == 0)
+    monkeypatch.setattr(
+        stepping.CheckpointTimer, "is_due", lambda *_: next(calls) % checkpoint_every == 0
+    )
 
 
 def stop_at(step, error=KeyboardInterrupt):

@@ -44,8 +44,8 @@ def dashboard(
 
     from ecosim.dashboard.guard import is_loopback
     from ecosim.dashboard.server import serve
-    from ecosim.dashboard.world import is_run_folder
     from ecosim.runs import load_run
+    from ecosim.runs.folder import is_run_folder
 
     def announce(address: str) -> None:
         say(f"The dashboard is at {address} (Ctrl-C stops it).")

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ecosim import analysis
-from ecosim.dashboard.history import History, Series
-from ecosim.dashboard.world import BEHAVIOURS, World, trait_columns
+from ecosim.dashboard.history import History
+from ecosim.dashboard.world import BEHAVIOURS, LiveWorld, trait_columns
 from ecosim.regimes import Level, level_columns, regime_levels
+from ecosim.runs.binning import Series
 from ecosim.scenario import Event
 
 DRAWN_BINS = 300
@@ -29,7 +30,7 @@ class Charts:
         self._judged: tuple[Any, dict[str, Any]] = (None, {})
         self._next_estimate = 0.0
 
-    def look(self, world: World) -> None:
+    def look(self, world: LiveWorld) -> None:
         world.catch_up()
         sim = world.sim
         self._history: History = copy.copy(world.history)

@@ -12,7 +12,7 @@ from typing import IO, Any, NamedTuple
 from ecosim import analysis, runs
 from ecosim.dashboard.folders import write_run
 from ecosim.dashboard.spool import scratch_folder
-from ecosim.dashboard.world import World, trait_columns
+from ecosim.dashboard.world import LiveWorld, trait_columns
 from ecosim.errors import InputError, suggest
 
 _DPI = 200
@@ -26,7 +26,7 @@ class Download(NamedTuple):
     """Open at its start. Closing it removes it."""
 
 
-def prepare(world: World, what: str, suffix: str = "") -> Download:
+def prepare(world: LiveWorld, what: str, suffix: str = "") -> Download:
     """The scenario, the data or the figures of a world."""
     if what not in _KINDS:
         raise InputError(f"{what!r:.60} is no download. {suggest(str(what), _KINDS)}")
@@ -43,12 +43,12 @@ def _plain(name: str) -> str:
 
 
 @contextmanager
-def _as_run(world: World) -> Iterator[runs.Run]:
+def _as_run(world: LiveWorld) -> Iterator[runs.Run]:
     with tempfile.TemporaryDirectory(dir=scratch_folder()) as scratch:
         yield write_run(world, Path(scratch, "run"))
 
 
-def _scenario(world: World, download: Download) -> None:
+def _scenario(world: LiveWorld, download: Download) -> None:
     sim = world.sim
     if not sim.provenance.replayable:
         raise InputError(
@@ -60,12 +60,12 @@ def _scenario(world: World, download: Download) -> None:
     download.file.write(f"{replay}\n{scenario.to_toml()}".encode())
 
 
-def _data(world: World, download: Download) -> None:
+def _data(world: LiveWorld, download: Download) -> None:
     with _as_run(world) as run:
         runs.write_csv(run.chunks(), download.file)
 
 
-def _figures(world: World, download: Download) -> None:
+def _figures(world: LiveWorld, download: Download) -> None:
     with _as_run(world) as run, zipfile.ZipFile(download.file, "w") as archive, _drawing:
         for name, drawing in _drawings(world, run):
             for kind in ("png", "svg"):
@@ -73,7 +73,7 @@ def _figures(world: World, download: Download) -> None:
                     drawing.figure.savefig(file, format=kind, dpi=_DPI)
 
 
-def _drawings(world: World, run: runs.Run) -> Iterator[tuple[str, Any]]:
+def _drawings(world: LiveWorld, run: runs.Run) -> Iterator[tuple[str, Any]]:
     yield "overview", analysis.plot_overview(run)
     yield "world", analysis.plot_world(world.sim)
     for species in world.sim.legend.species:

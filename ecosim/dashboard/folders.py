@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from ecosim import runs
-from ecosim.dashboard.world import World
+from ecosim.dashboard.world import LiveWorld
 from ecosim.errors import InputError
 from ecosim.runs.folder import DEFAULT_PARENT, MANIFEST, removed_on_error
 from ecosim.runs.manifest import KIND
@@ -29,13 +29,13 @@ def saved_runs(folder: Path) -> list[dict[str, Any]]:
     return [{**run, "seed": str(run["seed"])} for run in found[:MAX_LISTED]]
 
 
-def open_run(folder: Path, name: str) -> World:
+def open_run(folder: Path, name: str) -> LiveWorld:
     if name not in [run["name"] for run in saved_runs(folder)]:
         raise InputError(f"there is no saved run named {name!r:.60}")
-    return World.open(runs.load_run(folder / name))
+    return LiveWorld.open(runs.load_run(folder / name))
 
 
-def save_run(world: World, folder: Path) -> Path:
+def save_run(world: LiveWorld, folder: Path) -> Path:
     """Store a world under a new name."""
     path = runs.new_folder(world.sim.scenario.name, folder)
     with removed_on_error(path):
@@ -43,5 +43,5 @@ def save_run(world: World, folder: Path) -> Path:
     return path
 
 
-def write_run(world: World, path: Path) -> runs.Run:
+def write_run(world: LiveWorld, path: Path) -> runs.Run:
     return store(world.sim, path, taken=world.spool, frames=world.collected)

@@ -2,68 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ecosim.regimes import level_columns
+from ecosim.runs.binning import Bins, Series
 
 MAX_BINS = 4096
 MAX_COUNT_BINS = 2**16
 RECENT_ROWS = 1000
-
-
-class Bins(NamedTuple):
-    """Runs of neighbouring rows. Each array is indexed [column, bin]."""
-
-    total: np.ndarray
-    counted: np.ndarray  # values that are not NaN
-    low: np.ndarray
-    high: np.ndarray
-    last: np.ndarray
-
-    @classmethod
-    def of(cls, values: np.ndarray) -> "Bins":
-        """A bin for each row."""
-        known = ~np.isnan(values)
-        return cls(np.where(known, values, 0), known, values, values, values)
-
-    def merged(self, width: int) -> "Bins":
-        """Bins that each cover `width` steps. Column 0 is the step, and step 0 stays alone."""
-        numbers = np.ceil(self.last[0] / width)
-        starts = np.flatnonzero(np.diff(numbers, prepend=-1))
-        return Bins(
-            np.add.reduceat(self.total, starts, axis=1),
-            np.add.reduceat(self.counted, starts, axis=1, dtype=float),
-            np.fmin.reduceat(self.low, starts, axis=1),
-            np.fmax.reduceat(self.high, starts, axis=1),
-            self.last[:, np.append(starts[1:], len(numbers)) - 1],
-        )
-
-    def then(self, later: "Bins") -> "Bins":
-        return Bins(*(np.hstack(pair) for pair in zip(self, later, strict=True)))
-
-
-class Series:
-    """Bins with their columns' names."""
-
-    def __init__(self, names: Sequence[str], bins: Bins) -> None:
-        self._row_of, self._bins = {name: k for k, name in enumerate(names)}, bins
-        self.steps = bins.last[0]
-        """The last step in each bin."""
-
-    def mean(self, name: str) -> np.ndarray:
-        counted = self._bins.counted[self._row_of[name]]
-        return self.total(name) / np.where(counted, counted, np.nan)
-
-    def total(self, name: str) -> np.ndarray:
-        return self._bins.total[self._row_of[name]]
-
-    def last(self, name: str) -> np.ndarray:
-        return self._bins.last[self._row_of[name]]
-
-    def extremes(self, name: str) -> tuple[np.ndarray, np.ndarray]:
-        return self._bins.low[self._row_of[name]], self._bins.high[self._row_of[name]]
 
 
 @dataclass(frozen=True)
@@ -83,8 +31,10 @@ class _Whole:
         width = _widened(self.width, values[0, -1], self.most)
         kept = 0 if width > self.width else max(len(self.bins.last[0]) - 1, 0)
         closed = Bins(*(part[:, :kept] for part in self.bins))
-        rest = Bins(*(part[:, kept:] for part in self.bins)).then(Bins.of(values).merged(width))
-        return replace(self, width=width, bins=closed.then(rest.merged(width)))
+        rest = Bins.joined(
+            Bins(*(part[:, kept:] for part in self.bins)), Bins.of(values).merged(width)
+        )
+        return replace(self, width=width, bins=Bins.joined(closed, rest.merged(width)))
 
 
 class History:

@@ -13,10 +13,10 @@ from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
 from ecosim.dashboard.assets import assets_folder
-from ecosim.dashboard.desk import rehearse
+from ecosim.dashboard.controller import warm_up
 from ecosim.dashboard.folders import DEFAULT_FOLDER
 from ecosim.dashboard.guard import Guard, is_loopback
-from ecosim.dashboard.world import Source, World
+from ecosim.dashboard.world import LiveWorld, Source
 from ecosim.errors import EcosimError, InputError
 from ecosim.paths import user_path
 
@@ -61,7 +61,7 @@ def serve(
 
     Without a port it takes the first free one from 8765. Port 0 is any free port.
     """
-    rehearse(World.open(source, seed))
+    warm_up(LiveWorld.open(source, seed))
     with _listen(host, port) as listener:
         app = Guard(_solara_app(source, seed, user_path(folder)), _names(host))
         config = uvicorn.Config(

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ecosim.dashboard.limits import MAX_ANIMALS
-from ecosim.dashboard.world import World
+from ecosim.dashboard.world import LiveWorld
 from ecosim.engine.simulation import whole_number
 from ecosim.errors import EcosimError, InputError
 
@@ -26,7 +26,7 @@ class Session:
     A thread exists only while the worlds are moving.
     """
 
-    def __init__(self, world: World, patience: float = UNWATCHED_SECONDS) -> None:
+    def __init__(self, world: LiveWorld, patience: float = UNWATCHED_SECONDS) -> None:
         self.worlds = [world]
         self.speed = DEFAULT_SPEED
         self.playing = False
@@ -95,7 +95,7 @@ class Session:
         self.speed, self._due = speed or math.inf, time.monotonic()
         self._wake.set()
 
-    def replace(self, *worlds: World) -> None:
+    def replace(self, *worlds: LiveWorld) -> None:
         """Go on with other worlds."""
         self.worlds, self.skip, self.problem = list(worlds), None, ""
         self.expect_change()

@@ -10,10 +10,10 @@ import reacton.core
 import solara
 import traitlets
 
-from ecosim.dashboard.desk import Desk
+from ecosim.dashboard.controller import Controller
 from ecosim.dashboard.folders import DEFAULT_FOLDER
 from ecosim.dashboard.wire import encode
-from ecosim.dashboard.world import Source, World, require_no_code
+from ecosim.dashboard.world import LiveWorld, Source, require_no_code
 from ecosim.paths import user_path
 
 _PANELS = ("animal", "settings", "intervene", "files", "scenarios")
@@ -40,14 +40,14 @@ class Page(ipyvue.VueTemplate):
     """It syncs no state. Each request from the browser is answered with a frame."""
 
     fullscreen = traitlets.Bool(False).tag(sync=True)
-    desk = traitlets.Instance(Desk)
+    controller = traitlets.Instance(Controller)
 
     @traitlets.default("template")
     def _default_template(self) -> str:
         return _template()
 
     def vue_request(self, request: Any) -> None:
-        frame, buffers = encode(self.desk.answer(request))
+        frame, buffers = encode(self.controller.answer(request))
         self.send({"method": "frame", "args": [frame]}, buffers)
 
     def _handle_event(self, _: Any, content: Any, buffers: Any) -> None:
@@ -58,9 +58,11 @@ class Page(ipyvue.VueTemplate):
 
 @solara.component
 def _Dashboard(source: Source, seed: int | None, folder: Path, fullscreen: bool) -> solara.Element:
-    desk = solara.use_memo(lambda: Desk(World.open(source, seed), folder), [source, seed, folder])
-    solara.use_effect(lambda: desk.close, [desk])
-    return Page.element(desk=desk, fullscreen=fullscreen)
+    controller = solara.use_memo(
+        lambda: Controller(LiveWorld.open(source, seed), folder), [source, seed, folder]
+    )
+    solara.use_effect(lambda: controller.close, [controller])
+    return Page.element(controller=controller, fullscreen=fullscreen)
 
 
 def Dashboard(

@@ -13,9 +13,9 @@ from ecosim.engine import Simulation
 from ecosim.engine.provenance import GIVEN_MINDS
 from ecosim.engine.rules.state import PRICE_TERMS
 from ecosim.errors import InputError, suggest
-from ecosim.paths import user_path
 from ecosim.runs import Run, load_run, python_side, records, reported
-from ecosim.scenario import Event, Scenario, shipped_scenarios
+from ecosim.runs.folder import is_run_folder
+from ecosim.scenario import Event, Scenario
 from ecosim.scenario.problems import validated
 
 Source = Any
@@ -24,15 +24,6 @@ Source = Any
 BEHAVIOURS = ("share_approach", "share_taken", "share_explore", "share_blocked")
 INTERVENTIONS = ("cull", "introduce", "freeze", "thaw", "paint")
 _TOOL = "the dashboard"
-
-
-def is_run_folder(source: Source) -> bool:
-    """A shipped scenario's name wins over a folder of that name, as in `Scenario.load`."""
-    is_shipped = isinstance(source, str) and source.lower() in shipped_scenarios()
-    try:
-        return isinstance(source, str | Path) and not is_shipped and user_path(source).is_dir()
-    except OSError:  # such as a name too long for a file
-        return False
 
 
 def require_no_code(source: Source) -> None:
@@ -45,7 +36,7 @@ def require_no_code(source: Source) -> None:
 
 
 @dataclass(eq=False)
-class World:
+class LiveWorld:
     """The rows of its run are in the simulation's origin, then in `spool`, and then in it."""
 
     sim: Simulation
@@ -60,7 +51,7 @@ class World:
     """How many of the simulation's rows the history has taken in."""
 
     @classmethod
-    def open(cls, source: Source, seed: int | None = None) -> "World":
+    def open(cls, source: Source, seed: int | None = None) -> "LiveWorld":
         """A new world, or one that goes on from a run or from a copy of a model."""
         source = load_run(source) if is_run_folder(source) else source
         if isinstance(source, str | Path | Scenario):
@@ -83,7 +74,7 @@ class World:
         return world
 
     @classmethod
-    def _around(cls, sim: Simulation) -> "World":
+    def _around(cls, sim: Simulation) -> "LiveWorld":
         names = _charted_columns(sim)
         history = History(names, sim.state.every)
         for rows in sim.origin.rows(["step", *names]) if sim.origin else ():
@@ -92,14 +83,14 @@ class World:
         world.catch_up()
         return world
 
-    def again(self, seed: int | None = None) -> "World":
+    def again(self, seed: int | None = None) -> "LiveWorld":
         """From step 0, with the same founders' minds, and by default with the same seed."""
         sim = self.sim
         limits.check_size(self.draft)
         minds = sim.founding_minds if GIVEN_MINDS in sim.provenance.changes else None
         return self._around(Simulation(self.draft, sim.seed if seed is None else seed, minds))
 
-    def fork(self) -> "World":
+    def fork(self) -> "LiveWorld":
         """An exact copy, with its past, its random numbers and its followed animal."""
         twin = replace(
             self,

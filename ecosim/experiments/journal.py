@@ -22,7 +22,7 @@ import pyarrow.json
 
 from ecosim.errors import InputError
 from ecosim.experiments import storage
-from ecosim.experiments.task import FAILED, TRAJECTORY, VERSION, Result
+from ecosim.experiments.task import FAILED, TRAJECTORY, VERSION, TaskResult
 
 JOURNAL = "runs.jsonl"
 _SERIES_PER_FOLDER = 1000
@@ -81,7 +81,7 @@ class Journal:
             return not os.path.lexists(path)
         return self._has_own_line(path) or all(map(_is_cut_short, _lines(path)))
 
-    def append(self, run: int, result: Result) -> None:
+    def append(self, run: int, result: TaskResult) -> None:
         check = zlib.crc32(result.series)
         row: dict[str, Any] = {"run": run, _SERIES_CHECK: check, _VERSION: VERSION}
         row |= {"outcome": None, "error": ""}

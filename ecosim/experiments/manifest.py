@@ -21,7 +21,7 @@ BACKUP = "backup"
 _log = logging.getLogger("ecosim")
 
 
-class Manifest(NamedTuple):
+class SweepManifest(NamedTuple):
     design: Design
     """Once read from a folder, it takes its minds and maps from there."""
     identity: str
@@ -31,7 +31,7 @@ class Manifest(NamedTuple):
     stored: dict[str, Any]
 
     @classmethod
-    def of(cls, design: Design) -> "Manifest":
+    def of(cls, design: Design) -> "SweepManifest":
         stored = {
             "seed": design.seed,
             "experiment": design.experiment.model_dump(
@@ -44,7 +44,7 @@ class Manifest(NamedTuple):
         return cls(design, _digest(stored), [], stored)
 
     @classmethod
-    def read(cls, path: Path, *, quietly: bool = False) -> "Manifest":
+    def read(cls, path: Path, *, quietly: bool = False) -> "SweepManifest":
         try:
             return cls._read(path, path)
         except DamageError as error:
@@ -55,7 +55,7 @@ class Manifest(NamedTuple):
             return cls._read(path / BACKUP, path)
 
     @classmethod
-    def _read(cls, path: Path, home: Path) -> "Manifest":
+    def _read(cls, path: Path, home: Path) -> "SweepManifest":
         data = read_manifest(path, KIND, FORMAT)
         try:
             stored, replicates = data["design"], int(data["replicates"])
@@ -73,7 +73,7 @@ class Manifest(NamedTuple):
         """The versions of the libraries under which a version of ecosim began its runs."""
         return next((x for x in self.history if x.get("ecosim") == ecosim), {"ecosim": ecosim})
 
-    def noting(self, versions: dict[str, str]) -> "Manifest":
+    def noting(self, versions: dict[str, str]) -> "SweepManifest":
         """The manifest, with one more version of ecosim in its history if that is new."""
         known = any(x.get("ecosim") == versions["ecosim"] for x in self.history)
         return self if known else self._replace(history=[*self.history, versions])

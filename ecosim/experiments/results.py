@@ -15,7 +15,7 @@ from ecosim.errors import EcosimError, InputError, suggest
 from ecosim.experiments.commands import Recipe, run_recipe, sweep_recipe
 from ecosim.experiments.design import Arm
 from ecosim.experiments.journal import Journal, Rows
-from ecosim.experiments.manifest import Manifest
+from ecosim.experiments.manifest import SweepManifest
 from ecosim.experiments.task import FAILED, TRAJECTORY, VERSION
 from ecosim.paths import user_path
 from ecosim.runs import plugins
@@ -28,7 +28,7 @@ _log = logging.getLogger("ecosim")
 class Sweep:
     """A sweep's design and its finished runs. A run is named by its number in `runs`."""
 
-    def __init__(self, path: Path, manifest: Manifest) -> None:
+    def __init__(self, path: Path, manifest: SweepManifest) -> None:
         self.path, self.design, self._manifest = path, manifest.design, manifest
         self.name, self.seed = self.design.name, self.design.seed
         self._journal = Journal(path.absolute(), manifest.identity)
@@ -168,4 +168,4 @@ def resume_command(path: Path) -> str:
 def load_sweep(path: str | Path) -> Sweep:
     """Open a sweep folder, whether the sweep is over, under way or was killed."""
     path = user_path(path)
-    return Sweep(path, Manifest.read(path))
+    return Sweep(path, SweepManifest.read(path))

@@ -16,9 +16,9 @@ from ecosim.experiments.design import Design, work_out
 from ecosim.experiments.executors import Progress, as_finished, open_workers
 from ecosim.experiments.experiment import Experiment, read_experiment
 from ecosim.experiments.journal import Journal, Survey
-from ecosim.experiments.manifest import Manifest, has_backup
+from ecosim.experiments.manifest import SweepManifest, has_backup
 from ecosim.experiments.results import Sweep, check_trajectory, resume_command
-from ecosim.experiments.task import FAILED, TRAJECTORY, VERSION, Result, Task, perform
+from ecosim.experiments.task import FAILED, TRAJECTORY, VERSION, SweepTask, TaskResult, perform
 from ecosim.experiments.workers import WorkerDiedError, Workers, WorkersLostError
 from ecosim.paths import user_path
 from ecosim.runs import claimed, library_versions, locked, new_folder, plugins
@@ -50,7 +50,7 @@ def sweep(
 class Plan(NamedTuple):
     """A sweep that has been worked out, and has not touched its folder yet."""
 
-    manifest: Manifest
+    manifest: SweepManifest
     offered: dict[str, str]
     """The digests of the files of minds that the experiment names."""
     path: Path | None
@@ -63,7 +63,7 @@ def plan(source: Scenario | str | Path, entries: Mapping[str, Any], out: str | P
     if isinstance(source, Scenario) or not _holds_sweep(source):
         experiment = read_experiment(source, given)
     else:
-        design = Manifest.read(user_path(source)).design
+        design = SweepManifest.read(user_path(source)).design
         plugins.require_code(design.declared, user_path(source))
         numbers = {"seed": design.seed, "replicates": design.replicates}
         experiment = read_experiment(design.experiment.model_copy(update=numbers), given)
@@ -86,7 +86,7 @@ def carry_out(
         with locked(path) if _holds_sweep(path) else claimed(path), _resumable(path):
             journal = Journal(path, manifest.identity)
             survey = _begin(path, manifest, journal, offered)
-            manifest = Manifest.read(path, quietly=True)
+            manifest = SweepManifest.read(path, quietly=True)
             _finish(manifest, path, survey, journal, pool, progress or (lambda *_: None))
     return Sweep(path, manifest)
 
@@ -101,7 +101,7 @@ def _holds_sweep(source: str | Path) -> bool:
 
 def _planned(
     experiment: Experiment, stored: Design | None, path: Path | None
-) -> tuple[Manifest, dict[str, str]]:
+) -> tuple[SweepManifest, dict[str, str]]:
     """The manifest to work from: a new one, or the folder's if its design is the same.
 
     `stored` is the experiment's design, if it is worked out already. Also gives the digests of
@@ -116,8 +116,8 @@ def _planned(
         return work_out(experiment, seed, replicates)
 
     if path is None or not _holds_sweep(path):
-        return Manifest.of(design(checked_seed(None), 1)), {}
-    manifest = Manifest.read(path, quietly=stored is not None)
+        return SweepManifest.of(design(checked_seed(None), 1)), {}
+    manifest = SweepManifest.read(path, quietly=stored is not None)
     old = manifest.design
     plugins.require_code(old.declared, path)
     new = design(old.seed, old.replicates)
@@ -147,9 +147,11 @@ def _resumable(path: Path) -> Iterator[None]:
         raise EcosimError(f"cannot write to {problem}. {remedy}") from None
 
 
-def _begin(path: Path, manifest: Manifest, journal: Journal, offered: dict[str, str]) -> Survey:
+def _begin(
+    path: Path, manifest: SweepManifest, journal: Journal, offered: dict[str, str]
+) -> Survey:
     """Store the manifest, with every replicate that has begun, and copies of minds and plugins."""
-    if _holds_sweep(path) and Manifest.read(path, quietly=True).identity != manifest.identity:
+    if _holds_sweep(path) and SweepManifest.read(path, quietly=True).identity != manifest.identity:
         raise InputError(f"another process has just begun a sweep in {path}")
     design, survey, minds = manifest.design, journal.survey(), manifest.saved_minds(path)
     begun = survey.last // len(design.arms) + 1
@@ -181,7 +183,7 @@ def _explain_repeats(path: Path, survey: Survey) -> None:
 
 
 def _finish(
-    manifest: Manifest,
+    manifest: SweepManifest,
     path: Path,
     survey: Survey,
     journal: Journal,
@@ -207,21 +209,21 @@ def _finish(
         _log.warning("%d of %d runs failed. The column 'error' says why.", failures, len(design))
 
 
-def _result(future: "Future[Result]") -> Result:
+def _result(future: "Future[TaskResult]") -> TaskResult:
     try:
         return future.result()
     except WorkerDiedError as error:
-        return Result.failure(error)
+        return TaskResult.failure(error)
     except Exception as error:  # not the run's own, so the next would fare no better
         raise EcosimError(
             f"a worker could not take on a run: {error}. Check that it has ecosim {VERSION}"
         ) from None
 
 
-def _tasks(design: Design, finished: set[int]) -> Iterator[tuple[int, Task]]:
+def _tasks(design: Design, finished: set[int]) -> Iterator[tuple[int, SweepTask]]:
     seeds, series, assay = design.seeds(), design.experiment.series, design.experiment.assay
     for run in range(len(design)):
         if run not in finished:
             replicate, arm = divmod(run, len(design.arms))
             scenario = design.scenario(design.arms[arm]).to_dict()
-            yield run, Task(scenario, seeds[replicate], series, VERSION, assay)
+            yield run, SweepTask(scenario, seeds[replicate], series, VERSION, assay)

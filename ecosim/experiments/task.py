@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 import ecosim
 from ecosim.engine.columns import Columns
@@ -15,6 +14,7 @@ from ecosim.errors import EcosimError
 from ecosim.experiments.assay import Assay
 from ecosim.experiments.summary import Summary, judge_populations, population_columns
 from ecosim.runs import plugins
+from ecosim.runs.checksums import as_parquet
 from ecosim.scenario import Scenario
 
 COMPLETED, EXTINCT, FAILED = "completed", "extinct", "failed"
@@ -26,7 +26,7 @@ _LABELS = {"run", "arm", "group", "scenario", "replicate", "seed", "error"}
 _LABELS |= {"ecosim", "check", "series_check"}
 
 
-class Task(NamedTuple):
+class SweepTask(NamedTuple):
     scenario: dict[str, Any]
     seed: int
     series: str
@@ -34,28 +34,28 @@ class Task(NamedTuple):
     assay: str | None = None
 
 
-class Result(NamedTuple):
+class TaskResult(NamedTuple):
     row: dict[str, Any]
     series: bytes = b""
     """A Parquet file, or nothing."""
 
     @classmethod
-    def failure(cls, error: BaseException) -> "Result":
+    def failure(cls, error: BaseException) -> "TaskResult":
         kind = "" if isinstance(error, EcosimError) else f"{type(error).__name__}: "
         return cls({"outcome": FAILED, "error": f"{kind}{error}"})
 
 
-def perform(task: Task, minds: Mapping[str, Minds]) -> Result:
+def perform(task: SweepTask, minds: Mapping[str, Minds]) -> TaskResult:
     """The run's result, or its failure. `minds` stands in for the files of those names."""
     if task.version != VERSION:
         raise EcosimError(f"a worker has ecosim {VERSION}, and the sweep needs {task.version}")
     try:
         return _perform(task, minds)
     except Exception as error:
-        return Result.failure(error)
+        return TaskResult.failure(error)
 
 
-def _perform(task: Task, minds: Mapping[str, Minds]) -> Result:
+def _perform(task: SweepTask, minds: Mapping[str, Minds]) -> TaskResult:
     scenario = Scenario.from_dict(task.scenario)
     own = {name: minds[kind.minds] for name, kind in scenario.species.items() if kind.minds}
     simulation, summary = Simulation(scenario, task.seed, own), Summary(scenario)
@@ -72,7 +72,7 @@ def _perform(task: Task, minds: Mapping[str, Minds]) -> Result:
     taken = row.keys() | _LABELS  # only a component's column can have one of these names
     row |= {f"components.{k}" if k in taken else k: x for k, x in summary.row().items()}
     row |= assay.row(whole) if assay else {}
-    return Result(row, _parquet({name: whole[name] for name in stored}) if stored else b"")
+    return TaskResult(row, _parquet({name: whole[name] for name in stored}) if stored else b"")
 
 
 def series_in_pieces(simulation: Simulation, assay: Assay | None = None) -> Iterator[Columns]:
@@ -101,8 +101,5 @@ def _stored_names(
 
 
 def _parquet(columns: Columns) -> bytes:
-    file = pa.BufferOutputStream()
     deltas = {name: "DELTA_BINARY_PACKED" for name, x in columns.items() if x.dtype.kind == "i"}
-    options = {"use_dictionary": False, "write_statistics": False, "store_schema": False}
-    pq.write_table(pa.table(columns), file, compression="zstd", column_encoding=deltas, **options)
-    return file.getvalue().to_pybytes()
+    return as_parquet(pa.table(columns), column_encoding=deltas, store_schema=False).to_pybytes()

@@ -22,6 +22,7 @@ from ecosim.errors import InputError
 from ecosim.outputs import atomic, despite_readers
 from ecosim.paths import user_path
 from ecosim.runs import plugins
+from ecosim.scenario import shipped_scenarios
 from ecosim.shell import command
 
 MANIFEST, LOCK, LEASE, DRAFT = "manifest.json", ".ecosim.lock", ".ecosim.lease", ".ecosim.draft"
@@ -34,6 +35,15 @@ _NAME_LETTERS = 40
 
 class DamageError(InputError):
     """A file in a folder is missing, or is not as it was written."""
+
+
+def is_run_folder(source: object) -> bool:
+    """A shipped scenario's name wins over a folder of that name, as in `Scenario.load`."""
+    is_shipped = isinstance(source, str) and source.lower() in shipped_scenarios()
+    try:
+        return isinstance(source, str | Path) and not is_shipped and user_path(source).is_dir()
+    except OSError:  # such as a name too long for a file
+        return False
 
 
 def new_folder(name: str, parent: Path = DEFAULT_PARENT) -> Path:

@@ -12,9 +12,10 @@ from ecosim.errors import InputError
 from ecosim.outputs import despite_readers
 from ecosim.paths import user_path
 from ecosim.runs import checkpoints, plugins, recipe, reported
+from ecosim.runs.checksums import read_intact
 from ecosim.runs.folder import MANIFEST, DamageError, drafting, locked
 from ecosim.runs.manifest import CHECKPOINT, Manifest
-from ecosim.runs.parts import damage, read_intact, tables
+from ecosim.runs.parts import damage, tables
 from ecosim.runs.replay import Progress, Replay, remake
 from ecosim.runs.writer import Writer
 from ecosim.scenario import Scenario

@@ -3,14 +3,13 @@
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ecosim.outputs import atomic
+from ecosim.runs.checksums import read_intact, write_parquet
 from ecosim.runs.manifest import PEDIGREE, TIMESERIES, Manifest, Part, repairable
 
 # Counts, which unlike sums of floats come out the same on every processor.
@@ -94,26 +93,6 @@ class Parts:
                 if reader.metadata.num_rows != part.rows:
                     raise repairable(self.path, f"{file} does not match the manifest")
                 yield reader
-
-
-def write_parquet(file: Path, rows: pa.Table) -> int:
-    """Returns the file's checksum."""
-    sink = pa.BufferOutputStream()
-    # Dictionaries and statistics take longer than the run itself, and save little.
-    pq.write_table(rows, sink, compression="zstd", use_dictionary=False, write_statistics=False)
-    content = sink.getvalue()
-    file.parent.mkdir(exist_ok=True)
-    with atomic(file) as draft:
-        draft.write(content)
-    return zlib.crc32(content)
-
-
-def read_intact(file: Path, checksum: int | None) -> bytes | None:
-    """A file's content, unless it cannot be read or has another checksum than the one known."""
-    with suppress(OSError):
-        if checksum in (None, zlib.crc32(content := file.read_bytes())):
-            return content
-    return None
 
 
 def damage(file: Path, part: Part) -> str | None:

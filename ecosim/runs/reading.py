@@ -1,6 +1,6 @@
 """Reads a run folder. Nothing here writes to it, or runs code from it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ from ecosim.engine.provenance import SOME_SPECIES, Provenance
 from ecosim.errors import InputError, suggest
 from ecosim.paths import user_path
 from ecosim.runs import checkpoints, plugins, python_side, recipe, reported
+from ecosim.runs.binning import Bins, Series
 from ecosim.runs.folder import resume_command
 from ecosim.runs.manifest import Manifest
 from ecosim.runs.origin import Origin
@@ -151,15 +152,18 @@ class Run:
         if self._length <= most:
             return self.read(column).set_index("step")[column]
         width = -(-self.step // most)
-        sums, counts, ends = np.zeros((3, most + 2))
-        for chunk in self._chunks(column):
-            steps, known = chunk["step"], ~np.isnan(chunk[column])
-            blocks = np.where(steps == self.step, most + 1, steps // width)
-            np.add.at(sums, blocks[known], chunk[column][known])
-            np.add.at(counts, blocks[known], 1)
-            np.maximum.at(ends, blocks, steps)
-        index = pd.Index(ends[counts > 0].astype(int), name="step")
-        return pd.Series(sums[counts > 0] / counts[counts > 0], index, name=column)
+        bins = self.binned([column], lambda x: np.where(x == self.step, most + 1, x // width))
+        index = pd.Index(bins.steps.astype(int), name="step")
+        return pd.Series(bins.mean(column), index, name=column).dropna()
+
+    def binned(self, columns: Iterable[str], bin_of: Callable[[np.ndarray], np.ndarray]) -> Series:
+        """Some columns in bins. `bin_of` gives each step the number of its bin, from 0 up."""
+        names, pieces = ["step", *columns], []
+        for chunk in self._chunks(names):
+            rows = Bins.of(np.array([chunk[name] for name in names], float))
+            pieces.append(rows.grouped(bin_of(chunk["step"])))
+        bins = Bins.joined(*pieces)
+        return Series(names, bins.grouped(bin_of(bins.last[0])))
 
     def _chunks(self, columns: str | Iterable[str] | None) -> Iterator[dict[str, np.ndarray]]:
         wanted = [columns] if isinstance(columns, str) else columns

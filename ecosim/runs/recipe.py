@@ -15,8 +15,8 @@ from ecosim.engine.provenance import Provenance
 from ecosim.errors import InputError
 from ecosim.outputs import atomic
 from ecosim.runs import plugins
+from ecosim.runs.checksums import read_intact
 from ecosim.runs.manifest import Manifest, repairable
-from ecosim.runs.parts import read_intact
 from ecosim.scenario import Scenario, read_toml
 from ecosim.scenario.scenario import toml_text
 from ecosim.shell import command

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ecosim.errors import InputError
+from ecosim.runs.checksums import read_intact, write_parquet
 from ecosim.runs.folder import DamageError
 from ecosim.runs.manifest import Manifest, Reported
-from ecosim.runs.parts import read_intact, write_parquet
 
 if TYPE_CHECKING:
     from ecosim.model import Ecosystem

@@ -27,7 +27,7 @@ _GAP_PER_COST = 25  # checkpoints take no more than about one part in so many of
 _log = logging.getLogger("ecosim")
 
 
-class Schedule:
+class CheckpointTimer:
     """Says when the next checkpoint is worth its cost."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
@@ -109,7 +109,7 @@ def _unobserved() -> Iterator[None]:
 
 
 def _step(writer: Writer, progress: Progress | None, observer: Observer | None) -> None:
-    sim, last, schedule = writer.sim, writer.sim.scenario.steps, Schedule()
+    sim, last, timer = writer.sim, writer.sim.scenario.steps, CheckpointTimer()
     pause = observer(sim) if observer else last
     while not is_over(sim):
         records.advance(sim, min(pause, last))
@@ -117,8 +117,8 @@ def _step(writer: Writer, progress: Progress | None, observer: Observer | None) 
             pause = observer(sim)
         if progress:
             progress(sim.step, last)
-        if schedule.is_due(likely_seconds(sim)) and not is_over(sim):
-            schedule.do(lambda: _store_on_the_way(writer))
+        if timer.is_due(likely_seconds(sim)) and not is_over(sim):
+            timer.do(lambda: _store_on_the_way(writer))
         elif records.is_full(sim):
             writer.flush()
 

@@ -10,13 +10,13 @@ from run_folders import SEED, command, small, undisturbed
 
 import ecosim
 from ecosim import runs
-from ecosim.cli.live.player import Player
+from ecosim.cli.live.viewer import Viewer
 
 
-def screen(player, width=80, height=24, **options):
+def screen(viewer, width=80, height=24, **options):
     options |= {"force_terminal": True, "legacy_windows": False}
     console = Console(file=io.StringIO(), width=width, height=height, **options)
-    lines = console.render_lines(player.frame(console, live=True), pad=False)
+    lines = console.render_lines(viewer.frame(console, live=True), pad=False)
     return ["".join(segment.text for segment in line) for line in lines]
 
 
@@ -42,27 +42,27 @@ def test_it_goes_on_from_a_run_folder_and_leaves_that_alone(tmp_path):
 
 
 def test_it_follows_another_when_one_dies_and_watching_changes_nothing():
-    player, followed = Player(undisturbed(small(), 0), None, 8, None), set()
+    viewer, followed = Viewer(undisturbed(small(), 0), None, 8, None), set()
     for step in range(400):
-        player.press("s")
-        assert player.animal.alive
-        followed.add(player.animal.unique_id)
+        viewer.press("s")
+        assert viewer.animal.alive
+        followed.add(viewer.animal.unique_id)
         if step % 20 == 0:
-            screen(player)
+            screen(viewer)
     assert len(followed) > 1
-    assert "died" in screen(player)[-1]
-    table = player.model.simulation.timeseries()
+    assert "died" in screen(viewer)[-1]
+    table = viewer.model.simulation.timeseries()
     pd.testing.assert_frame_equal(table, undisturbed(small()).timeseries())
 
 
 @pytest.mark.parametrize("size", [(80, 24), (50, 12), (200, 60)])
 def test_a_big_world_gets_a_window_around_the_animal(size):
-    player = Player(undisturbed(small(world__width=700, world__height=500), 0), None, 8, None)
+    viewer = Viewer(undisturbed(small(world__width=700, world__height=500), 0), None, 8, None)
     for key in "nsnn":
-        player.press(key)
+        viewer.press(key)
         for lines in (
-            screen(player, *size, color_system="256"),
-            screen(player, *size, no_color=True),
+            screen(viewer, *size, color_system="256"),
+            screen(viewer, *size, no_color=True),
         ):
             assert len(lines) <= size[1]
             assert max(map(len, lines)) <= size[0]
@@ -79,17 +79,17 @@ def test_keys_pause_step_and_quit_and_the_terminal_is_put_back(monkeypatch):
     import termios
 
     keys, terminal = os.openpty()
-    player, usual = Player(undisturbed(small(), 0), None, 8, None), termios.tcgetattr(terminal)
-    draw = player.frame
+    viewer, usual = Viewer(undisturbed(small(), 0), None, 8, None), termios.tcgetattr(terminal)
+    draw = viewer.frame
 
     def type_once_drawn(*arguments, **options):
         os.write(keys, b" sss+q")
         return draw(*arguments, **options)
 
-    monkeypatch.setattr(player, "frame", type_once_drawn)
-    player.paused = True
+    monkeypatch.setattr(viewer, "frame", type_once_drawn)
+    viewer.paused = True
     with os.fdopen(terminal) as stdin, os.fdopen(keys):
         monkeypatch.setattr(sys, "stdin", stdin)
-        player.play(Console(file=io.StringIO(), force_terminal=True))
+        viewer.play(Console(file=io.StringIO(), force_terminal=True))
         assert termios.tcgetattr(terminal) == usual
-    assert (player.model.steps, player.paused, player.speed) == (3, True, 16)
+    assert (viewer.model.steps, viewer.paused, viewer.speed) == (3, True, 16)

@@ -60,7 +60,7 @@ import ipywidgets, sys
 assert "solara.server.telemetry" not in sys.modules
 from ecosim.dashboard.widget import Page
 (page,) = [x for x in ipywidgets.widgets.widget._instances.values() if isinstance(x, Page)]
-assert page.desk.answer({"command": "step"})["step"] == model.steps + 1
+assert page.controller.answer({"command": "step"})["step"] == model.steps + 1
 """
     use_solaraviz = """
 import ipyvuetify, solara

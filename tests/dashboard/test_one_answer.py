@@ -12,7 +12,7 @@ import ecosim
 from ecosim.cli import build_app
 from ecosim.dashboard import downloads
 from ecosim.dashboard.charts import Charts
-from ecosim.dashboard.world import World
+from ecosim.dashboard.world import LiveWorld
 
 RATE = "food.grass.rate"
 FIELDS = ["regime_start", "regime_end", "window_start", "window_end", "verdict", "level", "ceiling"]
@@ -26,7 +26,7 @@ def succeed(*words):
 
 def test_every_interface_gives_the_same_levels(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    world = World.open("meadow", 1)
+    world = LiveWorld.open("meadow", 1)
     world.advance(12_000)
     world.change(RATE, 10)
     world.advance(13_000)

@@ -14,7 +14,7 @@ from ecosim import analysis
 from ecosim.dashboard import history, limits, session, spool
 from ecosim.dashboard.charts import Charts
 from ecosim.dashboard.session import Session
-from ecosim.dashboard.world import World
+from ecosim.dashboard.world import LiveWorld
 from ecosim.engine import Simulation
 
 
@@ -37,7 +37,7 @@ def charts_of(world, recent=False):
 
 
 def test_playing_stepping_and_skipping_give_the_headless_trajectory():
-    running = Session(World.open("meadow", 1))
+    running = Session(LiveWorld.open("meadow", 1))
     with running.locked():
         running.single_step()
         running.set_speed(3000)
@@ -51,7 +51,7 @@ def test_playing_stepping_and_skipping_give_the_headless_trajectory():
 
 
 def test_a_slow_speed_is_not_exceeded():
-    running, began = Session(World.open("meadow", 1)), time.monotonic()
+    running, began = Session(LiveWorld.open("meadow", 1)), time.monotonic()
     with running.locked():
         running.set_speed(50)
         running.play()
@@ -62,7 +62,7 @@ def test_a_slow_speed_is_not_exceeded():
 
 
 def test_a_hundred_cycles_of_play_and_pause_leave_no_thread():
-    running, before = Session(World.open("meadow", 1)), set(threading.enumerate())
+    running, before = Session(LiveWorld.open("meadow", 1)), set(threading.enumerate())
     for _ in range(100):
         for action in (running.play, running.pause):
             with running.locked():
@@ -74,7 +74,7 @@ def test_a_hundred_cycles_of_play_and_pause_leave_no_thread():
 
 
 def test_it_stops_when_nobody_is_watching():
-    running = Session(World.open("meadow", 1), patience=0.05)
+    running = Session(LiveWorld.open("meadow", 1), patience=0.05)
     with running.locked():
         running.play()
     running.wait()
@@ -83,7 +83,7 @@ def test_it_stops_when_nobody_is_watching():
 
 
 def test_a_skip_can_be_cancelled():
-    running = Session(World.open("meadow", 1))
+    running = Session(LiveWorld.open("meadow", 1))
     with running.locked():
         running.skip_ahead(10**12)
     while not running.step:
@@ -96,13 +96,13 @@ def test_a_skip_can_be_cancelled():
 def test_a_runaway_population_pauses_it(monkeypatch):
     monkeypatch.setattr(session, "MAX_ANIMALS", 200)
     changes = {"world.shared_cells": True, "food.grass.rate": 500}
-    running = Session(World.open(ecosim.Scenario.load("meadow", changes), 1))
+    running = Session(LiveWorld.open(ecosim.Scenario.load("meadow", changes), 1))
     skip(running, 10**6)
     assert "more than 200 animals" in running.problem
 
 
 def test_forks_are_alike_until_one_is_changed_and_keep_in_step():
-    running = Session(World.open("meadow", 1))
+    running = Session(LiveWorld.open("meadow", 1))
     skip(running, 300)
     running.fork()
     skip(running, 300)
@@ -118,7 +118,7 @@ def test_forks_are_alike_until_one_is_changed_and_keep_in_step():
 
 
 def test_reset_keeps_the_scenario_seed_and_settings_but_no_intervention():
-    running = Session(World.open("classic"))
+    running = Session(LiveWorld.open("classic"))
     world = running.worlds[0]
     skip(running, 20)
     world.change("food.grass.rate", "9")
@@ -136,7 +136,7 @@ def test_reset_keeps_the_scenario_seed_and_settings_but_no_intervention():
 def test_a_model_is_copied_and_left_alone():
     model = ecosim.Ecosystem("meadow", rng=1)
     model.run(40)
-    world = World.open(model)
+    world = LiveWorld.open(model)
     world.advance(90)
     assert model.steps == 40
     assert charts_of(world)["population"][0]["y"].tolist() == [
@@ -152,11 +152,11 @@ def test_a_model_with_its_own_turns_is_refused():
     model = ecosim.Ecosystem("classic", rng=1, animal_types={"grazer": Idler})
     model.step()
     with pytest.raises(ecosim.InputError, match="subclass"):
-        World.open(model)
+        LiveWorld.open(model)
 
 
 def test_the_charts_agree_with_the_library_on_the_whole_series():
-    world, frame = World.open("meadow", 1), headless(60_000).timeseries()
+    world, frame = LiveWorld.open("meadow", 1), headless(60_000).timeseries()
     world.advance(60_000)
     charts, terms = charts_of(world), analysis.price(frame)
     assert len(charts["steps"]) <= 302
@@ -171,7 +171,7 @@ def test_the_charts_agree_with_the_library_on_the_whole_series():
 
 
 def test_the_capacity_and_the_ceiling_follow_an_intervention():
-    world = World.open("meadow", 1)
+    world = LiveWorld.open("meadow", 1)
     world.advance(10_000)
     world.change("food.grass.rate", 10)
     assert charts_of(world)["capacity"]["verdict"] == "too short"
@@ -201,7 +201,7 @@ def test_history_is_bounded_and_does_not_depend_on_how_rows_arrive(sizes, every)
 
 
 def test_a_full_disk_pauses_it_and_loses_no_row(monkeypatch):
-    running = Session(World.open("classic", 1))
+    running = Session(LiveWorld.open("classic", 1))
     with monkeypatch.context() as patch:
         patch.setattr(spool, "_SPARE_DISK_BYTES", 2**80)
         skip(running, 60_000)
@@ -214,13 +214,13 @@ def test_a_full_disk_pauses_it_and_loses_no_row(monkeypatch):
 
 def test_a_world_too_large_to_watch_is_refused():
     with pytest.raises(ecosim.InputError, match=f"up to {limits.MAX_CELLS:,}"):
-        World.open(ecosim.Scenario.load("meadow", {"world.width": 5000, "world.height": 5000}))
+        LiveWorld.open(ecosim.Scenario.load("meadow", {"world.width": 5000, "world.height": 5000}))
 
 
 def test_a_run_folder_is_opened_by_its_path_with_its_past(tmp_path):
     ecosim.runs.save(headless(120), tmp_path / "run")
-    world = World.open(str(tmp_path / "run"))
+    world = LiveWorld.open(str(tmp_path / "run"))
     world.advance(200)
     assert charts_of(world)["food"][0]["y"].tolist() == [*headless(200).timeseries().food]
     with pytest.raises(ecosim.InputError, match="has the seed 1"):
-        World.open(tmp_path / "run", seed=2)
+        LiveWorld.open(tmp_path / "run", seed=2)

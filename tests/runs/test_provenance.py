@@ -18,7 +18,7 @@ from run_folders import SEED, assert_holds, command, contents, small, undisturbe
 import ecosim
 from ecosim import Ecosystem, InputError, Scenario, runs
 from ecosim.dashboard import Dashboard, downloads, folders
-from ecosim.dashboard.world import World
+from ecosim.dashboard.world import LiveWorld
 from ecosim.experiments.commands import run_recipe
 
 LAYOUTS = [
@@ -113,7 +113,7 @@ def test_a_scheduled_event_at_the_last_step_waits_for_the_next():
 
 
 def test_the_dashboards_scenario_ends_where_its_world_stands():
-    world = World.open(small(record__every=7), SEED)
+    world = LiveWorld.open(small(record__every=7), SEED)
     world.advance(50)
     world.intervene("cull", fraction=0.5)
     with downloads.prepare(world.fork(), "scenario").file as file:
@@ -191,7 +191,7 @@ def test_a_harvest_between_steps_is_recorded_and_named():
     assert "does not repeat" in command("resume", "run", "--steps", 30).stderr
     assert runs.save(ecosim.load("run").model(), "later").replay_note == run.replay_note
     with pytest.raises(InputError, match="an animal was removed"):
-        downloads.prepare(World.open(model), "scenario")
+        downloads.prepare(LiveWorld.open(model), "scenario")
 
 
 def test_a_simulation_that_lacks_its_earlier_rows_is_not_saved():
@@ -226,7 +226,7 @@ def test_nothing_goes_on_without_a_subclass(kind, options, name, steps):
         run.model,
         lambda: run.simulation().run(1),
         lambda: Dashboard(model),
-        *(lambda x=x: World.open(x) for x in (run, model, model.simulation)),
+        *(lambda x=x: LiveWorld.open(x) for x in (run, model, model.simulation)),
     ):
         with pytest.raises(InputError, match=name):
             attempt()
@@ -256,7 +256,7 @@ def test_nothing_goes_on_without_a_scheduled_call():
     model = after(5)
     model.schedule_event(model.remove_all_agents, at=8)
     run = runs.save(model, "run")
-    for attempt in (run.model, lambda: runs.resume("run", 10), lambda: World.open(model)):
+    for attempt in (run.model, lambda: runs.resume("run", 10), lambda: LiveWorld.open(model)):
         with pytest.raises(InputError, match="scheduled with Mesa"):
             attempt()
 
@@ -332,7 +332,7 @@ def test_reporters_tables_are_saved_and_continued(stop):
     first.datacollector.add_table_row("../notes", {"note": "hello"})
     later = runs.save(first, "first").model(**REPORTERS)
     later.run(40 - stop)
-    for run in (runs.save(later, "run"), folders.write_run(World.open(later), Path("shown"))):
+    for run in (runs.save(later, "run"), folders.write_run(LiveWorld.open(later), Path("shown"))):
         collector = whole.datacollector
         pd.testing.assert_frame_equal(run.timeseries, collector.get_model_vars_dataframe())
         agents = run.reported["agents"].set_index(["Step", "AgentID"])
@@ -385,7 +385,7 @@ def test_a_model_stopped_within_a_step_loses_no_row():
 
 def test_the_dashboard_starts_again_with_the_minds_that_it_was_given():
     minds = {"grazer": undisturbed(small()).minds()}
-    world = World.open(after(5, minds=minds)).again()
+    world = LiveWorld.open(after(5, minds=minds)).again()
     world.advance(50)
     assert world.sim.timeseries().equals(after(50, minds=minds).simulation.timeseries())
 

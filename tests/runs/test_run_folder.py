@@ -189,7 +189,7 @@ def test_checkpoints_take_a_small_share_of_the_time_at_any_cost(cost):
         nonlocal now, count
         now, count = now + cost, count + 1
 
-    schedule = stepping.Schedule(lambda: now)
+    schedule = stepping.CheckpointTimer(lambda: now)
     while now < 7200:
         now += 0.1
         if schedule.is_due(cost / 2):

@@ -1,5 +1,5 @@
 """The terminal view behind `ecosim watch`."""
 
-from ecosim.cli.live.player import advance, show
+from ecosim.cli.live.viewer import advance, show
 
 __all__ = ["advance", "show"]

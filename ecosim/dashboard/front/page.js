@@ -6,7 +6,7 @@ const COLOURINGS = { lineage: "founder line" };
 const WHOLE_MAP = Object.freeze({ zoom: 1, x: 0.5, y: 0.5 });
 const THEME_KEY = "ecosim.theme";
 // Milliseconds. While skipping, the time goes to the engine and not to drawing.
-const FRAME_GAP = 24, SKIPPING_GAP = 330, HIDDEN_GAP = 1000, ERRAND_GAP = 100, LOST_AFTER = 5000, NOTICE_FOR = 6000;
+const FRAME_GAP = 24, SKIPPING_GAP = 330, HIDDEN_GAP = 1000, TASK_GAP = 100, LOST_AFTER = 5000, NOTICE_FOR = 6000;
 
 function saveFile(name, pieces) {
   const href = URL.createObjectURL(new Blob(pieces));
@@ -127,13 +127,13 @@ module.exports = {
       if (this.brush && !this.palette.names.includes(this.brush.paint)) this.brush = null;
     },
     pollAgain() {
-      const { moving, errand, skip, download, speed, stamp } = this.frame;
+      const { moving, task, skip, download, speed, stamp } = this.frame;
       if (this.awaited.size) return;
       clearTimeout(this.timer);
       if (stamp !== this.setup.stamp) return this.pollIn(0);
-      if (!moving && !errand) return;
+      if (!moving && !task) return;
       const playing = Math.max(FRAME_GAP, speed ? 250 / speed : 0);
-      const gap = download ? 0 : document.hidden ? HIDDEN_GAP : skip ? SKIPPING_GAP : moving ? playing : ERRAND_GAP;
+      const gap = download ? 0 : document.hidden ? HIDDEN_GAP : skip ? SKIPPING_GAP : moving ? playing : TASK_GAP;
       const next = () => { if (!this.awaited.size) this.pollIn(gap - (performance.now() - this.askedAt)); };
       if (document.hidden) return next();
       this.pollIn(HIDDEN_GAP);  // in case the tab is hidden before it is painted

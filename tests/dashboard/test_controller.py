@@ -13,28 +13,32 @@ import pytest
 
 import ecosim
 from ecosim import runs
-from ecosim.dashboard import controls, errands
-from ecosim.dashboard.desk import Desk
+from ecosim.dashboard import background, controls
+from ecosim.dashboard.controller import Controller
 from ecosim.dashboard.wire import encode
-from ecosim.dashboard.world import World
+from ecosim.dashboard.world import LiveWorld
 from ecosim.engine import Simulation
 from ecosim.scenario import shipped_scenarios
 
 
 class Visitor:
     def __init__(self, folder, changes=None, scenario="meadow"):
-        self.desk = Desk(World.open(ecosim.Scenario.load(scenario, changes), 1), folder)
+        self.controller = Controller(
+            LiveWorld.open(ecosim.Scenario.load(scenario, changes), 1), folder
+        )
 
     @property
     def sim(self):
-        return self.desk.world.sim
+        return self.controller.world.sim
 
     def ask(self, command=None, view=None, **arguments):
         """The frame once the command has run its course, with any download put together."""
-        frames = [self.desk.answer({"command": command, "arguments": arguments, **(view or {})})]
-        while frames[-1]["errand"] or frames[-1]["skip"]:
+        frames = [
+            self.controller.answer({"command": command, "arguments": arguments, **(view or {})})
+        ]
+        while frames[-1]["task"] or frames[-1]["skip"]:
             time.sleep(0.01)
-            frames.append(self.desk.answer(view or {}))
+            frames.append(self.controller.answer(view or {}))
         json.dumps(encode(frames[-1])[0], allow_nan=False)
         pieces = [frame["download"]["piece"].tobytes() for frame in frames if "download" in frame]
         error = frames[0]["error"] or frames[-1].get("failure")
@@ -85,8 +89,8 @@ def test_sending_back_what_a_control_shows_changes_nothing(tmp_path):
     before = visitor.sim.scenario
     for group in controls.describe(before, before):
         for control in group["controls"]:
-            visitor.desk.world.change(control["key"], control["value"])
-    after = visitor.desk.world.draft.to_dict()
+            visitor.controller.world.change(control["key"], control["value"])
+    after = visitor.controller.world.draft.to_dict()
     assert after["species"]["grazer"]["rewards"].pop("eat") == {"grass": 1}
     assert ecosim.Scenario.from_dict(after) == before
     # That reward had been following rewards.food, and now has a value of its own.
@@ -157,9 +161,9 @@ def test_a_bad_command_is_explained_and_changes_nothing(command, arguments, word
         runs.save(visitor.sim, tmp_path / "elsewhere")
         (tmp_path / "runs").mkdir()
         (tmp_path / "runs" / "link").symlink_to(tmp_path / "elsewhere")
-    world, before = visitor.desk.world, visitor.sim.scenario
+    world, before = visitor.controller.world, visitor.sim.scenario
     assert words in visitor.ask(command, **arguments)["error"]
-    assert visitor.desk.world is world
+    assert visitor.controller.world is world
     assert world.draft == world.sim.scenario == before
 
 
@@ -201,7 +205,7 @@ def test_a_death_is_told_as_the_pedigree_has_it_and_a_relative_is_offered(tmp_pa
 
 
 def test_the_downloaded_scenario_replays_to_the_downloaded_data(tmp_path, monkeypatch):
-    monkeypatch.setattr(errands, "PIECE_BYTES", 100_000)
+    monkeypatch.setattr(background, "PIECE_BYTES", 100_000)
     visitor = Visitor(tmp_path)
     meddle(visitor)
     frame = visitor.do("download", what="scenario")

@@ -26,7 +26,7 @@ def advance(sim: Simulation, until: int) -> None:
         records.take(sim)
 
 
-class Player:
+class Viewer:
     def __init__(self, sim: Simulation, steps: int | None, speed: int, species: str | None) -> None:
         self.model, self.speed, self._species = Ecosystem(sim), speed, species
         self._last = math.inf if steps is None else sim.step + steps
@@ -103,10 +103,10 @@ def show(sim: Simulation, steps: int | None, speed: int, species: str | None) ->
     is_live = sys.stdout.isatty() and console.is_terminal and not console.is_dumb_terminal
     if not sys.stdout.isatty():
         console.size = _PRINTED_SIZE
-    player = Player(sim, steps if is_live else steps or 0, speed, species)
+    viewer = Viewer(sim, steps if is_live else steps or 0, speed, species)
     if is_live:
-        player.play(console)
-    console.print(player.frame(console))
-    while not player.is_done:
-        player.take_steps()
-        console.print("", player.frame(console))
+        viewer.play(console)
+    console.print(viewer.frame(console))
+    while not viewer.is_done:
+        viewer.take_steps()
+        console.print("", viewer.frame(console))

@@ -12,11 +12,11 @@ from pydantic import BaseModel
 
 from ecosim.analysis.plots.world import world_colours
 from ecosim.dashboard import controls, downloads, folders
+from ecosim.dashboard.background import BackgroundTasks
 from ecosim.dashboard.charts import Charts
-from ecosim.dashboard.errands import Errands
 from ecosim.dashboard.picture import colourings, picture
 from ecosim.dashboard.session import Session
-from ecosim.dashboard.world import World
+from ecosim.dashboard.world import LiveWorld
 from ecosim.engine.encoder import OFFSETS
 from ecosim.engine.simulation import checked_seed, whole_number
 from ecosim.errors import EcosimError, InputError, suggest
@@ -44,26 +44,26 @@ class Request(BaseModel):
     """The stamp of the slowly changing part of a frame that the page has."""
 
 
-class Desk:
+class Controller:
     """One for each page. Each method named do_X is the command X, and nothing else is one."""
 
-    def __init__(self, world: World, folder: Path) -> None:
-        self.session, self._folder, self._errands = Session(world), folder, Errands()
+    def __init__(self, world: LiveWorld, folder: Path) -> None:
+        self.session, self._folder, self._background = Session(world), folder, BackgroundTasks()
         self._own = None if world.sim.origin else world.draft
-        self._charts: WeakKeyDictionary[World, Charts] = WeakKeyDictionary()
+        self._charts: WeakKeyDictionary[LiveWorld, Charts] = WeakKeyDictionary()
         self._chosen = self._edits = 0
         self._loaded: Scenario | None = self._own
 
     def close(self) -> None:
         self.session.close()
-        self._errands.close()
+        self._background.close()
 
     def answer(self, message: Any) -> dict[str, Any]:
         request, session = validated(Request, message), self.session
         with session.locked():
             self._chosen = request.world
             frame: dict[str, Any] = {"ticket": request.ticket, "error": self._obey(request)}
-            frame |= self._errands.news() | self._status()
+            frame |= self._background.news() | self._status()
             frame["stamp"] = stamp = self._stamp(request.panel)
             if request.setup != stamp:
                 frame["setup"] = {"stamp": stamp, **self._setup(request.panel)}
@@ -76,7 +76,7 @@ class Desk:
         return frame
 
     @property
-    def world(self) -> World:
+    def world(self) -> LiveWorld:
         return self.session.worlds[-1 if self._chosen else 0]
 
     def _obey(self, request: Request) -> str | None:
@@ -96,7 +96,7 @@ class Desk:
         return None
 
     def _command(self, request: Request) -> Callable[..., None]:
-        known = [name.removeprefix("do_") for name in dir(Desk) if name.startswith("do_")]
+        known = [name.removeprefix("do_") for name in dir(Controller) if name.startswith("do_")]
         if request.command not in known:
             raise InputError(f"{request.command!r:.60} is no command. {suggest('', known)}")
         command = getattr(self, f"do_{request.command}")
@@ -132,7 +132,7 @@ class Desk:
     def do_load(self, name: str) -> None:
         if name not in (offered := self._scenarios()):
             raise InputError(f"no scenario is named {name!r:.60}. {suggest(str(name), offered)}")
-        self._begin(World.open(offered[name], self.world.sim.seed))
+        self._begin(LiveWorld.open(offered[name], self.world.sim.seed))
         self._loaded = offered[name]
 
     def do_fork(self) -> None:
@@ -152,32 +152,32 @@ class Desk:
 
     def do_save(self) -> None:
         copy = self.world.fork()
-        self._errands.start(
+        self._background.start(
             "Saving the run",
             lambda: folders.save_run(copy, self._folder),
             lambda path: self._saved(path, copy.sim.step),
         )
 
     def do_open(self, name: str) -> None:
-        self._errands.start(
+        self._background.start(
             "Opening the run", lambda: folders.open_run(self._folder, name), self._opened
         )
 
     def do_download(self, what: str) -> None:
         copy = self.world.fork()
         side = f"-{'AB'[bool(self._chosen)]}" if len(self.session.worlds) > 1 else ""
-        self._errands.start(
+        self._background.start(
             f"Preparing the {what!s:.20}",
             lambda: downloads.prepare(copy, what, side),
-            self._errands.deliver,
+            self._background.deliver,
         )
 
-    def _begin(self, *worlds: World) -> None:
+    def _begin(self, *worlds: LiveWorld) -> None:
         self.session.pause()
         self.session.replace(*worlds)
         self._edits += 1
 
-    def _opened(self, world: World) -> None:
+    def _opened(self, world: LiveWorld) -> None:
         self._begin(world)
         self._loaded = None
 
@@ -223,7 +223,7 @@ class Desk:
             setup |= {"runs": folders.saved_runs(self._folder), "folder": self._folder.name}
         return setup
 
-    def _view(self, world: World, request: Request) -> dict[str, Any]:
+    def _view(self, world: LiveWorld, request: Request) -> dict[str, Any]:
         sim = world.sim
         self._charts.setdefault(world, Charts()).look(world)
         return {
@@ -235,7 +235,7 @@ class Desk:
         }
 
 
-def _description(world: World) -> dict[str, Any]:
+def _description(world: LiveWorld) -> dict[str, Any]:
     sim = world.sim
     return {
         "name": sim.scenario.name,
@@ -254,6 +254,6 @@ def _number(typed: Any) -> Any:
     return parse_value(_THOUSANDS.sub("", typed)) if isinstance(typed, str) else typed
 
 
-def rehearse(world: World) -> None:
+def warm_up(world: LiveWorld) -> None:
     """Load the compiled code and the libraries now, rather than at a visitor's first click."""
-    Desk(world, folders.DEFAULT_FOLDER).answer({"command": "step"})
+    Controller(world, folders.DEFAULT_FOLDER).answer({"command": "step"})

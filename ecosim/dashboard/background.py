@@ -16,8 +16,8 @@ PIECE_BYTES = 2**22  # of a download, in one frame
 _log = logging.getLogger(__name__)
 
 
-class Errands:
-    """One errand at a time. Its outcome reaches the page with a later frame."""
+class BackgroundTasks:
+    """One task at a time. Its outcome reaches the page with a later frame."""
 
     def __init__(self) -> None:
         self._label = ""
@@ -39,7 +39,7 @@ class Errands:
                 future.set_exception(error)
 
         self._label, self._running = label, (future, then)
-        threading.Thread(target=run, name="ecosim-errand", daemon=True).start()
+        threading.Thread(target=run, name="ecosim-task", daemon=True).start()
 
     def deliver(self, download: Download) -> None:
         self._download = download
@@ -58,7 +58,7 @@ class Errands:
             news["download"] = {"name": download.name, "piece": piece, "last": last}
             if last:
                 self.close()
-        return {**news, "errand": self._label if self._running or self._download else None}
+        return {**news, "task": self._label if self._running or self._download else None}
 
     def close(self) -> None:
         if self._download:
