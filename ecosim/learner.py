@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ecosim.engine.encoder import View
-from ecosim.engine.minds import leaf_blocks
-from ecosim.engine.probes import probe_sets
 from ecosim.engine.rules import calls
 from ecosim.engine.rules.constants import ACTION_COUNT, ACTIONS, DISCOUNT, NO_VIEW
 from ecosim.engine.simulation import locked
 from ecosim.errors import InputError
+from ecosim.features.learning.equations import td_update
+from ecosim.features.traits.probes import probe_sets
 from ecosim.scenario.fields import LARGE
 
 if TYPE_CHECKING:
@@ -124,7 +124,7 @@ class Learner:
         if a["step_size"]:
             terms = (a["old_value"], a["step_size"], self._sim.state.genes[a["gene_row"], DISCOUNT])
             old, step_size, discount, future = map(float, (*terms, a["bootstrap"]))
-            new = calls.td_update(old, step_size, a["reward"], discount, future)
+            new = td_update(old, step_size, float(a["reward"]), discount, future)
             update = Update(old, step_size, discount, future, new)
         before, after = (self._words.state(int(a[name])) for name in ("last_view", "next_view"))
         return Turn(
@@ -154,8 +154,8 @@ class Learner:
 
     @locked
     def _labelled_states(self) -> list[tuple[str, Any]]:
-        s, a = self._sim.state, self._animal._record
-        numbers = s.leaves["state"][leaf_blocks(s, a["table"], a["known"])].tolist()
+        a = np.array([self._animal._record])
+        numbers = self._sim.capacity.minds.entries(a, False)[0]["state"].tolist()
         states = map(self._words.state, numbers)
         labelled = [(x.label() if isinstance(x, View) else repr(x), x) for x in states]
         return sorted(labelled, key=lambda pair: pair[0])

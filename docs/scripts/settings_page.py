@@ -7,9 +7,9 @@ from types import NoneType
 
 from pydantic_core import PydanticUndefined
 
+from ecosim.features.inheritance.settings import Gene
 from ecosim.scenario import Event, Food, Scenario, Setting, Species, list_settings
 from ecosim.scenario.fields import alternatives
-from ecosim.scenario.species import Gene
 
 PAGE = Path(__file__).parents[1] / "settings.md"
 INTRODUCTION = """\

@@ -7,10 +7,10 @@ import numpy as np
 
 from ecosim.engine import Simulation, terrain
 from ecosim.engine.encoder import View
-from ecosim.engine.probes import Probe, probe_sets
 from ecosim.engine.recorder import living_slots
 from ecosim.engine.rules import calls
 from ecosim.engine.rules.constants import CAUSES, NOBODY
+from ecosim.features.traits.probes import Probe, probe_sets
 from ecosim.learner import Learner
 
 MAX_PROBES = 48  # shown for one trait

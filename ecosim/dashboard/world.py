@@ -11,8 +11,8 @@ from ecosim.dashboard.history import History
 from ecosim.dashboard.spool import Spool
 from ecosim.engine import Simulation
 from ecosim.engine.provenance import GIVEN_MINDS
-from ecosim.engine.rules.state import PRICE_TERMS
 from ecosim.errors import InputError, suggest
+from ecosim.features.traits.state import PRICE_TERMS
 from ecosim.runs import Run, load_run, python_side, records, reported
 from ecosim.runs.folder import is_run_folder
 from ecosim.scenario import Event, Scenario

@@ -1,6 +1,6 @@
 """The events that a run still has before it, and those that interventions have added."""
 
-from ecosim.engine.configure import NEVER
+from ecosim.engine.rules.constants import NEVER
 from ecosim.errors import InputError
 from ecosim.scenario import Event, Scenario, clashes, live
 from ecosim.scenario.events import Calendar

@@ -1,22 +1,20 @@
 """Makes the arrays for a scenario: a world with nothing in it yet."""
 
-from collections import Counter
-
 import numpy as np
 
 from ecosim.engine import memory, terrain
 from ecosim.engine.components.layout import Layout
-from ecosim.engine.encoder import StateEncoder
-from ecosim.engine.probes import Probe, probe_sets
 from ecosim.engine.rules import constants as c
-from ecosim.engine.rules import state as layout
 from ecosim.engine.rules.space import PAD
-from ecosim.engine.rules.state import State
+from ecosim.engine.rules.state import Animal, HeapLinks, SpeciesRecord, State, Tally
 from ecosim.errors import InputError, OutOfMemoryError
-from ecosim.scenario import Food, Scenario, components
-from ecosim.scenario.world import APPROACH
+from ecosim.features.food.state import BareSite, FoodTally, allocate_foods, is_listed
+from ecosim.features.learning.state import Transition, allocate_learning, memory_length
+from ecosim.features.senses.state import View
+from ecosim.features.traits.state import TraitTally
+from ecosim.features.traits.tracking import allocate_traits
+from ecosim.scenario import Scenario
 
-_TRAIL = 512
 # Bytes for each cell: the grid with scratch for laying it out, and what some foods add.
 _CELL_BYTES, _SITE_BYTES, _REGROW_BYTES, _ITEM_BYTES, _PATCH_BYTES = 24, 4, 16, 8, 40
 _FOUNDER_BYTES = 1024  # its record, its genes and its first few states
@@ -28,41 +26,15 @@ def check_size(scenario: Scenario) -> None:
     per_cell = _CELL_BYTES + _PATCH_BYTES * any(food.patches for food in foods)
     for food in foods:
         per_cell += _SITE_BYTES * (not terrain.grows_anywhere(scenario, food))
-        per_cell += _REGROW_BYTES * (food.growth == "regrow") + _ITEM_BYTES * _is_listed(food)
+        per_cell += _REGROW_BYTES * (food.growth == "regrow") + _ITEM_BYTES * is_listed(food)
     per_cell += 8 * sum(len(x.fields_of("cell")) for x in scenario.declared.values())
     founders = sum(species.founders for species in scenario.species.values())
-    per_founder = _FOUNDER_BYTES + 2 * _memory_length(scenario) * layout.TRANSITION.itemsize
+    per_founder = _FOUNDER_BYTES + 2 * memory_length(scenario) * Transition.dtype.itemsize
     size = per_cell * world.padded_cells + founders * per_founder
     try:
         memory.claim(size, f"a {world.width} x {world.height} world with {founders:,} founders")
     except OutOfMemoryError as error:
         raise InputError(f"the world is too large: {error}") from None
-
-
-def _is_listed(food: Food) -> bool:
-    return food.growth == "spread" or food.decay > 0
-
-
-def _memory_length(scenario: Scenario) -> int:
-    learners = (species.learning for species in scenario.species.values())
-    return max((learning.memory for learning in learners if learning.rule == "dyna_q"), default=0)
-
-
-def tracked_probes(scenario: Scenario, name: str) -> dict[str, list[Probe]]:
-    sets = probe_sets(scenario, name)
-    return {trait: probes for trait, probes in sets.items() if trait in scenario.record.traits}
-
-
-def trait_names(scenario: Scenario) -> list[tuple[str, str]]:
-    """The species and name of each element of State.traits."""
-    approach = [APPROACH] * (APPROACH in scenario.record.traits)
-    return [
-        (name, trait)
-        for name, species in scenario.species.items()
-        for trait in [*species.genes, *tracked_probes(scenario, name)]
-        + (approach if scenario.diet(name) else [])
-        + [k for k, field in components.animal_fields(scenario, name).items() if field.trait]
-    ]
 
 
 def new_state(scenario: Scenario, seed: int, added: Layout) -> State:
@@ -96,45 +68,22 @@ def _add_space(s: State, scenario: Scenario) -> None:
     count = s.stride * (s.height + 2 * PAD)
     s.cells = np.full(count, c.EMPTY if s.torus else terrain.WALL_CELL, np.uint8)
     terrain.inside(s, s.cells)[:] = c.EMPTY
-    s.occupant, s.barren = np.zeros(count, np.int32), np.zeros(count, np.uint16)
-    s.foods = np.zeros(len(scenario.food), layout.FOOD)
-    s.foods["listed"] = listed = [_is_listed(food) for food in scenario.food.values()]
-    s.foods["first_item"] = (np.cumsum(listed) - listed) * count if listed else 0
-    s.items = np.zeros(sum(listed) * count, np.int32)
-    s.item_at = np.zeros(any(listed) * count, np.int32)
+    s.occupant = np.zeros(count, np.int32)
+    allocate_foods(s, scenario, count)
 
 
 def _add_animals(s: State, scenario: Scenario, genes: int) -> None:
     kinds = len(scenario.species)
-    s.species, s.genes = np.zeros(kinds, layout.SPECIES), np.zeros((kinds, genes))
-    s.animals, s.roster = np.zeros(0, layout.ANIMAL), np.zeros(0, np.int32)
-    s.crowds = np.zeros(0, layout.HEAP_LINKS)
-    s.memories = np.zeros((0, _memory_length(scenario)), layout.TRANSITION)
-    s.founder_tables, s.founder_genes = np.zeros(0, layout.FOUNDER_TABLE), np.zeros((0, genes))
-    s.views, s.probes = np.zeros(0, layout.VIEW), np.zeros(0, np.int32)
-    s.met = s.distinct_met = np.zeros(0, np.int32)
-    s.journal, s.pending = np.zeros(c.JOURNAL, np.int32), np.zeros(c.BATCH, np.int32)
-    s.trail, s.chances = np.zeros(_TRAIL, np.int32), np.zeros(c.ACTION_COUNT)
-    s.next_id, s.top = 1, 1 + kinds
+    s.species, s.genes = np.zeros(kinds, SpeciesRecord.dtype), np.zeros((kinds, genes))
+    s.animals, s.roster = np.zeros(0, Animal.dtype), np.zeros(0, np.int32)
+    s.crowds = np.zeros(0, HeapLinks.dtype)
+    allocate_learning(s, scenario)
+    s.founder_genes, s.views = np.zeros((0, genes)), np.zeros(0, View.dtype)
+    s.journal, s.next_id = np.zeros(c.JOURNAL, np.int32), 1
 
 
 def _add_records(s: State, scenario: Scenario, added: Layout) -> None:
-    traits = trait_names(scenario)
-    owners = [name for name, _ in traits]
-    counts = [owners.count(name) for name in scenario.species]
-    s.species["end_trait"] = np.cumsum(counts)
-    s.species["first_trait"] = s.species["end_trait"] - counts
-    s.traits = np.zeros(len(owners), layout.TRAIT)
-    for kind, (name, species) in zip(s.species, scenario.species.items(), strict=True):
-        kind["approach"] = index = (
-            traits.index((name, APPROACH)) if (name, APPROACH) in traits else -1
-        )
-        if index >= 0:
-            s.traits["gene"][index] = -1
-            s.traits["score"][index] = index - kind["first_trait"] - len(species.genes)
-    for trait, (_, name) in zip(s.traits, traits, strict=True):
-        if name in added.legend.extra:
-            trait["gene"] = added.legend.gene_column(name)
+    allocate_traits(s, scenario, added.legend)
     s.component_tally = np.zeros((len(added.columns), len(s.species) + 1))
     s.accumulator = np.zeros(1, accumulator_type(s)).view(np.float64)
     accumulator = s.accumulator.view(accumulator_type(s))
@@ -144,7 +93,7 @@ def _add_records(s: State, scenario: Scenario, added: Layout) -> None:
     )
     s.every, s.pedigree = scenario.record.every, scenario.record.pedigree
     s.rows = np.zeros((0, len(s.accumulator)))
-    s.death_records, s.death_genes = np.zeros(0, layout.ANIMAL), s.genes[:0].copy()
+    s.death_records, s.death_genes = np.zeros(0, Animal.dtype), s.genes[:0].copy()
 
 
 def accumulator_type(s: State) -> np.dtype:
@@ -152,9 +101,9 @@ def accumulator_type(s: State) -> np.dtype:
     return np.dtype(
         [
             ("step", np.float64),
-            ("species", layout.TALLY, (len(s.species),)),
-            ("foods", layout.FOOD_TALLY, (len(s.foods),)),
-            ("traits", layout.TRAIT_TALLY, (len(s.traits),)),
+            ("species", Tally.dtype, (len(s.species),)),
+            ("foods", FoodTally.dtype, (len(s.foods),)),
+            ("traits", TraitTally.dtype, (len(s.traits),)),
             ("components", np.float64, s.component_tally.shape),
         ],
         align=True,
@@ -172,29 +121,4 @@ def add_sites(s: State, scenario: Scenario) -> None:
             lists.append(terrain.cells_where(s, fertile))
             record["site_count"] = len(lists[-1])
             bare = sum(map(len, lists)) if food.growth == "regrow" else bare
-    s.sites, s.bare = np.concatenate(lists), np.zeros(bare, layout.BARE_SITE)
-
-
-def add_probes(s: State, scenario: Scenario, encoders: list[StateEncoder]) -> None:
-    """Mark the probe views of every tracked policy trait."""
-    numbers: list[int] = []
-    for kind, name, encoder in zip(s.species, scenario.species, encoders, strict=True):
-        kind["first_probe"] = len(numbers)
-        first = kind["first_trait"] + len(scenario.species[name].genes)
-        for place, probes in enumerate(tracked_probes(scenario, name).values()):
-            trait = s.traits[first + place]
-            trait["gene"], trait["score"], trait["full_score"] = (
-                -1,
-                place,
-                c.FULL_SCORE * len(probes),
-            )
-            own = [encoder.number(encoder.view(p.contents, p.hunger)) for p in probes]
-            sharing = Counter(s.views["state"][own].tolist())
-            for view, probe in zip((s.views[number] for number in own), probes, strict=True):
-                view["trait"], view["probes"] = first + place, sharing[view["state"]]
-                view["good"], view["bad"] = (
-                    sum(1 << a for a in x) for x in (probe.good, probe.bad)
-                )
-            numbers += own
-        kind["end_probe"] = len(numbers)
-    s.probes = np.array(numbers, np.int32)
+    s.sites, s.bare = np.concatenate(lists), np.zeros(bare, BareSite.dtype)

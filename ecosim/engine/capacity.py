@@ -5,17 +5,14 @@ from collections.abc import Callable
 import numpy as np
 
 from ecosim.engine import memory
-from ecosim.engine.rules import calls, garbage
+from ecosim.engine.learners.protocol import MindStorage, Storage
 from ecosim.engine.rules.constants import NO_KEY, NO_VIEW
-from ecosim.engine.rules.loop import SPARE
-from ecosim.engine.rules.state import LINE, State
-from ecosim.errors import OutOfMemoryError
+from ecosim.engine.rules.margins import SPARE, requests_needed
+from ecosim.engine.rules.state import State
+from ecosim.features.senses import rules as senses
+from ecosim.scenario import Scenario
 
-FIRST_BLOCKS = 2**17
-MAX_BLOCKS = 2**29 - FIRST_BLOCKS  # a reference has 29 bits for the index
 MAX_SLOTS, MAX_VIEWS = 2**30, 2**29
-# Free blocks to leave, as a share of those in use up to a limit. Small pools can be lavish.
-_SLACK = ((3, 2**18), (2, 2**22), (0.5, 2**24), (0.15, MAX_BLOCKS))
 _FIRST_VIEWS = 2**15
 _FEW_VIEWS = 2**18  # fewer are not worth collecting
 
@@ -23,11 +20,11 @@ _FEW_VIEWS = 2**18  # fewer are not worth collecting
 class Capacity:
     """Every method either succeeds or raises OutOfMemoryError with the state intact."""
 
-    def __init__(self, s: State, on_views_freed: Callable[[], None]) -> None:
+    def __init__(self, s: State, scenario: Scenario, on_views_freed: Callable[[], None]) -> None:
         self._s, self._on_views_freed = s, on_views_freed
-        self._pool = memory.Pool(s, FIRST_BLOCKS)
+        self.minds: MindStorage = Storage(s, scenario)
 
-    def ensure(self, *, slots: int = 0, blocks: int = 0, views: int = 0) -> None:
+    def ensure(self, *, slots: int = 0, entries: int = 0, views: int = 0) -> None:
         """Ensure room for a batch of turns, and for so much more."""
         s = self._s
         if s.slots_used + slots + SPARE > len(s.animals):
@@ -36,14 +33,11 @@ class Capacity:
             self._add_requests()
         if s.spare_view_count < views + SPARE:
             self._add_views(views + SPARE)
-        blocks += calls.spare_blocks_needed(s)
-        if s.top + blocks > len(s.leaves):
-            self.collect_blocks()
-            self._add_blocks(s.top + blocks)
+        self.minds.ensure(entries)
 
     def _add_slots(self, count: int) -> None:
         s, purpose = self._s, f"{count:,} animals"
-        _within(count, MAX_SLOTS, "animals")
+        memory.check_limit(count, MAX_SLOTS, "animals")
         animals, roster = memory.grown(s.animals, count, purpose), np.arange(count, dtype=np.int32)
         memories = memory.grown(s.memories, count, purpose)
         if s.species["heritable"].any():
@@ -56,47 +50,28 @@ class Capacity:
     def _add_requests(self) -> None:
         """Enough for rules however many of the slots are filled, as Python may fill them all."""
         s = self._s
-        needed = s.request_end + calls.requests_needed(s) + 3 * (len(s.animals) - s.slots_used)
+        needed = s.request_end + requests_needed(s) + 3 * (len(s.animals) - s.slots_used)
         if needed > len(s.requests):
             s.requests = memory.grown(s.requests, needed + s.request_end, "the rules' requests")
         if len(s.found) < len(s.animals):
             s.found = np.zeros(len(s.animals), np.int32)
 
-    def collect_blocks(self) -> np.ndarray:
-        """Pack the tables at the bottom of the pool. Returns which blocks are leaves."""
-        marks = np.zeros(self._s.top, np.uint8)
-        garbage.collect_blocks(self._s, marks, np.empty(self._s.top + 1, np.int32))
-        return marks
-
-    def _add_blocks(self, least: int) -> None:
-        """Leave enough free that collecting takes a bounded share of the time."""
-        s, have = self._s, len(self._s.leaves)
-        slack = max(min(int(share * s.top), most) for share, most in _SLACK)
-        wanted = min(least + slack, MAX_BLOCKS)
-        if have < wanted:
-            least += s.top // 16
-            _within(least, MAX_BLOCKS, "blocks of Q tables")
-            memory.claim((least - have) * LINE, "the Q tables")
-            wanted = max(least, min(wanted, have + memory.available() // (2 * LINE)))
-            if have < wanted:
-                self._pool.grow(wanted)
-
     def _add_views(self, spare: int) -> None:
         s = self._s
-        if len(s.views) >= max(_FEW_VIEWS, s.top // 4):
+        if len(s.views) >= max(_FEW_VIEWS, self.minds.nbytes // (4 * s.views.itemsize)):
             self.collect_views()
         used, count = len(s.views) - s.spare_view_count, max(len(s.views), _FIRST_VIEWS)
         while count < 2 * (used + spare):
             count *= 2
         if count > len(s.views):
-            _within(count, MAX_VIEWS, "distinct views")
+            memory.check_limit(count, MAX_VIEWS, "distinct views")
             s.views = memory.grown(s.views, count, f"{count:,} distinct views")
             self.index_views()
 
     def collect_views(self) -> None:
-        """Free the views that no table, animal or probe refers to."""
+        """Free the views that no mind, animal or probe refers to."""
         s, kept = self._s, np.zeros(len(self._s.views), np.uint8)
-        garbage.keep_table_views(s, self.collect_blocks(), kept)
+        self.minds.mark_states(kept)
         slots = s.roster[: s.slots_used]
         for field in ("last_view", "next_view", "next_action_view"):
             kept[s.animals[field][slots]] = True
@@ -116,9 +91,4 @@ class Capacity:
         s.spare_views = np.flatnonzero(~used)[:NO_VIEW:-1].astype(np.int32)
         s.spare_view_count = len(s.spare_views)
         s.view_index = np.zeros(2 * len(s.views), np.int32)
-        garbage.index_views(s, np.flatnonzero(used).astype(np.int32))
-
-
-def _within(count: int, limit: int, things: str) -> None:
-    if count > limit:
-        raise OutOfMemoryError(f"the run needs more than the limit of {limit:,} {things}")
+        senses.index_views(s, np.flatnonzero(used).astype(np.int32))

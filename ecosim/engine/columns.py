@@ -4,8 +4,9 @@ import numpy as np
 
 from ecosim.engine.legend import Legend
 from ecosim.engine.rules.constants import CAUSES
-from ecosim.engine.rules.state import PRICE_TERMS, TALLY
+from ecosim.engine.rules.state import Tally
 from ecosim.errors import InputError
+from ecosim.features.traits.state import PRICE_TERMS
 from ecosim.scenario import Scenario, components
 from ecosim.scenario.declarations import TYPES
 
@@ -17,7 +18,7 @@ def series_columns(rows: np.ndarray, legend: Legend, traits: list[tuple[str, str
     species, foods = rows["species"], rows["foods"]
     columns = {"step": _counts(rows["step"]), "population": _counts(species["population"].sum(1))}
     columns |= _food_columns({name: foods[name].sum(1) for name in foods.dtype.names or ()})
-    columns |= _animal_columns({name: species[name].sum(1) for name in TALLY.names or ()})
+    columns |= _animal_columns({name: species[name].sum(1) for name in Tally.dtype.names or ()})
     for k, name in enumerate(legend.species):
         columns |= {f"{name}.{key}": x for key, x in _animal_columns(species[:, k]).items()}
     for k, name in enumerate(legend.foods):

@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecosim.engine.configure import action_count, sight
 from ecosim.engine.legend import Legend
 from ecosim.engine.rules import calls
 from ecosim.engine.rules import constants as c
 from ecosim.engine.rules.state import State
 from ecosim.errors import InputError
+from ecosim.features.body.state import action_count
+from ecosim.features.senses.state import sight
 from ecosim.scenario import Scenario, components
 
 OFFSETS: list[tuple[int, int]] = [(dx, dy) for dx, dy in c.SIGHT.tolist()]

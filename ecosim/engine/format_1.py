@@ -6,7 +6,7 @@ import numpy as np
 
 from ecosim.archive import Archive
 from ecosim.engine.legend import Legend
-from ecosim.engine.rules.state import REQUEST
+from ecosim.engine.rules.state import Request
 from ecosim.engine.stored import label
 
 _RENAMED = {
@@ -51,7 +51,7 @@ def migrated(archive: Archive, legend: Legend, traits: list[tuple[str, str]]) ->
         "species": archive.array("species", np.int64, 3, None).T,
         "views_met": np.zeros(0, np.int32),
         "values": np.zeros(0),
-        "requests": np.zeros(0, REQUEST),
+        "requests": np.zeros(0, Request.dtype),
     }
     return Archive(header, arrays)
 

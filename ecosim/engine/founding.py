@@ -7,9 +7,9 @@ import numpy as np
 from ecosim.engine import terrain
 from ecosim.engine.rules import calls
 from ecosim.engine.rules import constants as c
-from ecosim.engine.rules.food import QUEUED
 from ecosim.engine.rules.state import State
 from ecosim.errors import InputError
+from ecosim.features.food.state import QUEUED
 from ecosim.scenario import maps
 
 if TYPE_CHECKING:

@@ -9,14 +9,12 @@ import numpy as np
 
 from ecosim.archive import Archive
 from ecosim.engine import terrain
-from ecosim.engine.configure import action_count, appearance
 from ecosim.engine.encoder import hunger_in, pack_keys, sensed_in, unpack_codes
 from ecosim.engine.recorder import living_slots
-from ecosim.engine.rules import calls
 from ecosim.engine.rules import constants as c
-from ecosim.engine.rules.state import FOUNDER_TABLE, State
-from ecosim.engine.rules.tables import PATH_BLOCKS
 from ecosim.errors import InputError
+from ecosim.features.body.state import action_count
+from ecosim.features.hunting.state import appearance
 from ecosim.outputs import write_output
 from ecosim.paths import user_path
 from ecosim.scenario import Scenario, components
@@ -114,31 +112,22 @@ def _senses(scenario: Scenario, name: str) -> dict[str, Any]:
     return senses | components.senses(scenario, name)
 
 
-def leaf_blocks(s: State, table: int, known: int) -> np.ndarray:
-    blocks = np.zeros(known, np.int32)
-    calls.list_leaves(s, table, blocks)
-    return blocks
-
-
 def extract(sim: "Simulation", index: int, innate: bool) -> Minds:
     s, name = sim.state, sim.legend.species[index]
     animals, species = s.animals[living_slots(s, index)], sim.settings.species[name]
     if not animals.size:
         raise InputError(f"there are no minds to save: no {name} is alive")
-    tables = animals[["innate", "innate_known"] if innate else ["table", "known"]].tolist()
-    owned = [leaf_blocks(s, table, known) for table, known in tables]
-    blocks = np.unique(np.concatenate(owned))
-    leaves = s.leaves[blocks]
-    views = s.views[leaves["state"]]
+    entries, rows = sim.capacity.minds.entries(animals, innate)
+    views = s.views[entries["state"]]
     if np.any(views["key"][:, 0] & c.CUSTOM):
         raise InputError("minds that hold states made up by a subclass cannot be saved")
-    q, n = (np.take_along_axis(leaves[part], views["column"], axis=1) for part in "qn")
+    q, n = (np.take_along_axis(entries[part], views["column"], axis=1) for part in "qn")
     return Minds(
         appearance(sim.settings, name),
         _senses(sim.settings, name),
         list(sim.legend.names),
         *(views["key"].copy(), q, n),
-        [np.searchsorted(blocks, own) for own in owned],
+        rows,
         {g: s.genes[animals["gene_row"], sim.legend.gene_column(g)] for g in species.genes},
     )
 
@@ -146,7 +135,7 @@ def extract(sim: "Simulation", index: int, innate: bool) -> Minds:
 def give_to_founders(sim: "Simulation", index: int, minds: Minds) -> None:
     """Make a random sample of saved minds the source of a species' founders."""
     s, name = sim.state, sim.legend.species[index]
-    species, first = sim.settings.species[name], len(s.founder_tables)
+    species, first = sim.settings.species[name], len(s.founder_genes)
     keys = _translated(sim, index, minds)
     order = terrain.generator(sim.seed, f"minds of {name}").permutation(len(minds))
     minds = minds.take(order[: max(species.founders, _LEAST_FOUNDER_TABLES)])
@@ -156,13 +145,12 @@ def give_to_founders(sim: "Simulation", index: int, minds: Minds) -> None:
             *species.genes[gene].bounds(gene)
         )
     s.founder_genes = np.concatenate([s.founder_genes, genes])
-    s.founder_tables = np.concatenate([s.founder_tables, np.zeros(len(minds), FOUNDER_TABLE)])
     kind = s.species[index]
-    kind["first_founder_table"], kind["end_founder_table"] = first, len(s.founder_tables)
+    kind["first_founder_table"], kind["end_founder_table"] = first, len(s.founder_genes)
     counts = np.minimum(minds.n, kind["max_visits"]).astype(np.int32)
     for place, rows in enumerate(minds.entries, first):
-        sim.ensure_capacity(blocks=len(rows) * PATH_BLOCKS, views=2 * len(rows))
-        calls.add_founder_table(s, place, index, keys[rows], minds.q[rows], counts[rows])
+        sim.ensure_capacity(entries=len(rows), views=2 * len(rows))
+        sim.capacity.minds.add_founder(place, index, keys[rows], minds.q[rows], counts[rows])
 
 
 def _translated(sim: "Simulation", index: int, minds: Minds) -> np.ndarray:

@@ -4,12 +4,14 @@ import numpy as np
 import pandas as pd
 
 from ecosim.engine import memory, terrain
-from ecosim.engine.allocation import accumulator_type, trait_names
+from ecosim.engine.allocation import accumulator_type
 from ecosim.engine.columns import Columns, life_columns, series_columns, with_components
 from ecosim.engine.legend import Legend
 from ecosim.engine.rules import calls
 from ecosim.engine.rules.constants import CAUSES, NOWHERE
+from ecosim.engine.rules.margins import death_records_needed
 from ecosim.engine.rules.state import State
+from ecosim.features.traits.tracking import trait_names
 from ecosim.scenario import Scenario
 
 _PAGE_BYTES = 2**21  # below the size at which NumPy asks for huge pages, which are slow to come
@@ -37,7 +39,7 @@ class Recorder:
                 np.empty((_PAGE_BYTES // s.accumulator.nbytes, len(s.accumulator))),
                 0,
             )
-        needed = s.death_record_count + deaths + calls.death_records_needed(s)
+        needed = s.death_record_count + deaths + death_records_needed(s)
         if s.pedigree and needed > len(s.death_records):
             length = 2 * needed
             s.death_genes = memory.grown(s.death_genes, length, "the pedigree")

@@ -29,6 +29,7 @@ from ecosim.engine.recorder import Recorder
 from ecosim.engine.rules import calls, loop
 from ecosim.engine.rules import constants as c
 from ecosim.errors import EcosimError, InputError
+from ecosim.features.traits.tracking import add_probes, tracked_probes
 from ecosim.scenario import Event, Scenario, registry
 from ecosim.scenario.events import MAX_SEED
 from ecosim.scenario.fields import MAX_STEPS
@@ -148,7 +149,7 @@ class Simulation:
         self.encoders = [
             StateEncoder(s, index, settings, self.legend) for index in range(len(settings.species))
         ]
-        self.capacity = Capacity(s, partial(_forget_numbers, self.encoders))
+        self.capacity = Capacity(s, settings, partial(_forget_numbers, self.encoders))
         configure(s, settings, self.legend)
         self.layout.configure(s, settings)
 
@@ -174,12 +175,10 @@ class Simulation:
     def prepare(self) -> None:
         """The second half, once the ground and the views are known."""
         s, species = self.state, self.settings.species
-        for index, kind in enumerate(species.values(), 1):
-            s.leaves[index] = (kind.learning.initial_value, 0, c.NO_VIEW)
         allocation.add_sites(s, self.settings)
-        sets = (allocation.tracked_probes(self.settings, name).values() for name in species)
+        sets = (tracked_probes(self.settings, name).values() for name in species)
         self.ensure_capacity(views=2 * sum(len(probes) for each in sets for probes in each))
-        allocation.add_probes(s, self.settings, self.encoders)
+        add_probes(s, self.settings, self.encoders)
 
     def _give_minds(self, given: Mapping[str, Minds | str | Path]) -> None:
         sources: dict[int, Minds | str | Path | None]
@@ -299,13 +298,13 @@ class Simulation:
             self._is_advancing = self.has_python_turns = False
 
     @locked
-    def ensure_capacity(self, *, slots: int = 0, blocks: int = 0, views: int = 0) -> None:
+    def ensure_capacity(self, *, slots: int = 0, entries: int = 0, views: int = 0) -> None:
         """Room for a batch of turns, and for so much more."""
-        if not (slots or blocks or views) and calls.has_capacity(self.state):
+        if not (slots or entries or views) and calls.has_capacity(self.state):
             return
         with uninterrupted():
             self.recorder.ensure_capacity()
-            self.capacity.ensure(slots=slots, blocks=blocks, views=views)
+            self.capacity.ensure(slots=slots, entries=entries, views=views)
 
     def settle(self) -> None:
         """Carry out this step's events now, if one of them is immediate."""

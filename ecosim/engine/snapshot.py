@@ -15,13 +15,13 @@ from ecosim.engine.capacity import MAX_SLOTS
 from ecosim.engine.encoder import plain_state, sensed_in, unpack_codes
 from ecosim.engine.minds import MAX_VALUE
 from ecosim.engine.provenance import Provenance
-from ecosim.engine.rules import calls, garbage
+from ecosim.engine.rules import calls
 from ecosim.engine.rules import constants as c
-from ecosim.engine.rules import state as layout
-from ecosim.engine.rules.food import QUEUED
-from ecosim.engine.rules.state import State
-from ecosim.engine.rules.tables import BLANK_TABLE, OWNED
+from ecosim.engine.rules.state import Animal, Request, State
 from ecosim.errors import InputError
+from ecosim.features.food.state import QUEUED, REGROW, BareSite
+from ecosim.features.learning.state import Transition
+from ecosim.features.traits.state import CERTAIN
 from ecosim.scenario import Scenario
 from ecosim.scenario.events import MAX_SEED
 from ecosim.scenario.fields import MAX_STEPS
@@ -64,10 +64,9 @@ def capture(sim: "Simulation") -> Archive:
         "animals": animals,
         "genes": s.genes[animals["gene_row"]] if s.species["heritable"].any() else s.genes[:0],
         "memories": s.memories[slots],
-        "blocks": s.nodes[: s.top],
+        **sim.capacity.minds.save(),
         "views": np.where(views["used"][:, None], views["key"], _UNUSED),
         "views_met": s.met,
-        "founder_tables": s.founder_tables,
         "founder_genes": s.founder_genes,
         "species": np.array([s.species[name] for name in _SPECIES_COUNTERS]).T,
         "traits": np.array([s.traits[name] for name in _TRAIT_SUMS]),
@@ -145,7 +144,7 @@ def restore(sim: "Simulation", archive: Archive) -> None:
         sim.prepare()
         _restore_views_met(s, archive)
         _restore_ground(s, archive)
-        _restore_animals(sim, archive, stored.records(archive, "animals", layout.ANIMAL, count))
+        _restore_animals(sim, archive, stored.records(archive, "animals", Animal.dtype, count))
         _restore_records(sim, archive)
         _restore_components(sim, archive)
     except (KeyError, TypeError, AttributeError, RecursionError) as error:
@@ -208,7 +207,7 @@ def _restore_views_met(s: State, archive: Archive) -> None:
     _require(s.views["used"][met], "its views met are damaged")
     views_met.mark(s, met)
     counts = s.traits["full_score"][s.species["approach"][s.species["approach"] >= 0]]
-    _within(counts / c.CERTAIN, 1, views_met.SAMPLE, "number of views met")
+    _within(counts / CERTAIN, 1, views_met.SAMPLE, "number of views met")
 
 
 def _restore_ground(s: State, archive: Archive) -> None:
@@ -217,7 +216,7 @@ def _restore_ground(s: State, archive: Archive) -> None:
     calls.paint(s, terrain.cells_where(s, ground == c.WALL), c.WALL)
     s.foods["clock"] = _finite(archive.array("food_clocks", np.float64, len(s.foods)), "clock")
     regrowing = np.concatenate(
-        [_sites(s, food) for food in s.foods[s.foods["growth"] == c.REGROW]] or [s.sites[:0]]
+        [_sites(s, food) for food in s.foods[s.foods["growth"] == REGROW]] or [s.sites[:0]]
     )
     _require(len(np.unique(regrowing)) == len(regrowing), "two foods regrow on one site")
     for k, food in enumerate(s.foods):
@@ -227,8 +226,8 @@ def _restore_ground(s: State, archive: Archive) -> None:
             _require(np.sort(listed) == cells, "its lists of food do not match its ground")
             cells = listed
         calls.paint(s, cells.copy(), food["code"])
-        if food["growth"] == c.REGROW:
-            bare = stored.records(archive, f"bare_{k}", layout.BARE_SITE, None)
+        if food["growth"] == REGROW:
+            bare = stored.records(archive, f"bare_{k}", BareSite.dtype, None)
             waiting = np.intersect1d(bare["cell"], _sites(s, food))
             _require(len(waiting) == len(bare), "its sites waiting to regrow are damaged")
             since = _within(bare["since"], -MAX_VALUE, food["clock"], "time to regrow")
@@ -242,16 +241,13 @@ def _sites(s: State, food: np.void) -> np.ndarray:
 def _restore_animals(sim: "Simulation", archive: Archive, animals: np.ndarray) -> None:
     s, count = sim.state, len(animals)
     _check_animals(s, animals)
-    blocks = archive.array("blocks", np.int32, None, layout.BRANCHES)
     slots = _within(animals["slot"], 0, MAX_SLOTS, "animals' slot")
-    sim.ensure_capacity(slots=int(slots.max(initial=0)) + 1, blocks=len(blocks))
+    sim.ensure_capacity(slots=int(slots.max(initial=0)) + 1)
     s.roster = np.concatenate([slots, np.setdiff1d(s.roster, slots)])
-    s.nodes[s.top : len(blocks)] = blocks[s.top :]
-    s.top = max(len(blocks), s.top)
-    _restore_founder_tables(sim, archive)
-    _check_tables(s, animals)
+    _restore_founders(sim, archive)
+    sim.capacity.minds.restore(archive, animals)
     heritable = s.species["heritable"][animals["species"]]
-    animals["cached_state"], animals["view_key"], animals["below"] = c.NO_VIEW, c.NO_KEY, c.NOBODY
+    animals["view_key"], animals["below"] = c.NO_KEY, c.NOBODY
     animals["gene_row"] = np.where(heritable, len(s.species) + slots, animals["species"])
     if s.species["heritable"].any():
         genes = _finite(
@@ -259,7 +255,7 @@ def _restore_animals(sim: "Simulation", archive: Archive, animals: np.ndarray) -
         )
         _within(genes[:, : c.RESTRAINT + 1], 0, 1, "genes")
         s.genes[len(s.species) + slots] = genes
-    memories = stored.records(archive, "memories", layout.TRANSITION, count, s.memories.shape[1])
+    memories = stored.records(archive, "memories", Transition.dtype, count, s.memories.shape[1])
     _check_transitions(s, memories, 0)
     s.memories[slots], s.animals[slots] = memories, animals
     s.animals["cell"] = c.NOWHERE
@@ -307,42 +303,14 @@ def _check_animals(s: State, animals: np.ndarray) -> None:
     _require(s.shared_cells or len(np.unique(placed["cell"])) == len(placed), "animals overlap")
 
 
-def _restore_founder_tables(sim: "Simulation", archive: Archive) -> None:
+def _restore_founders(sim: "Simulation", archive: Archive) -> None:
     s = sim.state
-    s.founder_tables = stored.records(archive, "founder_tables", layout.FOUNDER_TABLE, None)
-    s.founder_genes = _columns(
-        sim, archive, "founder_genes", np.array(np.nan), len(s.founder_tables)
-    )
+    s.founder_genes = _columns(sim, archive, "founder_genes", np.array(np.nan), None)
     _finite(s.founder_genes[~np.isnan(s.founder_genes)], "saved genes")
     counters = _columns(sim, archive, "species", np.array(0), len(s.species)).T
-    for name, values, most in zip(
-        _SPECIES_COUNTERS,
-        counters,
-        (len(s.founder_tables), len(s.founder_tables), MAX_STEPS),
-        strict=True,
-    ):
+    limits = (len(s.founder_genes), len(s.founder_genes), MAX_STEPS)
+    for name, values, most in zip(_SPECIES_COUNTERS, counters, limits, strict=True):
         s.species[name] = _within(values, 0, most, name)
-
-
-def _check_tables(s: State, animals: np.ndarray) -> None:
-    places, sizes = np.zeros(s.top, np.int32), np.zeros(s.top, np.int32)
-    places[1 : len(s.species) + 1] = -1  # the blank leaves are in no table
-    parts = (
-        (animals, "table", "known"),
-        (animals, "innate", "innate_known"),
-        (s.founder_tables, "table", "known"),
-    )
-    for records, table, known in parts:
-        records[table] &= ~OWNED
-        counted = [
-            0 if root == BLANK_TABLE else garbage.count_states(s, root, places, sizes)
-            for root in records[table].tolist()
-        ]
-        _require(
-            min(counted, default=0) >= 0 and np.all(records[known] == counted),
-            "a Q table is damaged",
-        )
-        s.most_known = max([s.most_known, *counted])
 
 
 def _restore_components(sim: "Simulation", archive: Archive) -> None:
@@ -352,7 +320,7 @@ def _restore_components(sim: "Simulation", archive: Archive) -> None:
         if name in archive.arrays:
             layer[:] = _finite(archive.array(name, np.float64, len(layer)), "layers")
     requests, slots = (
-        stored.records(archive, "requests", layout.REQUEST, None),
+        stored.records(archive, "requests", Request.dtype, None),
         s.roster[: s.slots_used],
     )
     kinds, is_arrival = requests["kind"], requests["kind"] == c.ARRIVAL_ASKED
@@ -376,7 +344,7 @@ def _restore_records(sim: "Simulation", archive: Archive) -> None:
     for name, values in zip(_TRAIT_SUMS, sums, strict=True):
         s.traits[name] = values
     s.accumulator[:] = _finite(_columns(sim, archive, "accumulator", zero), "tallies")
-    dead = stored.records(archive, "death_records", layout.ANIMAL, None if s.pedigree else 0)
+    dead = stored.records(archive, "death_records", Animal.dtype, None if s.pedigree else 0)
     _within(dead["species"], 0, len(s.species) - 1, "pedigree")
     _within(dead["cause"], 0, len(c.CAUSES) - 1, "pedigree")
     sim.recorder.ensure_capacity(len(dead))

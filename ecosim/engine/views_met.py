@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from ecosim.engine.probes import probe_sets
 from ecosim.engine.recorder import living_slots
 from ecosim.engine.rules import calls
 from ecosim.engine.rules import constants as c
 from ecosim.engine.rules.state import State
+from ecosim.features.traits.probes import probe_sets
+from ecosim.features.traits.state import CERTAIN
 from ecosim.scenario import Scenario
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ def mark(s: State, states: np.ndarray) -> None:
     owners = s.views["key"][s.met, 0] >> c.SPECIES_SHIFT & c.CODE_MASK
     for index, kind in enumerate(s.species):
         if kind["approach"] >= 0:
-            s.traits["full_score"][kind["approach"]] = c.CERTAIN * np.sum(owners == index)
+            s.traits["full_score"][kind["approach"]] = CERTAIN * np.sum(owners == index)
 
 
 def _essentials(scenario: Scenario) -> str:

@@ -11,11 +11,11 @@ from functools import partial
 import numpy as np
 
 from ecosim.engine.columns import Columns
-from ecosim.engine.configure import predators
 from ecosim.engine.minds import Minds
 from ecosim.engine.simulation import Simulation
+from ecosim.features.hunting.state import predators
+from ecosim.features.traits.settings import APPROACH
 from ecosim.scenario import Scenario
-from ecosim.scenario.world import APPROACH
 
 Behaviour = Callable[[Columns], float]
 BLOCKED, RISK, PREFERENCE = "blocked moves", "predation risk", "preference for "

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ecosim.engine.allocation import trait_names
 from ecosim.engine.columns import Columns
 from ecosim.engine.rules.constants import CAUSES
-from ecosim.engine.rules.state import PRICE_TERMS
+from ecosim.features.traits.state import PRICE_TERMS
+from ecosim.features.traits.tracking import trait_names
 from ecosim.regimes import Level, level_columns, regime_levels
 from ecosim.regimes.levels import rows_in
 from ecosim.runs import plugins

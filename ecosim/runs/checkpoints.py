@@ -7,7 +7,6 @@ from typing import Any
 
 from ecosim.archive import Archive
 from ecosim.engine import Simulation, allocation, memory, snapshot
-from ecosim.engine.rules.state import LINE
 from ecosim.errors import InputError, RuleError
 from ecosim.runs.manifest import CHECKPOINT, Manifest, repairable
 from ecosim.runs.recipe import lost_minds, relocated
@@ -31,8 +30,8 @@ def write_checkpoint(path: Path, sim: Simulation, manifest: Manifest, scenario_t
 
 def likely_seconds(sim: Simulation) -> float:
     """A guess at how long a checkpoint takes, for a state that may have grown since the last."""
-    s = sim.state
-    return (s.top * LINE + s.animals.nbytes + s.cells.nbytes + s.barren.nbytes) / _BYTES_PER_SECOND
+    s, minds = sim.state, sim.capacity.minds
+    return (minds.nbytes + s.animals.nbytes + s.cells.nbytes + s.barren.nbytes) / _BYTES_PER_SECOND
 
 
 def read_checkpoint(path: Path) -> tuple[Archive, Manifest]:

@@ -41,6 +41,16 @@ def setting(default: Any, text: str, *, live: bool = False, **bounds: float) -> 
     return Field(default, description=text, **options)
 
 
+def energy_setting(default: float, text: str) -> Any:
+    """A live setting that is not negative."""
+    return setting(default, text, live=True, ge=0, le=LARGE)
+
+
+def share_setting(default: float, text: str) -> Any:
+    """A live setting from 0 to 1."""
+    return setting(default, text, live=True, ge=0, le=1)
+
+
 def alternatives(annotation: Any) -> list[Any]:
     """The types and literal values that an annotation admits, with unions opened."""
     if get_origin(annotation) is Annotated:

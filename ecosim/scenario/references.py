@@ -2,10 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from ecosim.features.inheritance.settings import GENE_RANGES, REWARD_RANGE
+from ecosim.features.learning.settings import REWARD_EVENTS
 from ecosim.scenario import components, maps
 from ecosim.scenario.events import Event
 from ecosim.scenario.keys import resolve
-from ecosim.scenario.species import GENE_RANGES, REWARD_EVENTS, REWARD_RANGE, Species
+from ecosim.scenario.species import Species
 
 if TYPE_CHECKING:
     from ecosim.scenario.scenario import Scenario

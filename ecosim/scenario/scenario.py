@@ -9,6 +9,7 @@ import tomli_w
 from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
 
 from ecosim.errors import InputError
+from ecosim.features.food.settings import Food
 from ecosim.scenario import clashes, components, live, references
 from ecosim.scenario.catalogue import commented_toml
 from ecosim.scenario.declarations import ComponentSettings, Declaration
@@ -17,7 +18,7 @@ from ecosim.scenario.fields import MAX_STEPS, Name, Table, setting
 from ecosim.scenario.files import locate, overlay, overridden, read_scenario
 from ecosim.scenario.problems import validated
 from ecosim.scenario.species import Species
-from ecosim.scenario.world import Food, Record, World
+from ecosim.scenario.world import Record, World
 
 FORMAT = 2
 _STORED = {"stored": True}

@@ -5,8 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ecosim.engine.native import Struct, entry, inline, routine, struct
-from ecosim.engine.rules.constants import DIRECTIONS, EXPECTED_SARSA, SARSA
-from ecosim.engine.rules.learning import (
+from ecosim.engine.rules.constants import DIRECTIONS
+from ecosim.engine.rules.parts import Streams
+from ecosim.engine.rules.random import draw, randint
+from ecosim.features.learning.equations import (
     epsilon_greedy,
     epsilon_greedy_chance,
     greatest,
@@ -14,8 +16,7 @@ from ecosim.engine.rules.learning import (
     pick,
     td_update,
 )
-from ecosim.engine.rules.random import draw, randint
-from ecosim.engine.rules.state import Streams
+from ecosim.features.learning.state import EXPECTED_SARSA, SARSA
 from ecosim.textbook.experiment import (
     CHOICE_STREAM,
     PLANNING_STREAM,

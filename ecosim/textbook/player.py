@@ -7,10 +7,16 @@ V(s) is what a position is worth to the player who has just moved: 1 for a win, 
 import numpy as np
 
 from ecosim.engine.native import Struct, entry, routine, struct
-from ecosim.engine.rules.learning import decayed, epsilon_greedy, greedy_actions, pick, td_update
+from ecosim.engine.rules.parts import Streams
 from ecosim.engine.rules.random import draw
-from ecosim.engine.rules.state import Streams
 from ecosim.errors import InputError
+from ecosim.features.learning.equations import (
+    decayed,
+    epsilon_greedy,
+    greedy_actions,
+    pick,
+    td_update,
+)
 from ecosim.textbook.experiment import (
     CHOICE_STREAM,
     Integers,

@@ -16,8 +16,8 @@ from invariants import (
 )
 
 import ecosim
+from ecosim.features.traits.settings import PolicyTrait
 from ecosim.scenario import list_settings
-from ecosim.scenario.world import PolicyTrait
 
 # Settings that would only make the test slow if they were large.
 CAPS = {"rate": 8, "seeding": 3, "patches": 4, "planning_steps": 6, "memory": 9, "every": 9}

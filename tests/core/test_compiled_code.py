@@ -46,7 +46,7 @@ def test_code_compiles_once_and_again_after_an_edit_to_a_callee(install, tmp_pat
     assert [out for out, _ in results] == ["0.5\n"] * 3
     assert sum("Compiling" in err for _, err in results) == 1
     assert set(install.rglob("*")) == files  # so the install may be read-only
-    rule = install / "ecosim/engine/rules/learning.py"
+    rule = install / "ecosim/features/learning/equations.py"
     rule.write_text(
         rule.read_text().replace("return value + step_size", "return value - step_size")
     )
@@ -56,7 +56,7 @@ def test_code_compiles_once_and_again_after_an_edit_to_a_callee(install, tmp_pat
 def test_an_edit_after_import_does_not_cache_old_code_as_new(install, tmp_path):
     edit = (
         "import pathlib; from kernels.probe import probe; "
-        "rule = pathlib.Path('ecosim/engine/rules/learning.py'); "
+        "rule = pathlib.Path('ecosim/features/learning/equations.py'); "
         "rule.write_text(rule.read_text().replace('value + step_size', 'value - step_size')); "
         "print(probe())"
     )

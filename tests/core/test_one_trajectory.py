@@ -13,7 +13,7 @@ from invariants import assert_ledger_balances, table
 
 import ecosim
 from ecosim.engine import Simulation
-from ecosim.engine.rules.constants import UNCACHED_BLOCKS
+from ecosim.engine.learners.trie.rules import UNCACHED_BLOCKS
 
 STEPS = 600
 

@@ -110,7 +110,7 @@ def test_inherited_tables_behave_as_copies_of_dicts(moves):
 
 
 def test_tables_match_dicts_through_the_collections_of_a_long_run(monkeypatch):
-    monkeypatch.setattr("ecosim.engine.capacity.FIRST_BLOCKS", 2**15)
+    monkeypatch.setattr("ecosim.engine.learners.trie.storage.FIRST_BLOCKS", 2**15)
 
     class Shadowed(ecosim.Animal):
         def __init__(self, model):

@@ -18,15 +18,15 @@ from ecosim.analysis.evolution.effects import (
 )
 from ecosim.analysis.evolution.sources import with_approach
 from ecosim.analysis.evolution.trials import ScenarioLike, positive
-from ecosim.engine.allocation import trait_names
-from ecosim.engine.rules.state import PRICE_TERMS
 from ecosim.errors import InputError, suggest
 from ecosim.experiments import Sweep, assay, sweep
 from ecosim.experiments.assay import FOOD, POPULATION, column, inborn
+from ecosim.features.traits.settings import APPROACH
+from ecosim.features.traits.state import PRICE_TERMS
+from ecosim.features.traits.tracking import trait_names
 from ecosim.paths import user_path
 from ecosim.runs.folder import MANIFEST
 from ecosim.scenario import Scenario
-from ecosim.scenario.world import APPROACH
 from ecosim.series.intervals import ALPHA
 
 REPLICATES = 20

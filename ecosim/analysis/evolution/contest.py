@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecosim.analysis.evolution.trials import loaded_minds
-from ecosim.engine.configure import appearance
 from ecosim.engine.minds import Minds, give_to_founders
 from ecosim.engine.simulation import Simulation
 from ecosim.errors import InputError
+from ecosim.features.hunting.state import appearance
 from ecosim.scenario import Scenario, registry
 from ecosim.scenario.keys import spelled
 

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from ecosim.analysis.evolution.sources import Source, series_of, series_with_approach
-from ecosim.engine.rules.state import PRICE_TERMS
 from ecosim.errors import InputError, suggest
+from ecosim.features.traits.settings import APPROACH
+from ecosim.features.traits.state import PRICE_TERMS
 from ecosim.scenario.keys import spelled
-from ecosim.scenario.world import APPROACH
 
 _DEFAULT_TRAITS = (APPROACH, "food_seeking")
 TERMS = ("selection", "learning", "transmission", "arrival")

@@ -15,11 +15,11 @@ from ecosim.analysis.evolution.invading import COLUMNS, INVADES, REPELLED, Proto
 from ecosim.analysis.evolution.sources import species_name
 from ecosim.analysis.evolution.trials import ScenarioLike
 from ecosim.errors import InputError, suggest
+from ecosim.features.learning.settings import REWARD_EVENTS
 from ecosim.outputs import write_output
 from ecosim.paths import user_path
 from ecosim.scenario import Scenario, components
 from ecosim.scenario.keys import spelled
-from ecosim.scenario.species import REWARD_EVENTS
 
 MOST_VALUES = 30
 KIND, FORMAT = "invasibility", 1

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from ecosim.analysis.evolution.sources import Source, simulation_of
-from ecosim.engine.probes import probe_sets
 from ecosim.engine.recorder import living_slots
 from ecosim.engine.rules import calls
 from ecosim.engine.rules.constants import ACTION_COUNT, ACTIONS
 from ecosim.engine.simulation import Simulation
+from ecosim.features.traits.probes import probe_sets
 
 MOST_ASKED = 200
 _COLUMNS = ["trait", "view", "sees", "dx", "dy", "hunger", "good", "bad", "p_good", "p_bad"]

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ecosim.engine.allocation import trait_names
 from ecosim.engine.legend import Legend
 from ecosim.engine.simulation import Simulation
 from ecosim.errors import InputError
+from ecosim.features.traits.settings import APPROACH, MOST_TRAITS
+from ecosim.features.traits.tracking import trait_names
 from ecosim.runs import Run
 from ecosim.scenario import Scenario
-from ecosim.scenario.world import APPROACH, MOST_TRAITS
 
 Source = Any
 """A Run, an Ecosystem or a Simulation; for some purposes one of their tables will do."""

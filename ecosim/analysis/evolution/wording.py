@@ -9,8 +9,8 @@ import pandas as pd
 from ecosim.analysis.evolution import arms, verdict
 from ecosim.analysis.evolution.effects import LOWER, SURVIVAL, UNDECIDED
 from ecosim.experiments import assay
+from ecosim.features.traits.settings import APPROACH
 from ecosim.scenario import Scenario
-from ecosim.scenario.world import APPROACH
 
 if TYPE_CHECKING:
     from ecosim.analysis.evolution.comparing import Comparison

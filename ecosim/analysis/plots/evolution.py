@@ -14,7 +14,7 @@ from ecosim.analysis.evolution.lineages import gene_distribution, lineage_counts
 from ecosim.analysis.evolution.sources import Source, pedigree_of
 from ecosim.analysis.plots import style
 from ecosim.errors import InputError
-from ecosim.scenario.world import APPROACH
+from ecosim.features.traits.settings import APPROACH
 
 TERM_COLOURS = dict(
     zip(TERMS, (style.VERMILION, style.BLUE, style.GREEN, style.PURPLE), strict=True)

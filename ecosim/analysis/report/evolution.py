@@ -25,8 +25,8 @@ from ecosim.analysis.report.names import gene_name
 from ecosim.analysis.report.section import Section
 from ecosim.errors import InputError
 from ecosim.experiments import Sweep
+from ecosim.features.traits.settings import APPROACH
 from ecosim.runs import Run
-from ecosim.scenario.world import APPROACH
 
 _PRICE = (
     "The Price equation splits the change in each trait into a selection term, a learning term, a "

@@ -3,7 +3,7 @@
 from ecosim.analysis.evolution import wording
 from ecosim.analysis.evolution.comparing import Comparison
 from ecosim.analysis.report.section import Term
-from ecosim.scenario.world import APPROACH
+from ecosim.features.traits.settings import APPROACH
 
 _TABLE = "It reads an animal's table on a few made-up views, and ignores exploration."
 EVOLUTION_TERMS = (

@@ -6,9 +6,10 @@ A setting that has no effect, such as the step size of an animal that does not l
 from collections.abc import Collection, Iterator, Mapping
 
 from ecosim.analysis.report.names import counted, gene_name, listed, number, percent, value_name
-from ecosim.engine.configure import predators, sight
+from ecosim.features.hunting.state import predators
+from ecosim.features.inheritance.settings import REWARD_RANGE
+from ecosim.features.senses.state import sight
 from ecosim.scenario import Food, Scenario, Species, maps
-from ecosim.scenario.species import REWARD_RANGE
 
 Sentences = Iterator[str]
 _METHODS = {

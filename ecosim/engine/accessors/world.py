@@ -4,12 +4,13 @@ import math
 
 from ecosim.engine.accessors.checks import amount, cell_of, is_inside, on_grid, place_of
 from ecosim.engine.native import entry, inline
-from ecosim.engine.rules import food, space
 from ecosim.engine.rules import random as draws
+from ecosim.engine.rules import space
 from ecosim.engine.rules.constants import FOOD_STREAMS, NOBODY
 from ecosim.engine.rules.hooks import check_may_change
 from ecosim.engine.rules.state import State
 from ecosim.errors import AccessError
+from ecosim.features.food import rules as food
 
 FACTS = ("step", "width", "height", "torus", "population")
 MOST_POISSON = 1e8  # it takes about a second

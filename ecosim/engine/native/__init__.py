@@ -1,13 +1,20 @@
 """The glue to Numba. Nothing in here knows about ecology."""
 
-from ecosim.engine.native.compiler import entry, inline, long_entry, routine
+from ecosim.engine.native.compiler import entry, inline, long_entry, pure, routine
 from ecosim.engine.native.intrinsics import count_bits, lowest_bit, prefetch
 from ecosim.engine.native.pointers import call_rule, raise_again
-from ecosim.engine.native.structs import Column, Single, Struct, record, struct
+from ecosim.engine.native.records import LINE, Array, Array2D, Int8, Int16, Int32, Record
+from ecosim.engine.native.structs import Column, Struct, struct
 
 __all__ = [
+    "LINE",
+    "Array",
+    "Array2D",
     "Column",
-    "Single",
+    "Int8",
+    "Int16",
+    "Int32",
+    "Record",
     "Struct",
     "call_rule",
     "count_bits",
@@ -16,8 +23,8 @@ __all__ = [
     "long_entry",
     "lowest_bit",
     "prefetch",
+    "pure",
     "raise_again",
-    "record",
     "routine",
     "struct",
 ]

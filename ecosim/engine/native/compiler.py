@@ -25,7 +25,9 @@ R = TypeVar("R")
 
 # Compiled code allocates nothing, so it needs no reference counts (_nrt).
 _OPTIONS = {"nopython": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_SOURCES = (Path(__file__).parent, Path(__file__).parents[1] / "rules")
+_ROOT = Path(__file__).parents[2]
+# The engine's compiled source. Its entries share their callees, so they are compiled together.
+_ENGINE = ("engine/native/*.py", "engine/rules/*.py", "engine/learners/**/*.py", "features/*/*.py")
 _log = logging.getLogger("ecosim")
 
 
@@ -52,14 +54,26 @@ class _Inner(CPUDispatcher):
         raise TypeError(f"{self.py_func.__name__} can be called from compiled code only")
 
 
-def _inner(function: Callable[P, R], **options: bool) -> Callable[P, R]:
+class _Pure(_Inner):
+    def __call__(self, *args: Any, **keywords: Any) -> Any:
+        return self.py_func(*args, **keywords)
+
+
+def _inner(
+    function: Callable[P, R], kind: type[_Inner] = _Inner, **options: bool
+) -> Callable[P, R]:
     flags = {**_OPTIONS, "no_cpython_wrapper": True, **options}
-    return cast(Callable[P, R], _Inner(function, targetoptions=flags))
+    return cast(Callable[P, R], kind(function, targetoptions=flags))
 
 
 def inline(function: Callable[P, R]) -> Callable[P, R]:
     """A compiled function that is copied into its callers. For small or hot ones."""
     return _inner(function, forceinline=True)
+
+
+def pure(function: Callable[P, R]) -> Callable[P, R]:
+    """An `inline` function that changes nothing, and that Python can call too, as plain Python."""
+    return _inner(function, _Pure, forceinline=True)
 
 
 def routine(function: Callable[P, R]) -> Callable[P, R]:
@@ -76,7 +90,9 @@ class entry(Generic[P, R]):
     _releases_gil = False
 
     def __init__(self, function: Callable[P, R]) -> None:
-        self._function, self._home = function, Path(function.__code__.co_filename).parent
+        file = Path(function.__code__.co_filename)
+        self._function = function
+        self._home = _ROOT / "engine/rules" if file in _engine_sources() else file.parent
         self._digest = _digest(self._home)  # now: the files may be edited before it is first called
         update_wrapper(self, function)
         _ENTRIES.append(self)
@@ -155,8 +171,14 @@ class _Notice(event.Listener):
 
 
 @cache
+def _engine_sources() -> set[Path]:
+    """A feature's settings are left out: their values reach compiled code only as data."""
+    return {path for part in _ENGINE for path in _ROOT.glob(part) if path.name != "settings.py"}
+
+
+@cache
 def _digest(package: Path) -> str:
     digest = hashlib.sha256(f"{sys.version}{numba.__version__}{numba.config.BOUNDSCHECK}".encode())
-    for source in sorted(path for part in {*_SOURCES, package} for path in part.glob("*.py")):
+    for source in sorted({*_engine_sources(), *package.glob("*.py")}):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:16]

@@ -4,18 +4,33 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic
+from numba.extending import intrinsic, lower_builtin, type_callable
 
 
-def _count_bits(_: Any, mask: Any) -> Any:
+def count_bits(mask: int) -> int:
     """The number of ones in a mask."""
-    return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(args[0])
+    return int(mask).bit_count()
 
 
-def _lowest_bit(_: Any, mask: Any) -> Any:
+def lowest_bit(mask: int) -> int:
     """The position of the lowest one in a mask."""
-    defined = cgutils.false_bit
-    return types.int64(types.int64), lambda _, builder, __, args: builder.cttz(args[0], defined)
+    return int(mask & -mask).bit_length() - 1
+
+
+@type_callable(count_bits)
+@type_callable(lowest_bit)
+def _type_of_count(_: Any) -> Any:
+    return lambda mask: types.int64(types.int64)
+
+
+@lower_builtin(count_bits, types.int64)
+def _count_bits(_: Any, builder: Any, __: Any, args: Any) -> Any:
+    return builder.ctpop(args[0])
+
+
+@lower_builtin(lowest_bit, types.int64)
+def _lowest_bit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+    return builder.cttz(args[0], cgutils.false_bit)
 
 
 def _prefetch(_: Any, array: Any, index: Any, offset: Any) -> Any:
@@ -34,6 +49,4 @@ def _prefetch(_: Any, array: Any, index: Any, offset: Any) -> Any:
     return types.none(array, types.int64, types.int64), generate
 
 
-count_bits = intrinsic(_count_bits)
-lowest_bit = intrinsic(_lowest_bit)
 prefetch = intrinsic(_prefetch)

@@ -8,7 +8,7 @@ array. Python and compiled code both use them as plain attributes.
 import ctypes
 import operator
 from dataclasses import dataclass
-from typing import Any, NoReturn, TypeVar, get_args, get_type_hints
+from typing import Any, NoReturn, TypeVar, get_args, get_origin, get_type_hints
 
 import numba
 import numpy as np
@@ -27,6 +27,8 @@ from numba.extending import (
 )
 from numba.np.arrayobj import load_item, populate_array, store_item
 
+from ecosim.engine.native.records import Array, Record, dtype_of
+
 _SCALARS: dict[type, tuple[Any, Any]] = {
     int: (ctypes.c_int64, types.int64),
     float: (ctypes.c_double, types.float64),
@@ -34,14 +36,6 @@ _SCALARS: dict[type, tuple[Any, Any]] = {
 }
 _PLACE = ctypes.c_int64 * 3  # an array's address, rows and columns
 _WORD = ir.IntType(64)
-
-
-def record(size: int = 0, /, **fields: Any) -> np.dtype:
-    """An aligned record type, padded to a multiple of `size` bytes if that is given."""
-    dtype = np.dtype(list(fields.items()), align=True)
-    padded = -(-dtype.itemsize // (size or 1)) * size
-    layout: Any = {"names": list(fields), "formats": list(fields.values()), "itemsize": padded}
-    return np.dtype(layout, align=True) if size else dtype
 
 
 @dataclass(frozen=True)
@@ -53,16 +47,6 @@ class Column:
 
     def numba_type(self) -> types.Type:
         return _ColumnType(numba.from_dtype(np.dtype(self.dtype)), self.ndim, "C")
-
-
-@dataclass(frozen=True)
-class Single:
-    """In an annotation: one record of an array."""
-
-    dtype: np.dtype
-
-    def numba_type(self) -> types.Type:
-        return numba.from_dtype(self.dtype)
 
 
 class Struct(ctypes.Structure):
@@ -90,7 +74,7 @@ S = TypeVar("S", bound=type[Struct])
 
 
 def struct(cls: S) -> S:
-    """Lay a class out from its annotations: int, float, bool, or an Annotated `Column`."""
+    """Lay a class out from its annotations: int, float, bool, `Array` or Annotated `Column`."""
     fields = []
     members = _MEMBERS[cls.__qualname__] = {}
     hints = get_type_hints(cls, include_extras=True)
@@ -99,7 +83,7 @@ def struct(cls: S) -> S:
             fields.append((name, _SCALARS[hint][0]))
         else:
             fields.append((f"_{name}", _PLACE))
-            setattr(cls, name, _ArrayField(name, get_args(hint)[1]))
+            setattr(cls, name, _ArrayField(name, _column(hint)))
     cls._fields_ = fields
     for (name, hint), (field, _) in zip(hints.items(), fields, strict=True):
         members[name] = (numba_type(hint), getattr(cls, field).offset)
@@ -116,8 +100,15 @@ def numba_type(hint: Any) -> types.Type | None:
         return types.none
     if isinstance(hint, type) and issubclass(hint, Struct):
         return _StructType(hint.__qualname__)
-    marks = getattr(hint, "__metadata__", ())
-    return marks[0].numba_type() if marks else None
+    if isinstance(hint, type) and issubclass(hint, Record):
+        return numba.from_dtype(hint.dtype)
+    return _column(hint).numba_type() if get_origin(hint) not in (None, tuple) else None
+
+
+def _column(hint: Any) -> Column:
+    if issubclass(get_origin(hint), Array):
+        return Column(dtype_of(get_args(hint)[0]), get_origin(hint).ndims)
+    return get_args(hint)[1]
 
 
 _MEMBERS: dict[str, dict[str, tuple[Any, int]]] = {}  # class -> attribute -> (type, offset)

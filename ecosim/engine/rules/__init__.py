@@ -1,4 +1,5 @@
-"""The model's rules, each one small compiled function. `loop` has the order of a step.
+"""The compiled core: the state, the grid and the order of a step, which `loop` has.
 
-Compiled code may use only names from this package and from `native`: the cache depends on it.
+Compiled code may use only names from here, `native`, `learners` and the features' folders, since
+the name of the cache is a digest of those.
 """

@@ -1,48 +1,19 @@
 """The rules one at a time, for Python to call. Callers first make sure that there is room."""
 
-from typing import Annotated
-
-import numpy as np
-
-from ecosim.engine.native import Column, entry, inline
-from ecosim.engine.rules import (
-    acting,
-    census,
-    food,
-    hooks,
-    learning,
-    life,
-    loop,
-    policy,
-    space,
-    updates,
-    views,
-)
-from ecosim.engine.rules.constants import (
-    ACTION_COUNT,
-    GET_REWARD,
-    NO_RULE,
-    NO_VIEW,
-    NOWHERE,
-    REMOVED,
-    SETUP,
-)
-from ecosim.engine.rules.price import after_edit, before_edit, note_settings
-from ecosim.engine.rules.state import Indices, Matrix, State
-from ecosim.engine.rules.tables import (
-    BLANK_TABLE,
-    FLAG_BITS,
-    find,
-    leaf_at,
-    own_leaf,
-    share,
-    start_walk,
-    values_in,
-    walk,
-)
-
-Keys = Annotated[np.ndarray, Column(np.int64, 2)]
-Counts = Annotated[np.ndarray, Column(np.int32, 2)]
+from ecosim.engine.learners.protocol import learner
+from ecosim.engine.native import entry, inline
+from ecosim.engine.rules import census, hooks, loop, margins, space
+from ecosim.engine.rules.constants import ACTION_COUNT, GET_REWARD, NO_VIEW, NOWHERE, REMOVED, SETUP
+from ecosim.engine.rules.parts import Indices, Matrix
+from ecosim.engine.rules.state import State
+from ecosim.features.body import acting, life
+from ecosim.features.culture import rules as culture
+from ecosim.features.food import rules as food
+from ecosim.features.learning import policy, updates
+from ecosim.features.learning.policy import values_in
+from ecosim.features.learning.state import NO_RULE
+from ecosim.features.senses import rules as senses
+from ecosim.features.traits.price import after_edit, before_edit, note_settings
 
 
 @inline
@@ -68,7 +39,7 @@ def energy_of(s: State, slot: int, id_: int) -> float:
 
 @inline
 def _can_act(s: State, slot: int, id_: int) -> bool:
-    return _holds(s, slot, id_) and s.animals[slot].cell != NOWHERE and loop.has_capacity(s)
+    return _holds(s, slot, id_) and s.animals[slot].cell != NOWHERE and margins.has_capacity(s)
 
 
 @entry
@@ -78,32 +49,17 @@ def can_act(s: State, slot: int, id_: int) -> bool:
 
 @entry
 def has_capacity(s: State) -> bool:
-    return loop.has_capacity(s)
-
-
-@entry
-def requests_needed(s: State) -> int:
-    return hooks.requests_needed(s)
-
-
-@entry
-def death_records_needed(s: State) -> int:
-    return loop.death_records_needed(s)
-
-
-@entry
-def spare_blocks_needed(s: State) -> int:
-    return loop.spare_blocks_needed(s)
+    return margins.has_capacity(s)
 
 
 @entry
 def observe(s: State, slot: int) -> int:
-    return views.observe(s, s.animals[slot])
+    return senses.observe(s, s.animals[slot])
 
 
 @entry
 def imitate(s: State, slot: int, view: int) -> None:
-    updates.imitate(s, s.animals[slot], view)
+    culture.imitate(s, s.animals[slot], view)
 
 
 @entry
@@ -114,7 +70,7 @@ def choose(s: State, slot: int, view: int) -> int:
 @entry
 def act(s: State, slot: int, action: int) -> int:
     a = s.animals[slot]
-    acting.act(s, a, views.observe(s, a), action)
+    acting.act(s, a, senses.observe(s, a), action)
     if a.alive:
         updates.complete_transition_now(s, a)
     return a.outcome
@@ -139,15 +95,13 @@ def learn(s: State, slot: int, view: int, action: int, reward: float, next_view:
 
 
 @entry
-def td_update(
-    value: float, step_size: float, reward: float, discount: float, bootstrap: float
-) -> float:
-    return learning.td_update(value, step_size, reward, discount, bootstrap)
+def live(s: State, slot: int) -> None:
+    life.live(s, s.animals[slot])
 
 
 @entry
-def live(s: State, slot: int) -> None:
-    life.live(s, s.animals[slot])
+def reproduce(s: State, slot: int) -> None:
+    life.reproduce_if_able(s, s.animals[slot])
 
 
 @entry
@@ -228,55 +182,31 @@ def write_row(s: State) -> None:
 
 @entry
 def intern_key(s: State, a: int, b: int, c: int, d: int) -> int:
-    return views.intern_key(s, a, b, c, d)
+    return senses.intern_key(s, a, b, c, d)
 
 
 @entry
 def look_up(s: State, slot: int, number: int, out: Matrix) -> None:
     """Write Q, N and π for a view into the three rows of `out`."""
     a, view = s.animals[slot], s.views[number]
-    leaf = leaf_at(s, find(s, a.table, view.state, s.species[a.species].blank))
-    policy.fill_policy(s, a, view, leaf)
+    own = learner.peek(s, a, view.state)
+    policy.fill_policy(s, a, view, own)
     for action in range(ACTION_COUNT):
-        out[0, action], out[1, action] = leaf.q[view.column[action]], leaf.n[view.column[action]]
+        out[0, action], out[1, action] = own.q[view.column[action]], own.n[view.column[action]]
         out[2, action] = s.chances[action]
 
 
 @entry
 def q_values(s: State, slot: int, number: int) -> tuple[float, float, float, float, float]:
     a, view = s.animals[slot], s.views[number]
-    return values_in(leaf_at(s, find(s, a.table, view.state, s.species[a.species].blank)), view)
+    return values_in(learner.peek(s, a, view.state), view)
 
 
 @entry
 def set_value(s: State, slot: int, number: int, action: int, value: float) -> None:
     a, view = s.animals[slot], s.views[number]
-    leaf = leaf_at(s, own_leaf(s, a, view.state))
-    before = before_edit(s, a, view, leaf)
-    leaf.q[view.column[action]] = value
-    after_edit(s, a, view, leaf, before, True)
+    own = learner.writable(s, a, view.state)
+    before = before_edit(s, a, view, own)
+    learner.set_value(s, a, own, view.column[action], value)
+    after_edit(s, a, view, own, before, True)
     a.next_action_view = NO_VIEW
-
-
-@entry
-def list_leaves(s: State, table: int, blocks: Indices) -> None:
-    """Fill `blocks`, which is as long as the table, with the indices of its leaves."""
-    depth = start_walk(s, table, BLANK_TABLE)
-    for k in range(len(blocks)):
-        reference, depth = walk(s, depth)
-        blocks[k] = reference >> FLAG_BITS
-
-
-@entry
-def add_founder_table(
-    s: State, founder_table: int, species: int, keys: Keys, q: Matrix, n: Counts
-) -> None:
-    """Build a table for founders from a row of values and counts for each key."""
-    a = s.animals[s.roster[s.slots_used]]  # a free slot serves as scratch
-    a.species, a.table, a.known, a.cached_state = species, BLANK_TABLE, 0, NO_VIEW
-    for k in range(len(keys)):
-        view = s.views[views.intern_key(s, keys[k, 0], keys[k, 1], keys[k, 2], keys[k, 3])]
-        leaf = leaf_at(s, own_leaf(s, a, view.state))
-        for action in range(ACTION_COUNT):
-            leaf.q[view.column[action]], leaf.n[view.column[action]] = q[k, action], n[k, action]
-    s.founder_tables[founder_table].table, s.founder_tables[founder_table].known = share(a), a.known

@@ -1,10 +1,10 @@
 """Counting the living, and writing a row of the time series."""
 
-from ecosim.engine.native import inline, prefetch, routine
+from ecosim.engine.native import LINE, inline, prefetch, routine
 from ecosim.engine.rules.constants import BATCH, COUNT, NOBODY, STOCKS
 from ecosim.engine.rules.hooks import call
-from ecosim.engine.rules.price import trait_value
-from ecosim.engine.rules.state import LINE, State
+from ecosim.engine.rules.state import State
+from ecosim.features.traits.price import trait_value
 
 
 @inline

@@ -32,14 +32,6 @@ CUSTOM = 1 << 56  # marks a custom state from Python, whose serial number is the
 SENSED_SHIFT = 48  # in the last word: what is sensed through components
 NO_VIEW, NO_KEY = 0, -1
 
-LEARNED, RANDOM, FORAGER = range(3)
-POLICIES = ("learned", "random", "forager")
-NO_RULE, Q_LEARNING, SARSA, EXPECTED_SARSA, DYNA_Q = range(5)
-RULES = ("none", "q", "sarsa", "expected_sarsa", "dyna_q")
-FROM_PRESENT, FROM_INNATE, FROM_NOTHING = range(3)
-INHERITANCES = ("learned", "innate", "none")
-NO_GROWTH, RAIN, REGROW, SPREAD = range(4)
-GROWTHS = ("none", "rain", "regrow", "spread")
 STARVED, EATEN, AGED, REMOVED = range(4)
 CAUSES = ("starved", "eaten", "aged", "removed")
 
@@ -47,8 +39,6 @@ CAUSES = ("starved", "eaten", "aged", "removed")
 EPSILON, STEP_SIZE, DISCOUNT, RESTRAINT, DANGER, REWARD = range(6)
 GENE_COUNT = REWARD + CODES  # the components' settings, and their fields, follow
 POLICY_TRAITS = 5
-FULL_SCORE = 120  # of one probe view; halves and ties of up to five actions divide it exactly
-CERTAIN = 2**20  # a chance of 1 in the score of `approach`, whose sums are then exact
 
 # Separate random streams, so that a change in one process leaves the others' draws alone.
 # The stream of a food is FOOD_STREAMS + its index, and those of the components follow.
@@ -77,5 +67,5 @@ JOURNAL = 256  # births and deaths that Python can catch up on without a full co
 PREFETCH_ABOVE = (
     200  # with more animals than this, few views change within a batch, so prefetching pays
 )
-UNCACHED_BLOCKS = 2**20  # with more blocks of tables than this, so does fetching ahead
 MAX_VISITS = 2**31 - 1
+NEVER = 2**62  # a step or an age that is not reached

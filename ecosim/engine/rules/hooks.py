@@ -73,12 +73,6 @@ def has_requests(s: State) -> bool:
 
 
 @inline
-def requests_needed(s: State) -> int:
-    """The most that rules can add to the queue before the loop next checks for room."""
-    return 3 * s.slots_used + 2 * MOST_ASKED if len(s.rules) else 0
-
-
-@inline
 def check_may_change(s: State) -> None:
     point = s.rules[s.rule].point
     if point in (SENSES, STOCKS):

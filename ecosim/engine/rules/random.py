@@ -6,7 +6,7 @@ import numpy as np
 from numpy import uint64 as Bits
 
 from ecosim.engine.native import inline, routine
-from ecosim.engine.rules.state import Streams
+from ecosim.engine.rules.parts import Streams
 
 GOLDEN = Bits(0x9E3779B97F4A7C15)
 _MIX_A, _MIX_B = Bits(0xBF58476D1CE4E5B9), Bits(0x94D049BB133111EB)

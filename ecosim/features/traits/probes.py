@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from itertools import permutations, product
 from typing import NamedTuple
 
-from ecosim.engine.configure import appearance, predators, sight
 from ecosim.engine.encoder import OFFSETS
 from ecosim.engine.rules.constants import DIRECTIONS, MOVES
+from ecosim.features.hunting.state import appearance, predators
+from ecosim.features.senses.state import sight
 from ecosim.scenario import Scenario
 
 _MOVES = [(dx, dy) for dx, dy in MOVES.tolist()]

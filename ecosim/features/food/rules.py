@@ -3,29 +3,20 @@
 import math
 
 from ecosim.engine.native import inline, routine
-from ecosim.engine.rules.constants import (
-    DIRECTIONS,
-    EMPTY,
-    FIRST_FOOD,
-    FOOD_STREAMS,
-    RAIN,
-    REGROW,
-    SPREAD,
-)
+from ecosim.engine.rules.constants import DIRECTIONS, EMPTY, FIRST_FOOD, FOOD_STREAMS
 from ecosim.engine.rules.random import geometric, poisson, randint
 from ecosim.engine.rules.space import cell_at, ground, neighbour, seen, show
-from ecosim.engine.rules.state import Food, State
-
-QUEUED = 1  # the bit of State.barren that marks a site waiting to regrow
+from ecosim.engine.rules.state import State
+from ecosim.features.food.state import QUEUED, RAIN, REGROW, SPREAD, FoodRecord
 
 
 @inline
-def _stream(food: Food) -> int:
+def _stream(food: FoodRecord) -> int:
     return FOOD_STREAMS + food.code - FIRST_FOOD
 
 
 @routine
-def sow(s: State, food: Food, cell: int) -> None:
+def sow(s: State, food: FoodRecord, cell: int) -> None:
     """Put an item in an empty cell."""
     show(s, cell, food.code, food.code)
     if food.listed:
@@ -64,7 +55,7 @@ def paint(s: State, cell: int, code: int) -> bool:
 
 
 @inline
-def _wait(s: State, food: Food, cell: int) -> None:
+def _wait(s: State, food: FoodRecord, cell: int) -> None:
     site = s.bare[food.first_site + (food.queue_start + food.queue_length) % food.site_count]
     site.cell, site.since = cell, food.clock
     food.queue_length += 1
@@ -72,7 +63,7 @@ def _wait(s: State, food: Food, cell: int) -> None:
 
 
 @inline
-def _rain(s: State, food: Food, mean: float) -> int:
+def _rain(s: State, food: FoodRecord, mean: float) -> int:
     """Items fall on random sites. The draws do not depend on what the sites hold."""
     count = poisson(s.streams, _stream(food), mean) if food.anywhere or food.site_count else 0
     for _ in range(count):
@@ -87,7 +78,7 @@ def _rain(s: State, food: Food, mean: float) -> int:
 
 
 @routine
-def _regrow(s: State, food: Food, weather: float) -> None:
+def _regrow(s: State, food: FoodRecord, weather: float) -> None:
     """Sites grow back in the order they were bared. One that is not empty waits again."""
     food.clock += weather
     while food.queue_length:
@@ -104,7 +95,7 @@ def _regrow(s: State, food: Food, weather: float) -> None:
 
 
 @routine
-def _spread(s: State, food: Food, chance: float) -> None:
+def _spread(s: State, food: FoodRecord, chance: float) -> None:
     """Each item may seed one of its four neighbours."""
     parents, item = food.count, geometric(s.streams, _stream(food), chance)
     while item < parents:
@@ -116,7 +107,7 @@ def _spread(s: State, food: Food, chance: float) -> None:
 
 
 @routine
-def _decay(s: State, food: Food) -> None:
+def _decay(s: State, food: FoodRecord) -> None:
     item = food.count - 1 - geometric(s.streams, _stream(food), food.decay)
     while item >= 0:
         clear(s, s.items[food.first_item + item])
@@ -124,7 +115,7 @@ def _decay(s: State, food: Food) -> None:
 
 
 @inline
-def _weather(s: State, food: Food) -> float:
+def _weather(s: State, food: FoodRecord) -> float:
     """What the season multiplies growth by, averaged over the steps that one pulse saves up."""
     steps, half_step = food.pulse_every, math.pi / food.season_length
     year = (s.step - (steps - 1) / 2) / food.season_length + food.season_phase
@@ -133,7 +124,7 @@ def _weather(s: State, food: Food) -> float:
 
 
 @routine
-def grow(s: State, food: Food) -> int:
+def grow(s: State, food: FoodRecord) -> int:
     """One step of a food's growth. Returns a rough measure of the work done."""
     weather = _weather(s, food) if food.season_strength else 1.0
     work = 1 + (food.count if food.listed else 0)

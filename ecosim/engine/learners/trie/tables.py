@@ -6,46 +6,26 @@ only if every reference on the way to it is OWNED, so clearing that flag at the 
 whole table. A write first copies whatever is shared on its way.
 """
 
+from ecosim.engine.learners.trie.state import BRANCHES
 from ecosim.engine.native import inline, prefetch, routine
-from ecosim.engine.rules.constants import BATCH, EVERY_ACTION, NO_VIEW
-from ecosim.engine.rules.learning import greatest
-from ecosim.engine.rules.state import BRANCHES, Animal, Leaf, State, View
+from ecosim.engine.rules.constants import NO_VIEW
+from ecosim.engine.rules.state import Animal, State
+from ecosim.features.learning.state import Values
 
 OWNED, NODE, FLAG_BITS = 1, 2, 2
 DIGIT_BITS, DIGIT_MASK = 4, BRANCHES - 1
 BLANK_TABLE = NODE  # block 0 is all zeros: a node with no branches, and a leaf of no state
-MAX_DEPTH, _USUAL_DEPTH = 8, 4
+MAX_DEPTH = 8
 PATH_BLOCKS = MAX_DEPTH + 1  # the most that one write can allocate
 
 
 @inline
-def leaf_at(s: State, reference: int) -> Leaf:
+def leaf_at(s: State, reference: int) -> Values:
     return s.leaves[reference >> FLAG_BITS]
 
 
 @inline
-def values_in(leaf: Leaf, view: View) -> tuple[float, float, float, float, float]:
-    """Q for each action, as the animal faces the view."""
-    q, column = leaf.q, view.column
-    return q[column[0]], q[column[1]], q[column[2]], q[column[3]], q[column[4]]
-
-
-@inline
-def best_value(leaf: Leaf, view: View) -> float:
-    """max Q(s, ·)."""
-    return greatest(values_in(leaf, view), EVERY_ACTION)
-
-
-@inline
-def _descend(s: State, reference: int, digits: int) -> int:
-    """One level down from a node; anything else stays. Arithmetic, as a branch would mispredict."""
-    is_node = -(reference >> 1 & 1)
-    child = s.nodes[reference >> FLAG_BITS & is_node, digits & DIGIT_MASK]
-    return child & (reference | ~OWNED) | reference & ~is_node
-
-
-@inline
-def _find_below(s: State, reference: int, depth: int, state: int, blank: int) -> int:
+def find_below(s: State, reference: int, depth: int, state: int, blank: int) -> int:
     digits, owned = state >> depth * DIGIT_BITS, reference
     while reference & NODE:
         reference = s.nodes[reference >> FLAG_BITS, digits & DIGIT_MASK]
@@ -57,31 +37,7 @@ def _find_below(s: State, reference: int, depth: int, state: int, blank: int) ->
 @inline
 def find(s: State, table: int, state: int, blank: int) -> int:
     """A reference to a state's leaf, OWNED if it may be written; `blank` if there is none."""
-    return _find_below(s, table, 0, state, blank)
-
-
-@inline
-def start_lookup(s: State, k: int, table: int, view: int) -> None:
-    """Set the kth lookup of a batch."""
-    s.trail[k], s.trail[BATCH + k] = table, s.views[view].state
-
-
-@routine
-def prefetch_paths(s: State, count: int) -> None:
-    """Start a batch of lookups, a level at a time, so that their cache misses overlap."""
-    trail = s.trail
-    for level in range(_USUAL_DEPTH):
-        for k in range(count):
-            trail[k] = _descend(s, trail[k], trail[BATCH + k] >> level * DIGIT_BITS)
-            prefetch(s.leaves, trail[k] >> FLAG_BITS, 0)
-
-
-@inline
-def finish_lookup(s: State, a: Animal, k: int) -> int:
-    """Finish the kth lookup, with the effect of `cached_lookup`."""
-    a.cached_state, blank = s.trail[BATCH + k], s.species[a.species].blank
-    a.cached_leaf = _find_below(s, s.trail[k], _USUAL_DEPTH, a.cached_state, blank)
-    return a.cached_leaf
+    return find_below(s, table, 0, state, blank)
 
 
 @inline

@@ -1,4 +1,6 @@
-"""Choosing and updating, as pure functions. The animals and the textbook problems share them.
+"""Choosing and updating, as pure functions that Python can call too.
+
+The animals and the textbook problems share them.
 
 `values` is a tuple or an array with a number for each action. A set of actions is a mask with a bit
 for each. Equation numbers are those of Sutton and Barto, Reinforcement Learning, second edition.
@@ -10,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy import uint64 as Bits
 
-from ecosim.engine.native import count_bits, inline, lowest_bit
+from ecosim.engine.native import count_bits, lowest_bit, pure
 
 _HALF = Bits(32)
 _LOW_HALF = Bits(2**32 - 1)
@@ -18,7 +20,7 @@ _LOW_HALF = Bits(2**32 - 1)
 _NTH_BIT = np.argsort(~np.arange(32)[:, None] >> np.arange(8) & 1, kind="stable").astype(np.int8)
 
 
-@inline
+@pure
 def greatest(values: Any, legal: int) -> float:
     """max Q(s, ·) over the legal actions."""
     best = -math.inf
@@ -28,7 +30,7 @@ def greatest(values: Any, legal: int) -> float:
     return best
 
 
-@inline
+@pure
 def greedy_actions(values: Any, legal: int) -> int:
     """The legal actions that tie for the greatest value."""
     best, actions = greatest(values, legal), 0
@@ -37,7 +39,7 @@ def greedy_actions(values: Any, legal: int) -> int:
     return actions & legal
 
 
-@inline
+@pure
 def pick(actions: int, bits: Bits) -> int:
     """One of the actions, uniformly, from the low half of the random bits."""
     skipped = np.int64(bits & _LOW_HALF) * count_bits(actions) >> 32
@@ -48,27 +50,27 @@ def pick(actions: int, bits: Bits) -> int:
     return lowest_bit(actions)
 
 
-@inline
+@pure
 def epsilon_greedy(greedy: int, legal: int, epsilon: float, bits: Bits) -> tuple[int, bool]:
     """An action, and whether it was drawn to explore (section 2.2). Ties are broken at random."""
     explores = bool(np.int64(bits >> _HALF) < epsilon * 2.0**32)
     return pick(greedy | legal * explores, bits), explores
 
 
-@inline
+@pure
 def epsilon_greedy_chance(greedy: int, legal: int, epsilon: float, action: int) -> float:
     """π(a|s) under `epsilon_greedy`."""
     exploring = (legal >> action & 1) / count_bits(legal)
     return epsilon * exploring + (1.0 - epsilon) * (greedy >> action & 1) / count_bits(greedy)
 
 
-@inline
+@pure
 def softmax_weight(value: float, best: float, temperature: float) -> float:
     """What π(a|s) is proportional to under softmax (2.11). Taking off the best avoids overflow."""
     return 1.0 if value == best else math.exp((value - best) / temperature)
 
 
-@inline
+@pure
 def decayed(start: float, halves_after: float, floor: float, count: int) -> float:
     """A rate that falls to half after so many uses, down to a floor. Constant if that is 0.
 
@@ -79,7 +81,7 @@ def decayed(start: float, halves_after: float, floor: float, count: int) -> floa
     return max(start * halves_after / (halves_after + count), min(floor, start))
 
 
-@inline
+@pure
 def td_update(
     value: float, step_size: float, reward: float, discount: float, bootstrap: float
 ) -> float:

@@ -3,13 +3,10 @@
 from ecosim.engine.native import inline, routine
 from ecosim.engine.rules.constants import (
     AGED,
-    ARRIVAL_ASKED,
     ARRIVED,
-    BIRTH_ASKED,
     BORN,
     DIED,
     DIRECTIONS,
-    DISPERSAL_STREAM,
     EMPTY,
     FIRST_FOOD,
     JOURNAL,
@@ -22,15 +19,17 @@ from ecosim.engine.rules.constants import (
     NOWHERE,
     STARVED,
 )
-from ecosim.engine.rules.food import sow
-from ecosim.engine.rules.heredity import endow, forget, inherit, random_peer, swap_minds
-from ecosim.engine.rules.hooks import has_rule, request, run_for
-from ecosim.engine.rules.learning import pick
-from ecosim.engine.rules.price import note_death, note_entry
-from ecosim.engine.rules.random import draw, uniform
+from ecosim.engine.rules.hooks import has_rule, request
+from ecosim.engine.rules.random import draw
+from ecosim.engine.rules.roster import random_peer
 from ecosim.engine.rules.space import ground, is_open, neighbour, pick_up, put_down, seen
-from ecosim.engine.rules.state import Animal, Species, State
-from ecosim.engine.rules.updates import flush_updates
+from ecosim.engine.rules.state import Animal, SpeciesRecord, State
+from ecosim.features.body.dispersal import disperse
+from ecosim.features.food.rules import sow
+from ecosim.features.inheritance.rules import endow, forget, inherit, swap_minds
+from ecosim.features.learning.equations import pick
+from ecosim.features.learning.updates import flush_updates
+from ecosim.features.traits.price import note_death, note_entry
 
 
 @inline
@@ -51,7 +50,7 @@ def _new_animal(s: State, species: int, energy: float) -> Animal:
     a.reward = a.lifetime_reward = a.step_size = 0.0
     a.last_view = a.next_view = NO_VIEW
     a.action, a.outcome, a.exploring, a.explored = -1, NOTHING, False, False
-    forget(a)
+    forget(s, a)
     s.next_id += 1
     return a
 
@@ -81,21 +80,9 @@ def arrive(s: State, species: int, cell: int, energy: float) -> int:
 
 
 @inline
-def _is_free(s: State, kind: Species, cell: int) -> bool:
+def _is_free(s: State, kind: SpeciesRecord, cell: int) -> bool:
     """A child needs a cell that it could walk into without eating."""
     return is_open(s, cell) and not kind.diet >> ground(s, cell) & 1
-
-
-@routine
-def _disperse(s: State, child: Animal) -> None:
-    """Trade places with a random animal of the species. It parts kin, and leaves density alone."""
-    other = random_peer(s, child.species, DISPERSAL_STREAM)
-    here, there = child.cell, other.cell
-    if there != NOWHERE and there != here:
-        pick_up(s, child)
-        pick_up(s, other)
-        put_down(s, child, there)
-        put_down(s, other, here)
 
 
 @routine
@@ -115,12 +102,18 @@ def _reproduce(s: State, a: Animal) -> None:
     source = random_peer(s, a.species, MIND_STREAM) if kind.neutral else a
     inherit(s, child, source)
     _admit(s, child, source, cell)
-    if kind.dispersal and uniform(s.streams, DISPERSAL_STREAM) < kind.dispersal:
-        _disperse(s, child)
+    disperse(s, child)
     s.tally[a.species].births += 1
     s.tally[a.species].spent += kind.birth_cost
     if has_rule(s, a, BORN):
         request(s, BORN, child.slot, a.slot, 0.0)
+
+
+@inline
+def reproduce_if_able(s: State, a: Animal) -> None:
+    """A birth on request, which needs only the energy that it costs."""
+    if a.cell != NOWHERE and a.energy > s.species[a.species].birth_cost:
+        _reproduce(s, a)
 
 
 @inline
@@ -143,7 +136,7 @@ def die(s: State, a: Animal, cause: int) -> None:
     if kind.neutral:
         swap_minds(s, a, random_peer(s, a.species, MIND_STREAM))
     note_death(s, a)
-    forget(a)
+    forget(s, a)
     tally.deaths[cause] += 1
     tally.lost += max(a.energy, 0.0)
     tally.spent += min(a.energy, 0.0)  # it could not pay for all of its last step
@@ -178,25 +171,3 @@ def live(s: State, a: Animal) -> None:
         die(s, a, AGED)
     elif a.energy > kind.split_above:
         _reproduce(s, a)
-
-
-@routine
-def serve_request(s: State) -> None:
-    """The oldest in the queue. A birth or an arrival that cannot happen by now is dropped."""
-    s.serving[0], s.asked = s.requests[s.first_request], 0
-    s.first_request += 1
-    if s.first_request == s.request_end:
-        s.first_request = s.request_end = 0
-    asked = s.serving[0]
-    if asked.kind == ARRIVAL_ASKED:
-        if is_open(s, asked.other):
-            arrive(s, asked.slot, asked.other, s.species[asked.slot].start_energy)
-    elif asked.kind == BIRTH_ASKED:
-        a = s.animals[asked.slot]
-        if a.cell != NOWHERE and a.energy > s.species[a.species].birth_cost:
-            _reproduce(s, a)
-    elif asked.kind == DIED:
-        run_for(s, DIED, s.animals[asked.slot], s.animals[asked.slot].cause, 0.0)
-    elif s.animals[asked.slot].alive:
-        run_for(s, asked.kind, s.animals[asked.slot], asked.other, 0.0)
-    asked.slot = NOBODY

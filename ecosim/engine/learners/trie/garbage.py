@@ -1,10 +1,18 @@
 """Frees the blocks that no table reaches, by marking the rest and packing them in place."""
 
+from ecosim.engine.learners.trie.state import BRANCHES
+from ecosim.engine.learners.trie.tables import (
+    DIGIT_BITS,
+    FLAG_BITS,
+    MAX_DEPTH,
+    NODE,
+    OWNED,
+    leaf_at,
+)
 from ecosim.engine.native import entry, inline, long_entry, lowest_bit, prefetch, routine
 from ecosim.engine.rules.constants import NO_VIEW
-from ecosim.engine.rules.state import BRANCHES, Bytes, Indices, State
-from ecosim.engine.rules.tables import DIGIT_BITS, FLAG_BITS, MAX_DEPTH, NODE, OWNED, leaf_at
-from ecosim.engine.rules.views import describe, reindex
+from ecosim.engine.rules.parts import Bytes, Indices
+from ecosim.engine.rules.state import State
 
 UNREACHED, IS_LEAF, IS_NODE = 0, 1, 1 | NODE
 _FLAGS = NODE | OWNED
@@ -100,16 +108,6 @@ def keep_table_views(s: State, marks: Bytes, kept: Bytes) -> None:
     for block in range(s.top):
         if marks[block] == IS_LEAF:
             kept[s.leaves[block].state] = True
-
-
-@entry
-def index_views(s: State, numbers: Indices) -> None:
-    """Enter views into an empty index, and describe those that have only a key."""
-    for k in range(len(numbers)):
-        reindex(s, numbers[k])
-    for k in range(len(numbers)):
-        if s.views[numbers[k]].state == NO_VIEW:
-            describe(s, numbers[k])
 
 
 @routine

@@ -1,60 +1,25 @@
-"""Moving, eating and hunting."""
+"""Moving and eating, and what they cost."""
 
 from ecosim.engine.native import inline, routine
 from ecosim.engine.rules.constants import (
     AFTER_MOVE,
     BLOCKED,
     EAT,
-    EATEN,
     FIRST_FOOD,
-    LIFE_STREAM,
-    NOBODY,
     NOTHING,
     OWN_ACTION,
     STAY,
     WALL,
 )
-from ecosim.engine.rules.food import clear
 from ecosim.engine.rules.hooks import run_for
-from ecosim.engine.rules.life import die
-from ecosim.engine.rules.random import uniform
-from ecosim.engine.rules.space import ground, neighbour, pick_up, put_down, seen, top_animal
-from ecosim.engine.rules.state import Animal, State, View
-from ecosim.engine.rules.views import encode_observation
+from ecosim.engine.rules.space import ground, neighbour, pick_up, put_down, seen
+from ecosim.engine.rules.state import Animal, State
+from ecosim.features.food.rules import clear
+from ecosim.features.hunting.rules import hunt
+from ecosim.features.senses.rules import encode_observation
+from ecosim.features.senses.state import View
 
 _HALF_TURN = 2
-
-
-@routine
-def _youngest_prey(s: State, a: Animal, cell: int) -> int:
-    slot = top_animal(s, cell)
-    while slot != NOBODY:
-        other = s.animals[slot]
-        if s.species[a.species].prey >> s.species[other.species].code & 1:
-            break
-        slot = other.below
-    return slot
-
-
-@routine
-def _hunt(s: State, a: Animal, cell: int) -> int:
-    """Try to catch the youngest prey in a cell. NOTHING means that there is none."""
-    if cell == a.cell:  # round a torus one cell wide: it must not hide the rest of its own species
-        pick_up(s, a)
-        slot = _youngest_prey(s, a, cell)
-        put_down(s, a, cell)
-    else:
-        slot = _youngest_prey(s, a, cell)
-    if slot == NOBODY:
-        return NOTHING
-    kind, prey = s.species[a.species], s.animals[slot]
-    if uniform(s.streams, LIFE_STREAM) >= kind.catch_chance:
-        return BLOCKED
-    gain = s.meal = kind.catch_energy + kind.catch_share * max(prey.energy, 0.0)
-    a.energy += gain
-    s.tally[a.species].from_prey += gain
-    die(s, prey, EATEN)
-    return s.species[prey.species].code
 
 
 @inline
@@ -64,7 +29,7 @@ def _move(s: State, a: Animal, action: int) -> int:
     on_ground = ground(s, cell)
     is_edible = kind.diet >> on_ground & 1
     if seen(s, cell) >= s.first_animal:
-        outcome = _hunt(s, a, cell) if kind.prey else NOTHING
+        outcome = hunt(s, a, cell) if kind.prey else NOTHING
         if outcome == BLOCKED or (outcome == NOTHING and not s.shared_cells):
             return BLOCKED
     elif seen(s, cell) == WALL:

@@ -5,18 +5,14 @@ dies. Each such change is exact and is added to the term that caused it, so the 
 interval sum to the change in the mean.
 """
 
+from ecosim.engine.learners.protocol import learner
 from ecosim.engine.native import count_bits, inline, routine
-from ecosim.engine.rules.constants import (
-    ACTION_COUNT,
-    CERTAIN,
-    CODE_MASK,
-    FULL_SCORE,
-    POLICY_TRAITS,
-    SPECIES_SHIFT,
-)
-from ecosim.engine.rules.policy import fill_policy, preferred
-from ecosim.engine.rules.state import Animal, Leaf, State, Trait, View
-from ecosim.engine.rules.tables import find, leaf_at
+from ecosim.engine.rules.constants import ACTION_COUNT, CODE_MASK, POLICY_TRAITS, SPECIES_SHIFT
+from ecosim.engine.rules.state import Animal, State
+from ecosim.features.learning.policy import fill_policy, preferred
+from ecosim.features.learning.state import Values
+from ecosim.features.senses.state import View
+from ecosim.features.traits.state import CERTAIN, FULL_SCORE, Trait
 
 
 @inline
@@ -34,12 +30,12 @@ def score(view: View, actions: int) -> int:
 
 
 @routine
-def _approach_score(s: State, a: Animal, state: int, leaf: Leaf) -> int:
+def _approach_score(s: State, a: Animal, state: int, values: Values) -> int:
     """The chance of heading for the nearest food in a state, times how often that is met."""
     view, chance = s.views[state], 0.0
     if not view.met:
         return 0
-    fill_policy(s, a, view, leaf)
+    fill_policy(s, a, view, values)
     for action in range(ACTION_COUNT):
         chance += s.chances[action] * (view.toward >> action & 1)
     return view.met * int(chance * CERTAIN + 0.5)
@@ -53,36 +49,36 @@ def rescore(s: State, a: Animal) -> None:
         a.scores[k] = 0
     for k in range(kind.first_probe, kind.end_probe):
         view = s.views[s.probes[k]]
-        leaf = leaf_at(s, find(s, a.table, view.state, kind.blank))
-        a.scores[s.traits[view.trait].score] += score(view, preferred(kind, view, leaf))
+        values = learner.peek(s, a, view.state)
+        a.scores[s.traits[view.trait].score] += score(view, preferred(kind, view, values))
     for k in range(len(s.distinct_met)):
         state = s.distinct_met[k]
         if s.views[state].key[0] >> SPECIES_SHIFT & CODE_MASK == a.species:
-            leaf = leaf_at(s, find(s, a.table, state, kind.blank))
-            a.scores[s.traits[kind.approach].score] += _approach_score(s, a, state, leaf)
+            values = learner.peek(s, a, state)
+            a.scores[s.traits[kind.approach].score] += _approach_score(s, a, state, values)
 
 
 @inline
-def before_edit(s: State, a: Animal, view: View, leaf: Leaf) -> tuple[int, int]:
-    """What `after_edit` needs to know of a leaf that is about to be written."""
+def before_edit(s: State, a: Animal, view: View, values: Values) -> tuple[int, int]:
+    """What `after_edit` needs to know of values that are about to be written."""
     kind = s.species[a.species]
-    approach = _approach_score(s, a, view.state, leaf) if kind.approach >= 0 else 0
-    return preferred(kind, view, leaf) if view.probes else 0, approach
+    approach = _approach_score(s, a, view.state, values) if kind.approach >= 0 else 0
+    return preferred(kind, view, values) if view.probes else 0, approach
 
 
 @inline
 def after_edit(
-    s: State, a: Animal, view: View, leaf: Leaf, before: tuple[int, int], copied: bool
+    s: State, a: Animal, view: View, values: Values, before: tuple[int, int], copied: bool
 ) -> None:
     """Book the change in a living animal's policy, to culture if `copied` and else to reward."""
     kind, (actions, approach) = s.species[a.species], before
     if actions:
-        after = preferred(kind, view, leaf)
+        after = preferred(kind, view, values)
         if after != actions:
             gain = view.probes * (score(view, after) - score(view, actions))
             _note_learning(s, a, view.trait, gain, copied)
     if kind.approach >= 0:
-        gain = _approach_score(s, a, view.state, leaf) - approach
+        gain = _approach_score(s, a, view.state, values) - approach
         if gain:
             _note_learning(s, a, kind.approach, gain, copied)
 

@@ -8,7 +8,7 @@ themselves must never influence a run: they differ with what has been inspected 
 import numpy as np
 from numpy import uint64 as Bits
 
-from ecosim.engine.native import inline, prefetch, routine
+from ecosim.engine.native import entry, inline, prefetch, routine
 from ecosim.engine.rules.constants import (
     ACTION_COUNT,
     CODE_BITS,
@@ -28,8 +28,10 @@ from ecosim.engine.rules.constants import (
     WORD_CELLS,
 )
 from ecosim.engine.rules.hooks import has_rule, sensed
+from ecosim.engine.rules.parts import Indices
 from ecosim.engine.rules.random import GOLDEN
-from ecosim.engine.rules.state import Animal, Species, State, View
+from ecosim.engine.rules.state import Animal, SpeciesRecord, State
+from ecosim.features.senses.state import View
 
 SYMMETRIES = 8
 _FAR = 99
@@ -105,7 +107,7 @@ def _code(view: View, k: int) -> int:
 
 
 @inline
-def _survey(s: State, kind: Species, view: View) -> None:
+def _survey(s: State, kind: SpeciesRecord, view: View) -> None:
     """Find the ways to food, the open ways, and the nearest predator."""
     nearest_food = nearest_threat = _FAR
     view.toward, view.unblocked = 0, (1 << DIRECTIONS) - 1
@@ -124,7 +126,7 @@ def _survey(s: State, kind: Species, view: View) -> None:
 
 
 @routine
-def _turned(kind: Species, view: View, symmetry: int) -> tuple[int, int, int, int]:
+def _turned(kind: SpeciesRecord, view: View, symmetry: int) -> tuple[int, int, int, int]:
     """The key of a view after a rotation or reflection."""
     a, b, c = view.key[0] >> SPECIES_SHIFT << SPECIES_SHIFT, 0, 0
     d = view.key[3] >> SENSED_SHIFT << SENSED_SHIFT
@@ -137,7 +139,7 @@ def _turned(kind: Species, view: View, symmetry: int) -> tuple[int, int, int, in
 
 
 @inline
-def _fold(s: State, kind: Species, view: View) -> None:
+def _fold(s: State, kind: SpeciesRecord, view: View) -> None:
     """Let the least of a view's eight images stand for it. Equivalent actions share a column."""
     least = _turned(kind, view, 0)
     for symmetry in range(1, SYMMETRIES):
@@ -249,3 +251,13 @@ def observe(s: State, a: Animal) -> int:
         return a.seen_view
     _keep_key(s, a, near)
     return intern_observation(s, a)
+
+
+@entry
+def index_views(s: State, numbers: Indices) -> None:
+    """Enter views into an empty index, and describe those that have only a key."""
+    for k in range(len(numbers)):
+        reindex(s, numbers[k])
+    for k in range(len(numbers)):
+        if s.views[numbers[k]].state == NO_VIEW:
+            describe(s, numbers[k])

@@ -1,5 +1,6 @@
 """Choosing an action: π(a|s) for learners and yardsticks."""
 
+from ecosim.engine.learners.protocol import learner
 from ecosim.engine.native import count_bits, inline, routine
 from ecosim.engine.rules.constants import (
     ACTION_COUNT,
@@ -7,48 +8,61 @@ from ecosim.engine.rules.constants import (
     DIRECTIONS,
     EPSILON,
     EVERY_ACTION,
-    LEARNED,
     NO_VIEW,
-    RANDOM,
     RESTRAINT,
     STAY,
 )
-from ecosim.engine.rules.learning import (
+from ecosim.engine.rules.random import draw, uniform
+from ecosim.engine.rules.state import Animal, SpeciesRecord, State
+from ecosim.features.learning.equations import (
     decayed,
     epsilon_greedy,
     epsilon_greedy_chance,
+    greatest,
     greedy_actions,
     pick,
     softmax_weight,
 )
-from ecosim.engine.rules.random import draw, uniform
-from ecosim.engine.rules.state import Animal, Leaf, Species, State, View
-from ecosim.engine.rules.tables import best_value, cached_lookup, leaf_at, values_in
+from ecosim.features.learning.state import LEARNED, RANDOM, Values
+from ecosim.features.senses.state import View
 
 Chances = tuple[float, float, float, float, float]
 _WALKS = (1 << DIRECTIONS) - 1
 
 
 @inline
-def preferred(kind: Species, view: View, leaf: Leaf) -> int:
+def values_in(values: Values, view: View) -> tuple[float, float, float, float, float]:
+    """Q for each action, as the animal faces the view."""
+    q, column = values.q, view.column
+    return q[column[0]], q[column[1]], q[column[2]], q[column[3]], q[column[4]]
+
+
+@inline
+def best_value(values: Values, view: View) -> float:
+    """max Q(s, ·)."""
+    return greatest(values_in(values, view), EVERY_ACTION)
+
+
+@inline
+def preferred(kind: SpeciesRecord, view: View, values: Values) -> int:
     """The actions among which an animal picks when it does not explore."""
     if kind.policy == LEARNED:
-        return greedy_actions(values_in(leaf, view), EVERY_ACTION) & kind.moves
+        return greedy_actions(values_in(values, view), EVERY_ACTION) & kind.moves
     if kind.policy == RANDOM:
         return kind.moves
     return view.toward & view.unblocked or view.unblocked or _WALKS
 
 
 @inline
-def _epsilon(s: State, a: Animal, leaf: Leaf) -> float:
-    kind, n = s.species[a.species], leaf.n
+def _epsilon(s: State, a: Animal, values: Values) -> float:
+    kind, n = s.species[a.species], values.n
     visits = n[0] + n[1] + n[2] + n[3] + n[STAY] if kind.epsilon_halves else 0
     return decayed(s.genes[a.gene_row, EPSILON], kind.epsilon_halves, kind.epsilon_floor, visits)
 
 
 @routine
-def _softmax(kind: Species, view: View, leaf: Leaf) -> Chances:
-    q, best, heat = values_in(leaf, view), best_value(leaf, view), kind.temperature
+def _softmax(kind: SpeciesRecord, view: View, values: Values) -> Chances:
+    q, best, heat = values_in(values, view), best_value(values, view), kind.temperature
     up, right = softmax_weight(q[0], best, heat), softmax_weight(q[1], best, heat)
     down, left = softmax_weight(q[2], best, heat), softmax_weight(q[3], best, heat)
     stay = softmax_weight(q[STAY], best, heat) if kind.moves >> STAY else 0.0
@@ -57,8 +71,8 @@ def _softmax(kind: Species, view: View, leaf: Leaf) -> Chances:
 
 
 @routine
-def _sample_softmax(kind: Species, view: View, leaf: Leaf, luck: float) -> int:
-    chances, action, reached = _softmax(kind, view, leaf), 0, 0.0
+def _sample_softmax(kind: SpeciesRecord, view: View, values: Values, luck: float) -> int:
+    chances, action, reached = _softmax(kind, view, values), 0, 0.0
     for earlier in range(ACTION_COUNT - 1):
         reached += chances[earlier]
         action += reached <= luck
@@ -66,22 +80,22 @@ def _sample_softmax(kind: Species, view: View, leaf: Leaf, luck: float) -> int:
 
 
 @inline
-def _alternatives(kind: Species, view: View) -> int:
+def _alternatives(kind: SpeciesRecord, view: View) -> int:
     """Where a restrained animal may turn in place of eating."""
     return kind.moves & ~view.adjacent
 
 
 @inline
-def sample(s: State, a: Animal, view: View, leaf: Leaf, stream: int) -> tuple[int, bool]:
+def sample(s: State, a: Animal, view: View, values: Values, stream: int) -> tuple[int, bool]:
     """An action drawn from the policy, and whether it explores."""
     kind = s.species[a.species]
-    best = preferred(kind, view, leaf)
+    best = preferred(kind, view, values)
     if kind.softmax:
-        action = _sample_softmax(kind, view, leaf, uniform(s.streams, stream))
+        action = _sample_softmax(kind, view, values, uniform(s.streams, stream))
         explores = not best >> action & 1
     else:
         bits = draw(s.streams, stream)
-        action, explores = epsilon_greedy(best, kind.moves, _epsilon(s, a, leaf), bits)
+        action, explores = epsilon_greedy(best, kind.moves, _epsilon(s, a, values), bits)
     restraint = s.genes[a.gene_row, RESTRAINT]
     if restraint and view.adjacent >> action & 1 and _alternatives(kind, view):  # noqa: SIM102
         if uniform(s.streams, stream) < restraint:
@@ -90,13 +104,13 @@ def sample(s: State, a: Animal, view: View, leaf: Leaf, stream: int) -> tuple[in
 
 
 @routine
-def fill_policy(s: State, a: Animal, view: View, leaf: Leaf) -> None:
+def fill_policy(s: State, a: Animal, view: View, values: Values) -> None:
     """Write to `s.chances` the probability that `sample` gives each action."""
     kind, chances = s.species[a.species], s.chances
     if kind.softmax:
-        chances[0], chances[1], chances[2], chances[3], chances[STAY] = _softmax(kind, view, leaf)
+        chances[0], chances[1], chances[2], chances[3], chances[STAY] = _softmax(kind, view, values)
     else:
-        best, epsilon = preferred(kind, view, leaf), _epsilon(s, a, leaf)
+        best, epsilon = preferred(kind, view, values), _epsilon(s, a, values)
         for action in range(ACTION_COUNT):
             chances[action] = epsilon_greedy_chance(best, kind.moves, epsilon, action)
     restraint, others = s.genes[a.gene_row, RESTRAINT], _alternatives(kind, view)
@@ -111,9 +125,9 @@ def fill_policy(s: State, a: Animal, view: View, leaf: Leaf) -> None:
 
 
 @inline
-def draw_next_action(s: State, a: Animal, leaf: Leaf, stream: int) -> None:
+def draw_next_action(s: State, a: Animal, values: Values, stream: int) -> None:
     """Draw now the action that it will take at its next turn, if it still sees the same."""
-    a.next_action, a.next_explores = sample(s, a, s.views[a.next_view], leaf, stream)
+    a.next_action, a.next_explores = sample(s, a, s.views[a.next_view], values, stream)
     a.next_action_view = a.next_view
 
 
@@ -126,7 +140,7 @@ def choose(s: State, a: Animal, number: int) -> int:
     else:
         # The same either way, but without symmetry the lookup need not wait for the view to load.
         state = view.state if s.species[a.species].symmetry else number
-        leaf = leaf_at(s, cached_lookup(s, a, state))
-        action, a.exploring = sample(s, a, view, leaf, CHOICE_STREAM)
+        values = learner.values(s, a, state)
+        action, a.exploring = sample(s, a, view, values, CHOICE_STREAM)
     a.next_action_view = NO_VIEW
     return action

@@ -1,0 +1,129 @@
+"""What the engine asks of a learner: compiled rules, and storage that Python manages.
+
+A state is the number of a view. A learner hands out `Values`, which others only read, except that
+`learning.updates` counts the visits.
+"""
+
+from typing import Protocol
+
+import numpy as np
+
+from ecosim.archive import Archive
+from ecosim.engine.learners.trie import rules as trie
+from ecosim.engine.learners.trie.storage import TrieStorage
+from ecosim.engine.rules.state import Animal, State
+from ecosim.features.learning.state import Values
+
+
+class Learner(Protocol):
+    """A module of compiled functions."""
+
+    def values(self, s: State, a: Animal, state: int) -> Values:
+        """An animal's values for a state that it is in."""
+
+    def peek(self, s: State, a: Animal, state: int) -> Values:
+        """The same for any state. It leaves `latest` as it is."""
+
+    def writable(self, s: State, a: Animal, state: int) -> Values:
+        """The same, ready for `update` or `set_value`, which keep them current."""
+
+    def update(
+        self,
+        s: State,
+        a: Animal,
+        own: Values,
+        column: int,
+        step_size: float,
+        reward: float,
+        discount: float,
+        bootstrap: float,
+    ) -> None:
+        """Move one value toward reward + discount × bootstrap."""
+
+    def set_value(self, s: State, a: Animal, own: Values, column: int, value: float) -> None: ...
+
+    def copy_values(self, s: State, a: Animal, theirs: Values) -> Values:
+        """Take another animal's values and visits for one state. Returns the result."""
+
+    # A whole mind.
+
+    def endow(self, s: State, founder: Animal, saved: int) -> None:
+        """Turn a blank mind into one of those that `MindStorage.add_founder` was given."""
+
+    def inherit(self, s: State, child: Animal, source: Animal) -> None:
+        """Turn a blank mind into what the species' inheritance takes from another."""
+
+    def mutate(self, s: State, child: Animal, state: int) -> None:
+        """One mutation, which shows in this state."""
+
+    def keep_as_innate(self, s: State, a: Animal) -> None: ...
+
+    def are_alike(self, s: State, a: Animal, b: Animal) -> bool:
+        """True only if their values are the same. False is always safe."""
+
+    def swap(self, s: State, a: Animal, b: Animal) -> None: ...
+
+    def forget(self, s: State, a: Animal) -> None:
+        """Make a mind blank, before a birth and after a death."""
+
+    def has_capacity(self, s: State) -> bool:
+        """Whether a batch of turns is sure to fit. If not, `MindStorage.ensure` is called."""
+
+    # Lookups in batches, so that their cache misses overlap. `k` is the place in the batch.
+
+    def start_lookup(self, s: State, a: Animal, state: int, k: int) -> None: ...
+
+    def advance_lookups(self, s: State, count: int) -> None: ...
+
+    def finish_lookup(self, s: State, a: Animal, k: int) -> Values: ...
+
+    def transition(self, s: State, a: Animal, state: int, k: int) -> tuple[Values, Values]:
+        """`writable` for the state that it left, and `finish_lookup` for the one that it is in."""
+
+    def latest(self, s: State, a: Animal) -> Values:
+        """The present values for the state of its last finished lookup."""
+
+    # Hints, which alter no outcome.
+
+    def is_large(self, s: State) -> bool:
+        """Whether the minds outgrow the processor's cache."""
+
+    def prefetch_mind(self, s: State, a: Animal) -> None: ...
+
+    def writes_slowly(self, s: State, a: Animal) -> bool:
+        """Whether to look its state up ahead of its turn even though it is unchanged."""
+
+
+class MindStorage(Protocol):
+    """The memory behind a world's minds. An entry is one state's values and visits."""
+
+    @staticmethod
+    def configure(s: State) -> None:
+        """Follow a change of settings."""
+
+    @property
+    def nbytes(self) -> int: ...
+
+    def ensure(self, entries: int) -> None:
+        """Make room for a batch of turns, and for so many more entries."""
+
+    def mark_states(self, kept: np.ndarray) -> None:
+        """Flag each view that some mind needs."""
+
+    def entries(self, animals: np.ndarray, innate: bool) -> tuple[np.ndarray, list[np.ndarray]]:
+        """The distinct `Values` in some animals' minds, and for each animal its rows of those."""
+
+    def add_founder(
+        self, saved: int, species: int, keys: np.ndarray, q: np.ndarray, n: np.ndarray
+    ) -> None:
+        """Keep the mind that goes with a row of State.founder_genes: an entry for each key."""
+
+    def save(self) -> dict[str, np.ndarray]:
+        """Its arrays for a checkpoint."""
+
+    def restore(self, archive: Archive, animals: np.ndarray) -> None:
+        """Take those up again, after checking them and the learner's fields of `animals`."""
+
+
+learner: Learner = trie
+Storage = TrieStorage

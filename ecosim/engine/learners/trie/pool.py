@@ -1,0 +1,88 @@
+"""A pool of blocks that grows without being copied."""
+
+import gc
+import mmap
+import sys
+import threading
+import weakref
+from contextlib import suppress
+
+import numpy as np
+
+from ecosim.engine.learners.trie.state import BRANCHES
+from ecosim.engine.memory import MB, claim
+from ecosim.engine.native import LINE
+from ecosim.engine.rules.state import State
+from ecosim.features.learning.state import Values
+
+_HUGE_PAGE = 2 * MB
+_IDLE_POOLS = 56 * MB  # that finished models may hold before they are looked for
+
+
+class Pool:
+    """The memory behind State.nodes and State.leaves."""
+
+    def __init__(self, s: State, blocks: int) -> None:
+        self._s, self._map = s, _mapped(_whole_pages(blocks))
+        self._publish()
+        _pools.add(self)
+
+    @property
+    def size(self) -> int:
+        return len(self._map)
+
+    def grow(self, blocks: int) -> None:
+        s, size = self._s, _whole_pages(blocks)
+        s.nodes, s.leaves = np.empty((0, BRANCHES), np.int32), np.empty(0, Values.dtype)
+        try:
+            self._map.resize(size)
+        except (AttributeError, BufferError, OSError, SystemError):  # still in view, or no mremap
+            claim(size, "the Q tables")
+            old, self._map = self._map, _mapped(size)
+            self._map[: s.top * LINE] = memoryview(old)[: s.top * LINE]
+        finally:
+            self._publish()
+
+    def _publish(self) -> None:
+        self._s.leaves = np.frombuffer(self._map, Values.dtype)
+        self._s.nodes = np.frombuffer(self._map, np.int32).reshape(-1, BRANCHES)
+
+
+class _Pools:
+    """Frees the pools of finished models.
+
+    A Mesa model and its agents refer to each other, so only Python's collector can. That counts
+    objects and does not see these bytes, so it is run here whenever they have doubled.
+    """
+
+    def __init__(self) -> None:
+        self._members: weakref.WeakSet[Pool] = weakref.WeakSet()
+        self._lock, self._in_use = threading.RLock(), 0
+
+    def add(self, pool: Pool) -> None:
+        with self._lock:
+            if (size := self._size()) > 2 * self._in_use + _IDLE_POOLS:
+                gc.collect()
+                self._in_use = self._size()
+            self._in_use = min(self._in_use, size)
+            self._members.add(pool)
+
+    def _size(self) -> int:
+        return sum(pool.size for pool in self._members)
+
+
+_pools = _Pools()
+
+
+def _whole_pages(blocks: int) -> int:
+    return -(-blocks * LINE // _HUGE_PAGE) * _HUGE_PAGE
+
+
+def _mapped(size: int) -> mmap.mmap:
+    if sys.platform == "win32":
+        return mmap.mmap(-1, size)
+    memory = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)
+    if sys.platform == "linux":
+        with suppress(OSError):  # a kernel without huge pages
+            memory.madvise(mmap.MADV_HUGEPAGE)
+    return memory

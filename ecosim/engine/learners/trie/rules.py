@@ -1,0 +1,205 @@
+"""The trie as a learner. `protocol.Learner` says what each of these does."""
+
+from ecosim.engine.learners.trie.tables import (
+    BLANK_TABLE,
+    DIGIT_BITS,
+    DIGIT_MASK,
+    FLAG_BITS,
+    OWNED,
+    PATH_BLOCKS,
+    cached_lookup,
+    find,
+    find_below,
+    leaf_at,
+    own_leaf,
+    share,
+    start_walk,
+    walk,
+)
+from ecosim.engine.native import inline, prefetch, pure, routine
+from ecosim.engine.rules.constants import ACTION_COUNT, BATCH, MAX_VISITS, MIND_STREAM, NO_VIEW
+from ecosim.engine.rules.random import normal
+from ecosim.engine.rules.state import Animal, State
+from ecosim.features.inheritance.state import FROM_INNATE, FROM_PRESENT
+from ecosim.features.learning.equations import td_update
+from ecosim.features.learning.state import Values
+
+UNCACHED_BLOCKS = 2**20  # with more blocks than this, fetching ahead pays
+_USUAL_DEPTH = 4
+
+
+@inline
+def values(s: State, a: Animal, state: int) -> Values:
+    return leaf_at(s, cached_lookup(s, a, state))
+
+
+@inline
+def peek(s: State, a: Animal, state: int) -> Values:
+    return leaf_at(s, find(s, a.table, state, s.species[a.species].blank))
+
+
+@inline
+def writable(s: State, a: Animal, state: int) -> Values:
+    return leaf_at(s, own_leaf(s, a, state))
+
+
+@inline
+def update(
+    s: State,
+    a: Animal,
+    own: Values,
+    column: int,
+    step_size: float,
+    reward: float,
+    discount: float,
+    bootstrap: float,
+) -> None:
+    own.q[column] = td_update(own.q[column], step_size, reward, discount, bootstrap)
+
+
+@inline
+def set_value(s: State, a: Animal, own: Values, column: int, value: float) -> None:
+    own.q[column] = value
+
+
+@inline
+def copy_values(s: State, a: Animal, theirs: Values) -> Values:
+    reference = own_leaf(s, a, theirs.state)
+    s.leaves[reference >> FLAG_BITS] = theirs
+    return leaf_at(s, reference)
+
+
+@inline
+def endow(s: State, founder: Animal, saved: int) -> None:
+    founder.table, founder.known = s.founder_tables[saved].table, s.founder_tables[saved].known
+
+
+@inline
+def inherit(s: State, child: Animal, source: Animal) -> None:
+    kind = s.species[child.species]
+    if kind.inheritance == FROM_PRESENT:
+        child.table, child.known = share(source), source.known
+        if kind.fraction < 1.0 or kind.max_visits < MAX_VISITS:
+            _blend(s, child, source)
+    elif kind.inheritance == FROM_INNATE:
+        child.table, child.known = source.innate, source.innate_known
+
+
+@routine
+def _blend(s: State, child: Animal, source: Animal) -> None:
+    """Apply `fraction` and `max_visits` to the states that the source changed in its life."""
+    kind = s.species[child.species]
+    reference, depth = walk(s, start_walk(s, source.table, source.innate))
+    while reference:
+        state = leaf_at(s, reference).state
+        innate = leaf_at(s, find(s, source.innate, state, kind.blank))
+        leaf = leaf_at(s, own_leaf(s, child, state))
+        for k in range(ACTION_COUNT):
+            if kind.fraction < 1.0:
+                leaf.q[k] = innate.q[k] + kind.fraction * (leaf.q[k] - innate.q[k])
+                leaf.n[k] = innate.n[k] + int(kind.fraction * (leaf.n[k] - innate.n[k]) + 0.5)
+            leaf.n[k] = min(leaf.n[k], kind.max_visits)
+        reference, depth = walk(s, depth)
+
+
+@inline
+def mutate(s: State, child: Animal, state: int) -> None:
+    leaf = writable(s, child, state)
+    for k in range(ACTION_COUNT):
+        leaf.q[k] += s.species[child.species].mutation_sd * normal(s.streams, MIND_STREAM)
+
+
+@inline
+def keep_as_innate(s: State, a: Animal) -> None:
+    a.innate, a.innate_known = share(a), a.known
+
+
+@inline
+def are_alike(s: State, a: Animal, b: Animal) -> bool:
+    return a.table == b.table
+
+
+@inline
+def swap(s: State, a: Animal, b: Animal) -> None:
+    a.table, b.table = b.table, a.table
+    a.innate, b.innate = b.innate, a.innate
+    a.known, b.known = b.known, a.known
+    a.innate_known, b.innate_known = b.innate_known, a.innate_known
+    a.cached_state = b.cached_state = NO_VIEW
+
+
+@inline
+def forget(s: State, a: Animal) -> None:
+    a.table = a.innate = BLANK_TABLE
+    a.known = a.innate_known = 0
+    a.cached_state = NO_VIEW
+
+
+@pure
+def blocks_needed(s: State) -> int:
+    return s.turn_blocks + s.blends * s.most_known * PATH_BLOCKS
+
+
+@inline
+def has_capacity(s: State) -> bool:
+    return s.top + blocks_needed(s) <= len(s.leaves)
+
+
+@inline
+def start_lookup(s: State, a: Animal, state: int, k: int) -> None:
+    s.trail[k], s.trail[BATCH + k] = a.table, state
+
+
+@inline
+def _descend(s: State, reference: int, digits: int) -> int:
+    """One level down from a node; anything else stays. Arithmetic, as a branch would mispredict."""
+    is_node = -(reference >> 1 & 1)
+    child = s.nodes[reference >> FLAG_BITS & is_node, digits & DIGIT_MASK]
+    return child & (reference | ~OWNED) | reference & ~is_node
+
+
+@routine
+def advance_lookups(s: State, count: int) -> None:
+    """A level at a time, so that their cache misses overlap."""
+    trail = s.trail
+    for level in range(_USUAL_DEPTH):
+        for k in range(count):
+            trail[k] = _descend(s, trail[k], trail[BATCH + k] >> level * DIGIT_BITS)
+            prefetch(s.leaves, trail[k] >> FLAG_BITS, 0)
+
+
+@inline
+def finish_lookup(s: State, a: Animal, k: int) -> Values:
+    a.cached_state, blank = s.trail[BATCH + k], s.species[a.species].blank
+    a.cached_leaf = find_below(s, s.trail[k], _USUAL_DEPTH, a.cached_state, blank)
+    return latest(s, a)
+
+
+@inline
+def latest(s: State, a: Animal) -> Values:
+    return leaf_at(s, a.cached_leaf)
+
+
+@inline
+def transition(s: State, a: Animal, state: int, k: int) -> tuple[Values, Values]:
+    """The lookup comes first, since a write may replace the nodes on its way."""
+    reference = cached_lookup(s, a, state)
+    ahead = finish_lookup(s, a, k)
+    return leaf_at(s, reference if reference & OWNED else own_leaf(s, a, state)), ahead
+
+
+@inline
+def is_large(s: State) -> bool:
+    return s.top > UNCACHED_BLOCKS
+
+
+@inline
+def prefetch_mind(s: State, a: Animal) -> None:
+    prefetch(s.leaves, a.table >> FLAG_BITS, 0)
+    prefetch(s.leaves, a.cached_leaf >> FLAG_BITS, 0)
+
+
+@inline
+def writes_slowly(s: State, a: Animal) -> bool:
+    """A shared leaf will be copied, with the path to it."""
+    return a.cached_leaf & OWNED == 0

@@ -1,0 +1,9 @@
+"""The built-in features of the model. See docs/architecture.md.
+
+A folder is a feature that is compiled into the engine. Its `settings.py` has its settings, and
+`state.py` has its fields and says how the settings fill them. The other files are its rules.
+"""
+
+# A feature's settings build on `scenario.fields`, and a scenario is made of them. So whichever is
+# asked for first, the scenario must be the first to load.
+import ecosim.scenario  # noqa: F401

@@ -1,0 +1,1 @@
+"""Moving, eating, energy, birth, dispersal and death."""

@@ -1,0 +1,50 @@
+"""Imitation."""
+
+from ecosim.engine.learners.protocol import learner
+from ecosim.engine.native import inline, routine
+from ecosim.engine.rules.constants import CHOICE_STREAM, NO_VIEW, NOBODY, SIGHT
+from ecosim.engine.rules.random import randint, uniform
+from ecosim.engine.rules.space import offset_cell, seen, top_animal
+from ecosim.engine.rules.state import Animal, State
+from ecosim.features.learning.policy import best_value
+from ecosim.features.learning.updates import flush_updates
+from ecosim.features.senses.state import View
+from ecosim.features.traits.price import after_edit, before_edit
+
+
+@inline
+def _visible_neighbour(s: State, a: Animal) -> int:
+    """The slot of a random animal of the same species in sight."""
+    kind, chosen, count = s.species[a.species], NOBODY, 0
+    for k in range(kind.sight):
+        if seen(s, a.cell + SIGHT[k, 1] * s.stride + SIGHT[k, 0]) == kind.appearance:
+            other = top_animal(s, offset_cell(s, a.cell, SIGHT[k, 0], SIGHT[k, 1]))
+            if other != a.slot and s.animals[other].species == a.species:
+                count += 1
+                chosen = other if randint(s.streams, CHOICE_STREAM, count) == 0 else chosen
+    return chosen
+
+
+@routine
+def _copy_neighbour(s: State, a: Animal, view: View) -> None:
+    kind, other = s.species[a.species], _visible_neighbour(s, a)
+    if other == NOBODY:
+        return
+    flush_updates(s)
+    theirs = learner.peek(s, s.animals[other], view.state)
+    mine = learner.values(s, a, view.state)
+    promised = best_value(theirs, view)
+    worse = promised <= best_value(mine, view)
+    if theirs.state == NO_VIEW or (kind.only_better and worse):
+        return
+    before = before_edit(s, a, view, mine)
+    after_edit(s, a, view, learner.copy_values(s, a, theirs), before, True)
+    a.next_action_view = NO_VIEW
+
+
+@inline
+def imitate(s: State, a: Animal, number: int) -> None:
+    """Culture: perhaps take a neighbour's values and counts for the present view."""
+    rate = s.species[a.species].imitation
+    if rate and uniform(s.streams, CHOICE_STREAM) < rate:
+        _copy_neighbour(s, a, s.views[number])

@@ -1,0 +1,1 @@
+"""Foods, and how they grow."""

@@ -1,0 +1,64 @@
+"""The tables [food.NAME]."""
+
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from ecosim.scenario.fields import LARGE, MAX_COUNT, Table, setting
+
+MAX_RAIN = 1e8  # items in one step, which take about a second
+
+
+class Food(Table):
+    """One kind of food: what it gives, and where and how it grows."""
+
+    energy: float = setting(
+        10.0, "Energy in one item. Negative for a poison.", live=True, ge=-LARGE, le=LARGE
+    )
+    growth: Literal["rain", "regrow", "spread", "none"] = setting(
+        "rain",
+        "rain: items fall at random. regrow: a bare cell grows back after a delay. "
+        "spread: items seed their neighbours. none: it never grows, like a carcass.",
+    )
+    initial_cover: float = setting(0.3, "Share of its ground that holds it at step 0.", ge=0, le=1)
+    rate: float = setting(
+        5.0, "rain: mean number of items that fall in a step.", live=True, ge=0, le=MAX_RAIN
+    )
+    pulse_every: int = setting(
+        1, "rain: save the supply up and drop it every so many steps.", live=True, ge=1, le=10**6
+    )
+    delay: int = setting(
+        300, "regrow: steps until a bare cell grows back.", live=True, ge=1, le=MAX_COUNT
+    )
+    spread: float = setting(
+        0.02, "spread: chance that an item seeds a neighbour in a step.", live=True, ge=0, le=1
+    )
+    seeding: float = setting(
+        0.01, "spread: mean number of stray seeds in a step.", live=True, ge=0, le=MAX_RAIN
+    )
+    decay: float = setting(0.0, "Chance that an item rots away in a step.", ge=0, le=1)
+    patches: int = setting(
+        0, "Grow only in this many round patches, placed at random. 0: anywhere.", ge=0, le=10**6
+    )
+    patch_radius: int = setting(4, "Radius of a patch, in cells.", ge=0, le=1000)
+    grows_on: str | None = setting(
+        None, "Map symbols that it grows on. Unset: '*', or any open cell if the map has no '*'."
+    )
+    season_length: int = setting(1000, "Steps in a year.", live=True, ge=2, le=MAX_COUNT)
+    season_strength: float = setting(
+        0.0,
+        "Growth is multiplied by 1 + strength × sin(2π (step / length + phase)). 0: no seasons.",
+        live=True,
+        ge=0,
+        le=1,
+    )
+    season_phase: float = setting(0.0, "Head start, as a share of a year.", live=True, ge=0, le=1)
+
+    @model_validator(mode="after")
+    def _check_pulse(self) -> Self:
+        if self.growth == "rain" and self.rate * self.pulse_every > MAX_RAIN:
+            raise ValueError(
+                f"rate × pulse_every is {self.rate * self.pulse_every:g} items in one step, "
+                f"and the limit is {MAX_RAIN:g}"
+            )
+        return self

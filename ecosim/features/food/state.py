@@ -1,0 +1,83 @@
+"""What the engine keeps of foods."""
+
+from typing import Annotated, Any
+
+import numpy as np
+
+from ecosim.engine.native import Array, Column, Int32, Record
+from ecosim.features.food.settings import Food
+from ecosim.scenario import Scenario
+
+NO_GROWTH, RAIN, REGROW, SPREAD = range(4)
+GROWTHS = ("none", "rain", "regrow", "spread")
+QUEUED = 1  # the bit of State.barren that marks a site waiting to regrow
+
+
+class FoodRecord(Record):
+    """A food's settings, and then what changes as it grows."""
+
+    code: int
+    energy: float
+    growth: int
+    rate: float  # of rain, or of stray seeds
+    pulse_every: int
+    delay: float
+    spread: float
+    decay: float
+    season_length: float
+    season_strength: float
+    season_phase: float
+    anywhere: bool  # if not, it grows on its part of State.sites
+    first_site: int
+    site_count: int
+    listed: bool  # whether State.items lists where it stands
+    first_item: int
+    count: int
+    clock: float  # regrow: steps of growing weather so far
+    queue_start: int  # regrow: its ring of bare sites in State.bare
+    queue_length: int
+
+    @staticmethod
+    def values(food: Food) -> dict[str, Any]:
+        """What the settings put in these fields, at the start and after each change."""
+        rains = food.growth == "rain"
+        return {
+            **food.model_dump(include={"energy", "delay", "spread", "decay"}),
+            **food.model_dump(include={"season_length", "season_strength", "season_phase"}),
+            "growth": GROWTHS.index(food.growth),
+            "rate": food.rate if rains else food.seeding,
+            "pulse_every": food.pulse_every if rains else 1,
+        }
+
+
+class BareSite(Record):
+    since: float
+    cell: int
+
+
+class FoodTally(Record):
+    standing: float
+    grown: float
+    eaten: float
+
+
+class FoodState:
+    barren: Annotated[np.ndarray, Column(np.uint16)]  # a bit for each food that cannot grow there
+    foods: Array[FoodRecord]
+    sites: Array[Int32]
+    bare: Array[BareSite]
+    items: Array[Int32]
+    item_at: Array[Int32]  # for each cell, where in `items` it is
+    food_tally: Array[FoodTally]
+
+
+def is_listed(food: Food) -> bool:
+    return food.growth == "spread" or food.decay > 0
+
+
+def allocate_foods(s: FoodState, scenario: Scenario, cells: int) -> None:
+    s.barren, s.foods = np.zeros(cells, np.uint16), np.zeros(len(scenario.food), FoodRecord.dtype)
+    s.foods["listed"] = listed = [is_listed(food) for food in scenario.food.values()]
+    s.foods["first_item"] = (np.cumsum(listed) - listed) * cells if listed else 0
+    s.items = np.zeros(sum(listed) * cells, np.int32)
+    s.item_at = np.zeros(any(listed) * cells, np.int32)

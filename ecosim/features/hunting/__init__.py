@@ -1,0 +1,1 @@
+"""Who eats whom, and catching prey."""

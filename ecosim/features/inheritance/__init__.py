@@ -1,0 +1,1 @@
+"""Where a mind comes from: inheritance, mutation and genes."""

@@ -1,0 +1,1 @@
+"""Rewards, choosing an action, and learning from its outcome."""

@@ -1,0 +1,74 @@
+"""The tables [species.NAME.rewards] and [species.NAME.learning]."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, ValidatorFunctionWrapHandler, field_validator
+
+from ecosim.scenario.fields import LARGE, Amount, Name, Table, setting, share_setting
+
+REWARD_EVENTS = ("step", "blocked", "danger")
+
+
+class Rewards(Table):
+    """The reward function. It is apart from energy, so the two can disagree."""
+
+    food: Amount = setting(1.0, "Reward for eating anything not listed under eat.", live=True)
+    eat: dict[Name, Amount] = setting({}, "Reward for eating each named food or prey.", live=True)
+    step: Amount = setting(-0.01, "Reward for a step in which it eats nothing.", live=True)
+    blocked: Amount | None = setting(
+        None, "Reward for a blocked move. Unset: the same as step.", live=True
+    )
+    danger: Amount = setting(
+        0.0, "Added when a predator is in sight after a move, divided by its distance.", live=True
+    )
+
+
+class Learning(Table):
+    """How it chooses and how it updates its table."""
+
+    rule: Literal["q", "sarsa", "expected_sarsa", "dyna_q", "none"] = setting(
+        "q", "The update rule. none: no updates."
+    )
+    frozen: bool = setting(False, "Suspend updates and imitation.", live=True)
+    step_size: Annotated[float, Field(gt=0, le=1)] | Literal["average"] = setting(
+        0.1, 'α, above 0 and up to 1, or "average" for 1/N.', live=True
+    )
+    step_size_halves_after: float | None = setting(
+        None,
+        "h, to let the step size decay with the visits N: α h / (h + N - 1). Unset: constant.",
+        live=True,
+        gt=0,
+        le=LARGE,
+    )
+    step_size_floor: float = share_setting(0.0, "The least that a decaying step size becomes.")
+    discount: float = share_setting(0.5, "γ, the weight of future reward.")
+    exploration: Literal["epsilon", "softmax"] = setting(
+        "epsilon", "How it departs from the best action.", live=True
+    )
+    epsilon: float = share_setting(0.1, "Chance of a uniformly random action.")
+    epsilon_halves_after: float | None = setting(
+        None,
+        "h, to let epsilon decay with the visits n to a state: ε h / (h + n). Unset: constant.",
+        live=True,
+        gt=0,
+        le=LARGE,
+    )
+    epsilon_floor: float = share_setting(0.0, "The least that a decaying epsilon becomes.")
+    temperature: float = setting(
+        0.1, "softmax: higher makes choices more even.", live=True, ge=1e-9, le=LARGE
+    )
+    initial_value: Amount = setting(0.0, "Q of anything untried. Optimism makes it explore.")
+    planning_steps: int = setting(
+        5, "dyna_q: remembered transitions replayed after each real one.", live=True, ge=0, le=1000
+    )
+    memory: int = setting(100, "dyna_q: transitions remembered.", ge=1, le=10_000)
+
+    @field_validator("step_size", mode="wrap")
+    @classmethod
+    def _explain_step_size(cls, value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return handler(value)
+        except ValueError:
+            raise ValueError(
+                f'should be above 0 and at most 1, or "average", not {value!r}'
+            ) from None

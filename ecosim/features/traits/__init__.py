@@ -1,0 +1,1 @@
+"""Traits, and the Price equation that splits their change."""

@@ -1,0 +1,54 @@
+"""What the engine keeps of traits."""
+
+from ecosim.engine.native import Array, Int32, Record
+from ecosim.engine.rules.parts import SpeciesFields
+
+FULL_SCORE = 120  # of one probe view; halves and ties of up to five actions divide it exactly
+CERTAIN = 2**20  # a chance of 1 in the score of `approach`, whose sums are then exact
+
+
+class Trait(Record):
+    """A trait under the Price equation: a gene, or a score on probe views."""
+
+    gene: int  # its column, or -1
+    score: int  # its place in an animal's scores
+    full_score: float
+    founder_sd: float
+    mutation_sd: float
+    low: float
+    high: float
+    total: float  # over the living, kept up to date at every change
+    last_value: float  # of the last to die, while there are none
+
+
+class PriceTerms(Record):
+    survival: float
+    fertility: float
+    reward: float
+    culture: float
+    transmission: float
+    arrival: float
+
+
+PRICE_TERMS = PriceTerms.dtype.names or ()
+
+
+class TraitTally(PriceTerms):
+    total: float
+    squares: float
+
+
+class TraitsFields(SpeciesFields):
+    approach: int  # the place of that trait in State.traits, or -1
+    first_trait: int  # its parts of State.traits and State.probes
+    end_trait: int
+    first_probe: int
+    end_probe: int
+
+
+class TraitsState:
+    traits: Array[Trait]
+    trait_tally: Array[TraitTally]
+    probes: Array[Int32]
+    met: Array[Int32]  # a sample of the states that animals meet, for the trait `approach`
+    distinct_met: Array[Int32]

@@ -1,0 +1,75 @@
+"""Which traits a scenario tracks, and their places in the state."""
+
+from collections import Counter
+
+import numpy as np
+
+from ecosim.engine.encoder import StateEncoder
+from ecosim.engine.legend import Legend
+from ecosim.engine.rules.state import State
+from ecosim.features.traits.probes import Probe, probe_sets
+from ecosim.features.traits.settings import APPROACH
+from ecosim.features.traits.state import FULL_SCORE, Trait
+from ecosim.scenario import Scenario, components
+
+
+def tracked_probes(scenario: Scenario, name: str) -> dict[str, list[Probe]]:
+    sets = probe_sets(scenario, name)
+    return {trait: probes for trait, probes in sets.items() if trait in scenario.record.traits}
+
+
+def trait_names(scenario: Scenario) -> list[tuple[str, str]]:
+    """The species and name of each element of State.traits."""
+    approach = [APPROACH] * (APPROACH in scenario.record.traits)
+    return [
+        (name, trait)
+        for name, species in scenario.species.items()
+        for trait in [*species.genes, *tracked_probes(scenario, name)]
+        + (approach if scenario.diet(name) else [])
+        + [k for k, field in components.animal_fields(scenario, name).items() if field.trait]
+    ]
+
+
+def allocate_traits(s: State, scenario: Scenario, legend: Legend) -> None:
+    s.probes = s.met = s.distinct_met = np.zeros(0, np.int32)
+    traits = trait_names(scenario)
+    owners = [name for name, _ in traits]
+    counts = [owners.count(name) for name in scenario.species]
+    s.species["end_trait"] = np.cumsum(counts)
+    s.species["first_trait"] = s.species["end_trait"] - counts
+    s.traits = np.zeros(len(owners), Trait.dtype)
+    for kind, (name, species) in zip(s.species, scenario.species.items(), strict=True):
+        kind["approach"] = index = (
+            traits.index((name, APPROACH)) if (name, APPROACH) in traits else -1
+        )
+        if index >= 0:
+            s.traits["gene"][index] = -1
+            s.traits["score"][index] = index - kind["first_trait"] - len(species.genes)
+    for trait, (_, name) in zip(s.traits, traits, strict=True):
+        if name in legend.extra:
+            trait["gene"] = legend.gene_column(name)
+
+
+def add_probes(s: State, scenario: Scenario, encoders: list[StateEncoder]) -> None:
+    """Mark the probe views of every tracked policy trait."""
+    numbers: list[int] = []
+    for kind, name, encoder in zip(s.species, scenario.species, encoders, strict=True):
+        kind["first_probe"] = len(numbers)
+        first = kind["first_trait"] + len(scenario.species[name].genes)
+        for place, probes in enumerate(tracked_probes(scenario, name).values()):
+            trait = s.traits[first + place]
+            trait["gene"], trait["score"], trait["full_score"] = (
+                -1,
+                place,
+                FULL_SCORE * len(probes),
+            )
+            own = [encoder.number(encoder.view(p.contents, p.hunger)) for p in probes]
+            sharing = Counter(s.views["state"][own].tolist())
+            for view, probe in zip((s.views[number] for number in own), probes, strict=True):
+                view["trait"], view["probes"] = first + place, sharing[view["state"]]
+                view["good"], view["bad"] = (
+                    sum(1 << a for a in x) for x in (probe.good, probe.bad)
+                )
+            numbers += own
+        kind["end_probe"] = len(numbers)
+    s.probes = np.array(numbers, np.int32)
