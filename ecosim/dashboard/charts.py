@@ -1,4 +1,4 @@
-"""The lines of the four charts. Every statistic among them comes from the library."""
+"""The lines of the charts. Every statistic among them comes from the library."""
 
 import copy
 import time
@@ -12,8 +12,10 @@ from ecosim import analysis
 from ecosim.dashboard.history import History
 from ecosim.dashboard.world import BEHAVIOURS, LiveWorld, trait_columns
 from ecosim.regimes import Level, level_columns, regime_levels
+from ecosim.runs import plugins
 from ecosim.runs.binning import Series
 from ecosim.scenario import Event
+from ecosim.scenario.declarations import DeclaredColumn
 
 DRAWN_BINS = 300
 SHARE_BINS = 100  # a share of a few moves is mostly noise
@@ -39,7 +41,9 @@ class Charts:
         self._events = [event for event in sim.scenario.events if event.step <= sim.events_through]
         self._last_step = max(sim.step, sim.events_through + 1)  # an intervention counts at once
 
-    def draw(self, species: str, trait: str, recent: bool, moving: bool) -> dict[str, Any]:
+    def draw(
+        self, species: str, trait: str, column: str, recent: bool, moving: bool
+    ) -> dict[str, Any]:
         """Capacity, ceiling and behaviour are those of one species, and the split of one trait."""
         legend = self._legend
         species = species if species in legend.species else next(iter(legend.species), "")
@@ -51,6 +55,9 @@ class Charts:
         shares = {name: f"{species}.{name}" for name in BEHAVIOURS if species}
         names = [*counts.values(), *foods.values()]
         names += [f"{species}.deaths", *trait_columns(species, trait)] if trait else []
+        added = plugins.columns(self._scenario)
+        column = column if column in added else next(iter(added), "")
+        names += [column] if column else []
         series = self._history.recent() if recent else self._history.whole(names, DRAWN_BINS)
         history, columns = self._history, list(shares.values())
         smooth = history.recent(SHARE_BINS) if recent else history.whole(columns, SHARE_BINS)
@@ -60,13 +67,23 @@ class Charts:
             "species": species,
             "trait": trait,
             "traits": traits,
-            "population": [_line(series, name, column) for name, column in counts.items()],
-            "food": [_line(series, name, column) for name, column in foods.items()],
+            "population": [_line(series, name, key) for name, key in counts.items()],
+            "food": [_line(series, name, key) for name, key in foods.items()],
             "behaviour": [{"name": name, "y": smooth.mean(x)} for name, x in shares.items()],
             "split": _split(series, species, trait) if trait else [],
+            "column": column,
+            "columns": list(added),
+            "component": [self._added(series, column, added[column])] if column else [],
             **(self._levels(species, moving) if species else _NO_LEVELS),
             "marks": [_mark(event) for event in self._events[-MAX_MARKS:]],
         }
+
+    def _added(self, series: Series, name: str, column: DeclaredColumn) -> dict[str, Any]:
+        """A component's column. A flow is given for each step, however many a row covers."""
+        if column.kind != "flow":
+            return _line(series, name, name) | {"help": column.help, "now": series.last(name)[-1]}
+        rate = series.mean(name) / self._scenario.record.every
+        return {"name": f"{name} a step", "y": rate, "help": column.help}
 
     def _levels(self, species: str, moving: bool) -> dict[str, Any]:
         """The level and the ceiling of each regime so far, and the verdict on the present one."""

@@ -16,10 +16,11 @@ from ecosim.dashboard.background import BackgroundTasks
 from ecosim.dashboard.charts import Charts
 from ecosim.dashboard.picture import colourings, picture
 from ecosim.dashboard.session import Session
-from ecosim.dashboard.world import LiveWorld
+from ecosim.dashboard.world import LiveWorld, as_watched
 from ecosim.engine.encoder import OFFSETS
 from ecosim.engine.simulation import checked_seed, whole_number
 from ecosim.errors import EcosimError, InputError, suggest
+from ecosim.runs import Run
 from ecosim.scenario import Scenario, parse_value, shipped_scenarios
 from ecosim.scenario.problems import validated
 
@@ -39,6 +40,7 @@ class Request(BaseModel):
     colouring: str = "species"
     species: str = ""
     trait: str = ""
+    column: str = ""
     recent: bool = False
     setup: str = ""
     """The stamp of the slowly changing part of a frame that the page has."""
@@ -71,7 +73,7 @@ class Controller:
             charts = [self._charts[world] for world in session.worlds]
         for view, chart in zip(frame["worlds"], charts, strict=True):
             view["charts"] = chart.draw(
-                request.species, request.trait, request.recent, frame["moving"]
+                request.species, request.trait, request.column, request.recent, frame["moving"]
             )
         return frame
 
@@ -151,11 +153,9 @@ class Controller:
         self.world.follow(None if id is None else whole_number(id, "an animal's id"))
 
     def do_save(self) -> None:
-        copy = self.world.fork()
+        copy = self.world.for_storing()
         self._background.start(
-            "Saving the run",
-            lambda: folders.save_run(copy, self._folder),
-            lambda path: self._saved(path, copy.sim.step),
+            "Saving the run", lambda: folders.save_run(copy(), self._folder), self._saved
         )
 
     def do_open(self, name: str) -> None:
@@ -164,11 +164,11 @@ class Controller:
         )
 
     def do_download(self, what: str) -> None:
-        copy = self.world.fork()
+        copy = self.world.for_storing()
         side = f"-{'AB'[bool(self._chosen)]}" if len(self.session.worlds) > 1 else ""
         self._background.start(
             f"Preparing the {what!s:.20}",
-            lambda: downloads.prepare(copy, what, side),
+            lambda: downloads.prepare(copy(), what, side),
             self._background.deliver,
         )
 
@@ -181,13 +181,13 @@ class Controller:
         self._begin(world)
         self._loaded = None
 
-    def _saved(self, path: Path, step: int) -> str:
+    def _saved(self, run: Run) -> str:
         self._edits += 1
-        return f"Saved at step {step:,}, in {Path(self._folder.name, path.name)}."
+        return f"Saved at step {run.step:,}, in {Path(self._folder.name, run.path.name)}."
 
     def _scenarios(self) -> dict[str, Scenario]:
         """The shipped ones, after the one that the dashboard was started with."""
-        offered = {name: Scenario.load(name) for name in shipped_scenarios()}
+        offered = {name: as_watched(Scenario.load(name)) for name in shipped_scenarios()}
         if self._own is None or self._own in offered.values():
             return offered
         return {f"{self._own.name} (yours)": self._own, **offered}

@@ -8,6 +8,8 @@ from typing import Any, get_origin
 from ecosim.dashboard.limits import check_size
 from ecosim.errors import InputError
 from ecosim.scenario import Scenario, Setting, Species, list_settings, parse_value
+from ecosim.scenario.declarations import gene_name
+from ecosim.scenario.keys import NAMED_TABLES
 
 # What names a file, what has no effect on a page, and what is more than one value.
 _WITHHELD = re.compile(r"format|name|description|steps|events|world\.map|.*\.minds|food|species")
@@ -43,6 +45,8 @@ def _settings(scenario: Scenario) -> Iterator[Setting]:
 def _is_heritable(key: str, scenario: Scenario) -> bool:
     """Whether each animal has its own value, so that the setting only concerns founders."""
     table, *path = key.split(".")
+    if table == "components":
+        return any(gene_name(*path) in kind.genes for kind in scenario.species.values())
     if table != "species" or path[1] == "genes":
         return False
     gene = f"reward_{path[-1]}" if path[1] == "rewards" else path[-1]
@@ -106,7 +110,7 @@ def describe(draft: Scenario, in_force: Scenario) -> list[dict[str, Any]]:
 def _place(key: str) -> tuple[str, str]:
     """The heading under which a control stands, and its label."""
     parts = key.split(".")
-    if parts[0] in ("food", "species"):
+    if parts[0] in NAMED_TABLES:
         parts = parts[1:]
     depth = 2 if len(parts) > 2 or parts[-1] == "genes" else 1
     return " · ".join(parts[:depth]), " ".join(parts[depth:] or ["heritable"]).replace("_", " ")

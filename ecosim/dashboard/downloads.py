@@ -14,6 +14,8 @@ from ecosim.dashboard.folders import write_run
 from ecosim.dashboard.spool import scratch_folder
 from ecosim.dashboard.world import LiveWorld, trait_columns
 from ecosim.errors import InputError, suggest
+from ecosim.runs import plugins
+from ecosim.shell import command
 
 _DPI = 200
 _NAME_LETTERS = 40
@@ -56,8 +58,12 @@ def _scenario(world: LiveWorld, download: Download) -> None:
             f"{sim.provenance.describe()}. Save the run instead."
         )
     scenario = sim.replay_scenario() if sim.step else sim.scenario
-    replay = f"# To run this again: ecosim run {download.name} --seed {sim.seed}"
-    download.file.write(f"{replay}\n{scenario.to_toml()}".encode())
+    files = (
+        plugins.loaded_file(name) or Path(name + plugins.PLUGIN) for name in scenario.components
+    )
+    flags = plugins.flags(dict.fromkeys(file.name for file in files))
+    again = command("ecosim", "run", download.name, "--seed", sim.seed, *flags)
+    download.file.write(f"# To run this again: {again}\n{scenario.to_toml()}".encode())
 
 
 def _data(world: LiveWorld, download: Download) -> None:

@@ -35,12 +35,11 @@ def open_run(folder: Path, name: str) -> LiveWorld:
     return LiveWorld.open(runs.load_run(folder / name))
 
 
-def save_run(world: LiveWorld, folder: Path) -> Path:
+def save_run(world: LiveWorld, folder: Path) -> runs.Run:
     """Store a world under a new name."""
     path = runs.new_folder(world.sim.scenario.name, folder)
     with removed_on_error(path):
-        write_run(world, path)
-    return path
+        return write_run(world, path)
 
 
 def write_run(world: LiveWorld, path: Path) -> runs.Run:

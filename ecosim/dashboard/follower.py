@@ -12,6 +12,7 @@ from ecosim.engine.rules import calls
 from ecosim.engine.rules.constants import CAUSES, NOBODY
 from ecosim.features.traits.probes import Probe, probe_sets
 from ecosim.learner import Learner
+from ecosim.scenario.components import animal_fields
 
 MAX_PROBES = 48  # shown for one trait
 _FACTS = ("id", "parent", "lineage", "generation", "born", "offspring", "lifetime_reward")
@@ -101,6 +102,9 @@ class Follower:
             "policy": species.policy,
             "rule": "frozen" if species.learning.frozen else species.learning.rule,
             "genes": {gene: genes[sim.legend.gene_column(gene)] for gene in species.genes},
+            "fields": {
+                x: genes[sim.legend.gene_column(x)] for x in animal_fields(sim.settings, name)
+            },
             **self._mind(learner, name),
         }
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ecosim.engine import Simulation
+from ecosim.scenario.components import animal_fields
 
 _MEASURES = ("energy", "age", "generation", "states_known")
 
@@ -12,7 +13,7 @@ _MEASURES = ("energy", "age", "generation", "states_known")
 def colourings(sim: Simulation) -> list[str]:
     """What animals can be coloured by."""
     traits = dict.fromkeys(trait for _, trait in sim.recorder.traits)
-    return ["species", "lineage", *_MEASURES, *traits]
+    return ["species", "lineage", *_MEASURES, *(traits | animal_fields(sim.settings))]
 
 
 def picture(sim: Simulation, colouring: str) -> dict[str, Any]:

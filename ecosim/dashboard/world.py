@@ -1,20 +1,24 @@
 """A simulation with what the dashboard keeps beside it."""
 
 import copy
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from ecosim.analysis.evolution.sources import with_approach
 from ecosim.dashboard import controls, limits
 from ecosim.dashboard.follower import Follower
 from ecosim.dashboard.history import History
 from ecosim.dashboard.spool import Spool
 from ecosim.engine import Simulation
 from ecosim.engine.provenance import GIVEN_MINDS
-from ecosim.errors import InputError, suggest
+from ecosim.errors import InputError, RuleError, suggest
 from ecosim.features.traits.state import PRICE_TERMS
-from ecosim.runs import Run, load_run, python_side, records, reported
+from ecosim.runs import Run, load_run, plugins, python_side, records, reported
 from ecosim.runs.folder import is_run_folder
+from ecosim.runs.stepping import sound_steps
 from ecosim.scenario import Event, Scenario
 from ecosim.scenario.problems import validated
 
@@ -33,6 +37,12 @@ def require_no_code(source: Source) -> None:
     elif isinstance(sim := getattr(source, "simulation", source), Simulation):
         held = {} if source is sim else python_side.inventory(source)
         python_side.require_no_code(sim.provenance, held, "this model", _TOOL)
+
+
+def as_watched(scenario: Scenario) -> Scenario:
+    """With the trait `approach`, unless it records no traits or is very large."""
+    is_wanted = scenario.record.traits and limits.has_quick_pilot(scenario)
+    return with_approach(scenario) if is_wanted else scenario
 
 
 @dataclass(eq=False)
@@ -57,6 +67,8 @@ class LiveWorld:
         if isinstance(source, str | Path | Scenario):
             scenario = Scenario.load(source)
             limits.check_size(scenario)
+            with suppress(RuleError):  # in the pilot run, perhaps; the world shows it in its turn
+                return cls._around(Simulation(as_watched(scenario), seed))
             return cls._around(Simulation(scenario, seed))
         sim: Any = getattr(source, "simulation", source)
         if not isinstance(source, Run) and not isinstance(sim, Simulation):
@@ -85,10 +97,35 @@ class LiveWorld:
 
     def again(self, seed: int | None = None) -> "LiveWorld":
         """From step 0, with the same founders' minds, and by default with the same seed."""
-        sim = self.sim
         limits.check_size(self.draft)
+        return self._begun(self.draft, self.sim.seed if seed is None else seed)
+
+    def _begun(self, scenario: Scenario, seed: int) -> "LiveWorld":
+        sim = self.sim
         minds = sim.founding_minds if GIVEN_MINDS in sim.provenance.changes else None
-        return self._around(Simulation(self.draft, sim.seed if seed is None else seed, minds))
+        return self._around(Simulation(scenario, seed, minds))
+
+    def for_storing(self) -> Callable[[], "LiveWorld"]:
+        """A function that gives a copy of the world as it is now, in any thread.
+
+        A rule that fails leaves its step half done, so the steps before it are then taken again.
+        """
+        try:
+            twin = self.fork()
+        except RuleError:
+            if self.sim.provenance.replayable:
+                return self._before_fault
+            raise
+        return lambda: twin
+
+    def _before_fault(self) -> "LiveWorld":
+        for step in sound_steps(self.sim):
+            with suppress(RuleError):
+                twin = self._begun(self.sim.scenario, self.sim.seed)
+                twin.advance(step)
+                records.tails(twin.sim)
+                return twin.fork()
+        return self.fork()  # which raises the fault
 
     def fork(self) -> "LiveWorld":
         """An exact copy, with its past, its random numbers and its followed animal."""
@@ -157,6 +194,7 @@ def _charted_columns(sim: Simulation) -> list[str]:
         *(f"{name}.{column}" for name in sim.legend.species for column in counts),
         *(f"{name}.food" for name in sim.legend.foods),
         *(name for pair in sim.recorder.traits for name in trait_columns(*pair)),
+        *plugins.columns(sim.settings),
     ]
 
 

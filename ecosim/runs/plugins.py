@@ -74,15 +74,23 @@ def folder_flags(path: Path) -> list[str | Path]:
     """`--plugin` for a command on a folder: the user's own files if loaded, or else its copies."""
     files = {}
     for name, text in read_sources(path).items():
-        component = registry.loaded.get(Path(name).stem)
+        component = Path(name).stem
         if name.endswith(OTHER):
             files[name] = Path(name).with_suffix(PLUGIN)
-        elif component and component.source().is_plugin and component.source().text == text:
-            file = Path(sys.modules[component.__module__].__file__ or "")
-            files[text] = file.relative_to(Path.cwd()) if Path.cwd() in file.parents else file
+        elif (file := loaded_file(component)) and registry.loaded[component].source().text == text:
+            files[text] = file
         else:
             files.setdefault(text, path / FOLDER / name)
     return flags(files.values())
+
+
+def loaded_file(name: str) -> Path | None:
+    """The plugin that a component was loaded from, if it was."""
+    component = registry.loaded.get(name)
+    if not (component and component.source().is_plugin):
+        return None
+    file = Path(sys.modules[component.__module__].__file__ or "")
+    return file.relative_to(Path.cwd()) if Path.cwd() in file.parents else file
 
 
 def file_names(components: Iterable[str]) -> list[str]:

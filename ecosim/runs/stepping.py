@@ -74,13 +74,18 @@ def run_to_end(writer: Writer, progress: Progress | None, observer: Observer | N
         )
 
 
-def _store_last_sound_step(path: Path, failed: Simulation) -> int:
-    """A rule leaves its step half done, so the steps since the checkpoint are taken again.
+def sound_steps(failed: Simulation) -> list[int]:
+    """The steps at which a world whose rule failed may be whole, latest first.
 
     The rule may have been a stock's, which fails at any step that is given a row.
     """
     before = max(failed.step - 1, 0)
-    for step in sorted({failed.steps_done, before, before - before % failed.state.every})[::-1]:
+    return sorted({failed.steps_done, before, before - before % failed.state.every}, reverse=True)
+
+
+def _store_last_sound_step(path: Path, failed: Simulation) -> int:
+    """A rule leaves its step half done, so the steps since the checkpoint are taken again."""
+    for step in sound_steps(failed):
         manifest = Manifest.read(path)
         with suppress(RuleError), _unobserved():
             sim, then = checkpoints.restore(path, manifest, failed.scenario)

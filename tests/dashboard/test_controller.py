@@ -1,57 +1,20 @@
 """The commands that a page can send, and the frames that it gets."""
 
 import io
-import json
 import re
 import subprocess
 import sys
-import time
 import zipfile
 
 import pandas as pd
 import pytest
+from dashboard_visitor import Visitor, assert_as_headless
 
 import ecosim
 from ecosim import runs
 from ecosim.dashboard import background, controls
-from ecosim.dashboard.controller import Controller
-from ecosim.dashboard.wire import encode
-from ecosim.dashboard.world import LiveWorld
 from ecosim.engine import Simulation
 from ecosim.scenario import shipped_scenarios
-
-
-class Visitor:
-    def __init__(self, folder, changes=None, scenario="meadow"):
-        self.controller = Controller(
-            LiveWorld.open(ecosim.Scenario.load(scenario, changes), 1), folder
-        )
-
-    @property
-    def sim(self):
-        return self.controller.world.sim
-
-    def ask(self, command=None, view=None, **arguments):
-        """The frame once the command has run its course, with any download put together."""
-        frames = [
-            self.controller.answer({"command": command, "arguments": arguments, **(view or {})})
-        ]
-        while frames[-1]["task"] or frames[-1]["skip"]:
-            time.sleep(0.01)
-            frames.append(self.controller.answer(view or {}))
-        json.dumps(encode(frames[-1])[0], allow_nan=False)
-        pieces = [frame["download"]["piece"].tobytes() for frame in frames if "download" in frame]
-        error = frames[0]["error"] or frames[-1].get("failure")
-        return frames[-1] | {"error": error, "file": b"".join(pieces)}
-
-    def do(self, command=None, view=None, **arguments):
-        frame = self.ask(command, view, **arguments)
-        assert not frame["error"]
-        assert not frame["problem"]
-        return frame
-
-    def animal(self, command=None, **arguments):
-        return self.do(command, **arguments)["worlds"][0]["animal"]
 
 
 def replayed(scenario, seed):
@@ -183,7 +146,7 @@ def test_the_followed_animal_is_the_one_that_the_model_has_and_looking_changes_n
     assert shown["q"][shown["actions"].index(turn.action)] == u["new"]
     visitor.do("skip", steps=500)
     model.run(500)
-    pd.testing.assert_frame_equal(visitor.sim.timeseries(), model.simulation.timeseries())
+    assert_as_headless(visitor.sim, model.simulation)
 
 
 def test_a_death_is_told_as_the_pedigree_has_it_and_a_relative_is_offered(tmp_path):

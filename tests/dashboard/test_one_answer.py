@@ -36,7 +36,7 @@ def test_every_interface_gives_the_same_levels(tmp_path, monkeypatch):
     world.advance(23_000)
     charts = Charts()
     charts.look(world)
-    drawn = pd.DataFrame(charts.draw("grazer", "", False, False)["regimes"])[FIELDS]
+    drawn = pd.DataFrame(charts.draw("grazer", "", "", False, False)["regimes"])[FIELDS]
 
     counts = ecosim.Ecosystem(world.sim.scenario, 1)
     counts.run(23_000)

@@ -6,6 +6,7 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
+from dashboard_visitor import assert_as_headless
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -33,7 +34,7 @@ def headless(steps, seed=1, scenario="meadow"):
 def charts_of(world, recent=False):
     charts = Charts()
     charts.look(world)
-    return charts.draw("", "", recent, moving=False)
+    return charts.draw("", "", "", recent, moving=False)
 
 
 def test_playing_stepping_and_skipping_give_the_headless_trajectory():
@@ -47,7 +48,7 @@ def test_playing_stepping_and_skipping_give_the_headless_trajectory():
     running.close()
     skip(running, 777)
     sim = running.worlds[0].sim
-    pd.testing.assert_frame_equal(sim.timeseries(), headless(sim.step).timeseries())
+    assert_as_headless(sim, headless(sim.step))
 
 
 def test_a_slow_speed_is_not_exceeded():
@@ -114,7 +115,7 @@ def test_forks_are_alike_until_one_is_changed_and_keep_in_step():
     b.intervene("introduce", species="grazer", count=50)
     skip(running, 200)
     assert a.sim.step == b.sim.step == 800
-    pd.testing.assert_frame_equal(a.sim.timeseries(), headless(800).timeseries())
+    assert_as_headless(a.sim, headless(800))
 
 
 def test_reset_keeps_the_scenario_seed_and_settings_but_no_intervention():
@@ -129,7 +130,8 @@ def test_reset_keeps_the_scenario_seed_and_settings_but_no_intervention():
     again = running.worlds[0].sim
     assert (again.step, again.seed) == (0, world.sim.seed)
     assert again.scenario == ecosim.Scenario.load(
-        "classic", {"food.grass.rate": 9, "world.width": 31}
+        "classic",
+        {"food.grass.rate": 9, "world.width": 31, "record.traits": ["food_seeking", "approach"]},
     )
 
 
@@ -156,9 +158,10 @@ def test_a_model_with_its_own_turns_is_refused():
 
 
 def test_the_charts_agree_with_the_library_on_the_whole_series():
-    world, frame = LiveWorld.open("meadow", 1), headless(60_000).timeseries()
+    world = LiveWorld.open("meadow", 1)
+    frame = headless(60_000, scenario=world.draft).timeseries()
     world.advance(60_000)
-    charts, terms = charts_of(world), analysis.price(frame)
+    charts, terms = charts_of(world), analysis.price(frame, "approach")
     assert len(charts["steps"]) <= 302
     assert world.sim.recorder.row_count < 30_000
     assert charts["population"][0]["high"].max() == frame.population.max()

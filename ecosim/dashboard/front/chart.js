@@ -46,7 +46,7 @@ const LineChart = {
       return [first, Math.max(...this.panes.map(pane => pane.now), first + 100)];
     },
     key() {
-      const format = { count: amount, share: percent, change: signed }[this.kind], step = this.hovered();
+      const format = { count: amount, amount, share: percent, change: signed }[this.kind], step = this.hovered();
       const lines = new Map(this.panes.flatMap(pane => pane.lines).map(line => [line.label, line]));
       return [...lines.values()].map(({ label, colour, help }) => ({
         label, colour, help,
@@ -89,6 +89,7 @@ const LineChart = {
       for (const line of this.panes.flatMap(pane => pane.lines)) {
         for (const y of line.high || line.y) { if (y > high) high = y; else if (y < low) low = y; }
       }
+      if (this.kind === "amount") return [1.1 * low, low < high ? 1.1 * high : 1];
       if (this.kind === "change") return high - low < 0.02 ? [low - 0.01, high + 0.01] : [1.1 * low, 1.1 * high];
       const ceilings = this.panes.map(pane => pane.ceiling).filter(y => y < CEILING_REACH * high);
       return [0, 1.1 * Math.max(high, 1, ...ceilings)];
@@ -184,7 +185,7 @@ const LineChart = {
         write(`step ${whole(step)}`, step, area.top + em / 2, ink);
         named = shown.findLast(({ at }) => Math.abs(area.x(at) - area.x(step)) < MARK_REACH);
       }
-      if (named) write(words(named.text.replace(/^(species|food)\./, "")), named.at, area.bottom - 0.8 * em, mark);
+      if (named) write(words(named.text.replace(/^(species|food|components)\./, "")), named.at, area.bottom - 0.8 * em, mark);
     },
   },
 };
@@ -210,6 +211,7 @@ function panesOf(chart, worlds, palettes, theme) {
         const [label, light, dark, help] = LINE_STYLES[line.name];
         return { ...line, label, help, colour: theme.dark ? dark : light, thick: line.name === "change" };
       }
+      if (chart === "component") return { ...line, label: words(line.name), colour: theme.dark ? "#e59bc4" : "#CC79A7" };
       const code = palettes[k].names.indexOf(line.name, FIRST_FOOD);
       return { ...line, label: line.name, colour: palettes[k].lines[code], now: counts[code - FIRST_FOOD] };
     });

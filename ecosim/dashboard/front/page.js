@@ -29,7 +29,7 @@ module.exports = {
   data: () => ({
     SPEEDS, PANELS, COLOURINGS, WHOLE_MAP,
     frame: null, setup: null, drawn: 0, rate: null, notice: null, roomy: true,
-    side: 0, panel: "", colouring: "species", species: "", trait: "", recent: false,
+    side: 0, panel: "", colouring: "species", species: "", trait: "", column: "", recent: false,
     camera: WHOLE_MAP, brush: null, heir: false, skipSteps: "50,000", sliding: null,
     chosenTheme: localStorage.getItem(THEME_KEY), darkAround: false,
   }),
@@ -66,7 +66,7 @@ module.exports = {
       return [...codes.slice(first), ...codes.slice(FIRST_FOOD, first), ...(walled ? [WALL] : [])];
     },
     panes() {
-      const charts = ["population", "food", "behaviour", "split"];
+      const charts = ["population", "component", "food", "behaviour", "split"];
       return Object.fromEntries(charts.map(chart => [chart, panesOf(chart, this.frame.worlds, this.palettes, this.theme)]));
     },
     speedPlace() { return this.sliding ?? SPEEDS.indexOf(this.frame.speed); },
@@ -75,7 +75,7 @@ module.exports = {
       return speed ? `${whole(speed)} step${speed > 1 ? "s" : ""}/s` : "full speed";
     },
     skipped() { const { start, stop } = this.frame.skip; return (this.frame.step - start) / (stop - start || 1); },
-    shown() { return JSON.stringify([this.side, this.panel, this.colouring, this.species, this.trait, this.recent]); },
+    shown() { return JSON.stringify([this.side, this.panel, this.colouring, this.species, this.trait, this.column, this.recent]); },
   },
   watch: {
     shown() { this.ask(); },
@@ -86,10 +86,10 @@ module.exports = {
     ...FORMATS,
     // Sends a request. The promise gives the reason why its command failed, or null.
     ask(command = null, args = {}) {
-      const ticket = `${this.client} ${++this.tickets}`, { panel, colouring, species, trait, recent } = this;
+      const ticket = `${this.client} ${++this.tickets}`, { panel, colouring, species, trait, column, recent } = this;
       this.askedAt = performance.now();
       this.request({
-        ticket, command, arguments: args, world: this.side, panel, colouring, species, trait, recent,
+        ticket, command, arguments: args, world: this.side, panel, colouring, species, trait, column, recent,
         setup: this.setup ? this.setup.stamp : "",
       });
       this.pollIn(LOST_AFTER);
