@@ -2,36 +2,23 @@
 
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import mesa
 
-from ecosim.engine import Simulation, terrain
-from ecosim.engine.provenance import PYTHON_TURNS
-from ecosim.engine.rules import calls
-from ecosim.engine.rules.constants import NO_VIEW, NOWHERE
-from ecosim.errors import EcosimError, InputError
-from ecosim.learner import Learner, checked_amount
-
-if TYPE_CHECKING:
-    from ecosim.model import Ecosystem
+from ecosim.engine import ComponentState, Individual, Learner
+from ecosim.errors import DeadAnimalError, InputError
 
 OTHER_PARTS = ("observe", "imitate", "act", "reward", "learn", "live")  # of a turn, beside choose
-_OUTCOMES = ("nothing", "blocked")
+OWN_ATTRIBUTES = frozenset({"model", "unique_id", "learner", "_individual", "_fields", "_is_made"})
 
 
 def overrides(kind: type["Animal"], *methods: str) -> bool:
     return any(getattr(kind, name) is not getattr(Animal, name) for name in methods)
 
 
-def _field(name: str, text: str) -> property:
-    def read(self: "Animal") -> Any:
-        with self._sim.lock:
-            s = self._sim.state
-            is_alive = calls.holds.direct(s, self._slot, self._id)
-            return s.animals[name].item(self._slot) if is_alive else None
-
-    return property(read, doc=text)
+def _fact(name: str, text: str) -> property:
+    return property(lambda animal: animal._individual.fact(name), doc=text)
 
 
 class Animal(mesa.Agent):
@@ -39,11 +26,15 @@ class Animal(mesa.Agent):
 
     Making one adds a founder to the model. Without `pos` it is off the grid, and does not act
     until it is placed. The engine makes the objects for its own animals by calling `cls(model)`.
+    Each field that a component gives animals is an attribute too.
     """
 
-    model: "Ecosystem"
+    _individual: Individual
+    _fields: frozenset[str] = frozenset()
     _is_made = False
     _only_chooses = _observes_as_usual = True
+    _component_name: str | None = None
+    """That of the nearest class that is registered."""
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
@@ -52,36 +43,46 @@ class Animal(mesa.Agent):
 
     def __init__(
         self,
-        model: "Ecosystem",
+        model: mesa.Model,
         species: str | None = None,
         *,
         energy: float | None = None,
         pos: tuple[int, int] | None = None,
     ) -> None:
-        self._sim: Simulation = model.simulation
-        with self._sim.lock:
-            model.herd.watch(model)
-            self._slot = model.herd.slot_for(self, species, energy, pos)
-            record = self._sim.state.animals[self._slot]
-            self._id, self._kind = int(record["id"]), int(record["species"])
+        if self._is_made:
+            raise InputError(f"{self!r} is made already: its __init__ cannot be called again")
+        sim, registry = model.simulation, model._registry
+        with sim.lock:
+            registry.watch(model)
+            self._individual = registry.individual_for(self, species, energy, pos)
+            self._fields = sim.animals.field_names
             try:
                 super().__init__(model)
             finally:
                 self._is_made = True
-            model.herd.prepare_to_run(model)
+            registry.prepare_to_run(model)
+            if not self._individual.is_newcomer:
+                self._follow_up()
 
     # One turn. Override any of these; each calls the rule that the compiled loop calls.
 
     def step(self) -> None:
-        """Observe, choose, act, learn, and then starve or split."""
-        if self._only_chooses:
-            with self._sim.lock:
-                self._step_around_choose()
-            return
+        """Observe, choose, act, learn, and then starve or split. A death ends the turn there."""
+        try:
+            if self._only_chooses:
+                with self.model.simulation.lock:
+                    self._individual.take_turn(self.choose)
+            else:
+                self._take_turn_in_parts()
+        except DeadAnimalError as error:
+            if error.id != self.unique_id:
+                raise
+        self._follow_up()
+
+    def _take_turn_in_parts(self) -> None:
         if self._observes_as_usual:
-            with self._sim.lock:
-                if (state := self._begin_turn()) is None:
-                    return
+            if (state := self._individual.begin_turn()) is None:
+                return
         elif self.pos is None:
             return
         else:
@@ -92,179 +93,120 @@ class Animal(mesa.Agent):
         self.learn(state, action, reward, self.observe())
         self.live()
 
-    def _begin_turn(self) -> Any:
-        """`observe` and `imitate` in one call, or None if it is off the grid. Hold the lock."""
-        sim = self._sim
-        number = calls.begin_turn.direct(sim.state, self._slot, self._id)
-        if number == NO_VIEW:
-            if self.pos is None:
-                return None
-            number = calls.begin_turn(self._ready().state, self._slot, self._id)
-        if not sim.has_python_turns:
-            sim.note_change(PYTHON_TURNS)
-        return sim.encoders[self._kind].state(number)
-
-    def _step_around_choose(self) -> None:
-        """The whole turn in two calls to the engine, in a third of the time. Hold the lock."""
-        if (state := self._begin_turn()) is None:
-            return
-        sim = self._sim
-        s, words = sim.state, sim.encoders[self._kind]
-        try:
-            sim.lock.release()
-            action = words.action(self.choose(state))
-        finally:
-            sim.lock.acquire()
-        if not calls.can_act.direct(s, self._slot, self._id):
-            self._ready()
-        if calls.finish_turn.direct(s, self._slot, words.number(state), action):
-            self.model.herd.catch_up()
+    def _follow_up(self) -> None:
+        """Run the components' rules that are due, and bring the model's agents up to date."""
+        self._individual.follow_up()
+        self.model._registry.catch_up()
 
     def observe(self) -> Any:
         """The present state: a `View`. An override may return a number, a string or a tuple."""
-        with self._sim.lock:
-            sim = self._ready(only_looks=True)
-            return sim.encoders[self._kind].state(calls.observe.direct(sim.state, self._slot))
+        return self._individual.observe()
 
     def imitate(self, state: Any) -> None:
         """With the chance culture.rate, copy a neighbour's values for this state."""
-        with self._sim.lock:
-            sim = self._ready()
-            calls.imitate.direct(sim.state, self._slot, sim.encoders[self._kind].number(state))
+        self._individual.imitate(state)
 
     def choose(self, state: Any) -> int:
         """An action: 0 up, 1 right, 2 down, 3 left, or 4 stay if the body can."""
-        with self._sim.lock:
-            sim = self._ready()
-            number = sim.encoders[self._kind].number(state)
-            return calls.choose.direct(sim.state, self._slot, number)
+        return self._individual.choose(state)
 
     def act(self, action: int) -> str:
         """Take an action. The outcome is "nothing", "blocked", or the name of what it ate."""
-        action = self._sim.encoders[self._kind].action(action)
-        with self._sim.lock:
-            outcome = calls.act.direct(self._ready().state, self._slot, action)
-        if outcome < len(_OUTCOMES):
-            return _OUTCOMES[outcome]
-        self.model.herd.catch_up()
-        return self._sim.legend.names[outcome]
+        outcome = self._individual.act(action)
+        self.model._registry.catch_up()
+        return outcome
 
     def reward(self, outcome: str) -> float:
         """The reward for the outcome of the action just taken."""
-        code = _OUTCOMES.index(outcome) if outcome in _OUTCOMES else self._sim.legend.code(outcome)
-        with self._sim.lock:
-            return calls.reward_for.direct(self._ready(only_looks=True).state, self._slot, code)
+        return self._individual.reward(outcome)
 
     def learn(self, state: Any, action: int, reward: float, next_state: Any) -> None:
         """Update the table for one transition, by the species' rule."""
-        words, reward = self._sim.encoders[self._kind], checked_amount(reward, "a reward")
-        with self._sim.lock:
-            s = self._ready().state
-            before, after = words.number(state), words.number(next_state)
-            calls.learn.direct(s, self._slot, before, words.action(action), reward, after)
+        self._individual.learn(state, action, reward, next_state)
 
     def live(self) -> None:
         """Die if out of energy or too old; reproduce if there is energy to spare."""
-        with self._sim.lock:
-            calls.live.direct(self._ready().state, self._slot)
-        self.model.herd.catch_up()
+        self._individual.live()
+        self._follow_up()
 
-    def _ready(self, only_looks: bool = False) -> Simulation:
-        """The simulation, if this animal can act, with room for that. Hold the lock."""
-        sim = self._sim
-        if not calls.can_act.direct(sim.state, self._slot, self._id):
-            if self.pos is None:
-                problem = "is not on the grid" if self.alive else "is dead"
-                raise EcosimError(f"{self.species} {self._id} {problem}")
-            sim.ensure_capacity()
-        if not (sim.has_python_turns or only_looks):
-            sim.note_change(PYTHON_TURNS)
-        return sim
+    def reproduce(self) -> "Animal | None":
+        """Have a child now, whatever body.split_above says, and return it.
 
-    # What it is. The engine is asked each time, as its slot may have passed to another animal.
+        None if it cannot pay body.birth_cost, or no cell beside it is free.
+        """
+        with self.model.simulation.lock:
+            child, registry = self._individual.reproduce(), self.model._registry
+            registry.catch_up()
+            made = registry.by_slot.get(child.slot) if child else None
+            self._follow_up()
+        return made
+
+    # What it is.
 
     @property
     def alive(self) -> bool:
-        with self._sim.lock:
-            return calls.holds.direct(self._sim.state, self._slot, self._id)
+        return self._individual.alive
 
     @property
     def species(self) -> str:
-        return self._sim.legend.species[self._kind]
-
-    @property
-    def _record(self) -> Any:
-        """Hold the lock while it is in use."""
-        if not calls.holds.direct(self._sim.state, self._slot, self._id):
-            raise EcosimError(f"{self.species} {self._id} is dead")
-        return self._sim.state.animals[self._slot]
+        return self._individual.species
 
     @property
     def pos(self) -> tuple[int, int] | None:
-        s = self._sim.state
-        with self._sim.lock:
-            cell = calls.cell_of.direct(s, self._slot, self._id)
-        return None if cell == NOWHERE else terrain.position(s, cell)
+        return self._individual.pos
 
     @pos.setter
     def pos(self, pos: tuple[int, int] | None) -> None:
-        if pos is None and not (self._is_made and self.alive):  # Mesa starts each agent so
-            return
-        s = self._sim.state
-        with self._sim.lock:
-            record, cell = self._record, terrain.cell_to_enter(s, pos, self._slot)
-            if cell != record["cell"]:
-                self._sim.note_change("an animal was moved")
-                calls.relocate(s, self._slot, cell)
+        if pos is not None:
+            self._individual.pos = pos
+            self._follow_up()
+        elif self._is_made and self.alive:  # Mesa starts each agent with None
+            self._individual.pos = None
 
     @property
     def energy(self) -> float:
         """Setting it shows in the ledger, as energy added or lost."""
-        s = self._sim.state
-        with self._sim.lock:
-            return calls.energy_of.direct(s, self._slot, self._id)
+        return self._individual.energy
 
     @energy.setter
     def energy(self, energy: float) -> None:
-        energy = checked_amount(energy, "energy")
-        with self._sim.lock:
-            record, tally = self._record, self._sim.state.tally[self._kind]
-            if change := energy - record["energy"]:
-                self._sim.note_change("an animal's energy was set")
-                tally["added" if change > 0 else "lost"] += abs(change)
-                record["energy"] = energy
+        self._individual.energy = energy
 
     @property
     def age(self) -> int | None:
         born = self.born
-        return None if born is None else self._sim.step - born
+        return None if born is None else self.model.steps - born
 
-    born = _field("born", "The step in which it was born or arrived.")
-    generation = _field("generation", "0 for a founder.")
-    parent_id = _field("parent", "Its parent's unique_id, or 0 for a founder.")
-    lineage = _field("lineage", "The unique_id of the founder from which it descends.")
-    offspring = _field("offspring", "How many children it has had.")
-    lifetime_reward = _field("lifetime_reward", "The sum of its rewards.")
+    born = _fact("born", "The step in which it was born or arrived.")
+    generation = _fact("generation", "0 for a founder.")
+    parent_id = _fact("parent", "Its parent's unique_id, or 0 for a founder.")
+    lineage = _fact("lineage", "The unique_id of the founder from which it descends.")
+    offspring = _fact("offspring", "How many children it has had.")
+    lifetime_reward = _fact("lifetime_reward", "The sum of its rewards.")
 
     @property
     def genes(self) -> MappingProxyType[str, float]:
         """Its own value of each gene that is heritable in its species."""
-        sim = self._sim
-        with sim.lock:
-            names = sim.settings.species[self.species].genes if self.alive else {}
-            columns = {name: sim.legend.gene_column(name) for name in names}
-            genes = sim.state.genes
-            return MappingProxyType(
-                {k: genes.item(self._record["gene_row"], x) for k, x in columns.items()}
-            )
+        return MappingProxyType(self._individual.genes)
 
     @cached_property
     def learner(self) -> Learner:
         """Its Q table and its policy."""
-        return Learner(self)
+        return Learner(self._individual)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "learner"}
+    def _component(self) -> ComponentState:
+        return self.model.simulation.component(str(self._component_name), self._individual)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in self._fields:
+            return self._individual.field(name)
+        return object.__getattribute__(self, name)  # for its error
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self._fields:
+            self._individual.set_field(name, value)
+        else:
+            object.__setattr__(self, name, value)
 
     def __copy__(self) -> NoReturn:
         raise InputError(
@@ -277,4 +219,4 @@ class Animal(mesa.Agent):
 
     def __repr__(self) -> str:
         facts = f"at {self.pos}, energy {self.energy:g}" if self.alive else "dead"
-        return f"<{type(self).__name__} {self._id}: {self.species}, {facts}>"
+        return f"<{type(self).__name__} {self._individual.id}: {self.species}, {facts}>"

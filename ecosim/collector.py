@@ -1,18 +1,14 @@
 """Mesa's DataCollector, holding the engine's time series beside the user's own reporters."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import mesa
 import pandas as pd
 
 from ecosim import mesa_compat
-from ecosim.engine import Simulation
-from ecosim.engine.columns import Columns
+from ecosim.engine import Columns, Simulation
 from ecosim.errors import InputError
-
-if TYPE_CHECKING:
-    from ecosim.model import Ecosystem
 
 _BLOCK, _MOST_BLOCKS = 256, 64  # rows that are worked out together; blocks that are kept
 
@@ -67,6 +63,12 @@ class _Column(Sequence[Any]):
     def __iter__(self) -> Iterator[Any]:
         return iter(self._series.column(self._name))
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, list | _Column) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return repr(list(self))
+
     def append(self, _: Any) -> None:
         """The engine has recorded it already."""
 
@@ -74,15 +76,19 @@ class _Column(Sequence[Any]):
 class Collector(mesa_compat.DataCollector):
     """The model calls the reporters at each step that has a row, so there is no need to collect."""
 
-    def __init__(self, model: "Ecosystem", **reporters: Any) -> None:
-        self._sim, series = model.simulation, _Series(model.simulation)
+    def __init__(self, sim: Simulation) -> None:
+        self._sim, series = sim, _Series(sim)
         self._model: mesa.Model | None = None
         self._steps: list[int] = []  # at which the reporters were called
         self._collected: Any = None  # the `_moment` of the last call
         self._is_collecting = False
         names = self._sim.recorder.finished(0, 0)
         columns = {name: _Column(series, name) for name in names}
-        super().__init__(columns, **reporters)
+        super().__init__(columns)
+
+    def add(self, model: mesa.Model, **reporters: Any) -> None:
+        """Reporters and tables, by the keywords of Mesa's constructor."""
+        self._add(reporters)
         self._model = model if self.has_reporters else None  # a cycle only where one is needed
 
     @property
@@ -107,14 +113,14 @@ class Collector(mesa_compat.DataCollector):
 
     def _moment(self) -> tuple[int, int, int]:
         """A provisional row follows changes made at its step, and a finished one does not."""
-        s = self._sim.state
-        return s.step, s.in_step, s.step % s.every and self._sim.revision
+        sim = self._sim
+        return sim.step, sim.in_step, sim.step % sim.record_every and sim.revision
 
     def collect(self, model: mesa.Model) -> None:
         """Call the reporters. This replaces their last record, unless that is of an earlier row."""
         if not self.has_reporters:
             return
-        self._model, every = model, self._sim.state.every
+        self._model, every = model, self._sim.record_every
         if self._steps and (self._steps[-1] == model.steps or self._steps[-1] % every):
             self._forget_agents_at(self._steps.pop())
         for name in self.model_reporters:  # also mends what a reporter that raised left behind
@@ -131,14 +137,14 @@ class Collector(mesa_compat.DataCollector):
         """Call the reporters, unless that has been done for the present row."""
         if model is None or self._collected == self._moment() or not self.has_reporters:
             return
-        if not (self._is_collecting or self._sim.state.in_step):
+        if not (self._is_collecting or self._sim.in_step):
             with self._sim.driving:
                 if self._collected != self._moment():  # another thread may have been at it
                     self.collect(model)
 
     def collect_row(self, model: mesa.Model) -> None:
         """The same, but only at a step that has a finished row."""
-        if self._sim.state.step % self._sim.state.every == 0:
+        if self._sim.step % self._sim.record_every == 0:
             self.collect_once(model)
 
     def get_model_vars_dataframe(self) -> pd.DataFrame:

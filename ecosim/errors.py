@@ -20,6 +20,14 @@ class AccessError(ValueError):
     """What a rule asked of the world cannot be done. It becomes a `RuleError`."""
 
 
+class DeadAnimalError(EcosimError):
+    """The animal with the given `id` was asked for what only the living have."""
+
+    def __init__(self, message: str, id_: int = 0) -> None:
+        super().__init__(message)
+        self.id = id_
+
+
 class OutOfMemoryError(EcosimError, MemoryError):
     """The run cannot grow further on this machine. The model is intact and can be saved."""
 

@@ -15,6 +15,7 @@ import mesa.batchrunner
 import numpy as np
 
 from ecosim.errors import EcosimError
+from ecosim.scenario import Scenario
 
 _VERSION = tuple(map(int, mesa.__version__.split(".")[:2]))
 HAS_CLOCK, HAS_CALLS = _VERSION >= (3, 4), _VERSION >= (3, 5)
@@ -27,6 +28,7 @@ class Model(mesa.Model):
     _registered = mesa.Model.agents
 
     def __init__(self, seed: int, generators: tuple[random.Random, np.random.Generator]) -> None:
+        adapt_solara_viz()
         super().__init__(rng=seed)
         del self.step, self._user_step  # Mesa wraps step to count steps
         self.random, self.rng = generators
@@ -97,28 +99,44 @@ class _Steps:
         raise EcosimError("an Ecosystem moves in whole steps: use run_for, or an ABMSimulator")
 
 
-def is_asked_by_solara_viz() -> bool:
-    """Whether the property that calls this was read by Mesa's SolaraViz.
+def adapt_solara_viz() -> None:
+    """Have Mesa 3.5's SolaraViz, if it is in use, treat our scenario as it would no scenario.
 
-    In Mesa 3.5, that refuses a model with any `scenario` but Mesa's own, and accepts one with
-    none. It has no hook by which a model could say so.
+    It refuses any `model.scenario` but Mesa's own, and has no hook by which a model could say so.
     """
-    return sys._getframe(2).f_globals.get("__name__") == "mesa.visualization.solara_viz"
+    viz: Any = sys.modules.get("mesa.visualization.solara_viz")
+    usual: Any = getattr(viz, "_build_model_init_kwargs", None)
+    if usual is None or usual.__module__ == __name__:
+        return
+    usual_defaults = viz._get_scenario_defaults
+
+    def keywords(model: Any, given: dict[str, Any], **options: Any) -> dict[str, Any]:
+        return dict(given) if isinstance(model, Model) else usual(model, given, **options)
+
+    def defaults(scenario: Any) -> dict[str, Any]:
+        return {} if isinstance(scenario, Scenario) else usual_defaults(scenario)
+
+    viz._build_model_init_kwargs, viz._get_scenario_defaults = keywords, defaults
 
 
 class DataCollector(mesa.DataCollector):
     """A collector that has a row for each of some steps, and labels rows with their step."""
 
-    def __init__(self, columns: Mapping[str, Sequence[Any]], **reporters: Any) -> None:
+    def __init__(self, columns: Mapping[str, Sequence[Any]]) -> None:
         """`columns` fill themselves, and "step" is among them."""
-        super().__init__(tables=reporters["tables"])
+        super().__init__()
         self.model_vars.update(columns)
         self._collection_steps = columns["step"]
-        for name, reporter in (reporters["model_reporters"] or {}).items():
+
+    def _add(self, reporters: Mapping[str, Any]) -> None:
+        """Those of Mesa's constructor, by their keywords."""
+        for name, columns in (reporters.get("tables") or {}).items():
+            self._new_table(name, columns)
+        for name, reporter in (reporters.get("model_reporters") or {}).items():
             self._new_model_reporter(name, reporter)
-        for name, reporter in (reporters["agent_reporters"] or {}).items():
+        for name, reporter in (reporters.get("agent_reporters") or {}).items():
             self._new_agent_reporter(name, reporter)
-        for kind, named in (reporters["agenttype_reporters"] or {}).items():
+        for kind, named in (reporters.get("agenttype_reporters") or {}).items():
             for name, reporter in named.items():
                 self._new_agenttype_reporter(kind, name, reporter)
 

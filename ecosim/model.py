@@ -3,29 +3,28 @@
 import math
 import warnings
 from collections.abc import Mapping
-from numbers import Number, Real
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
 import mesa
-import numpy as np
 import pandas as pd
 
 from ecosim import mesa_compat
+from ecosim.agent_registry import AgentRegistry
 from ecosim.animal import Animal
 from ecosim.collector import Collector
-from ecosim.engine import Simulation
-from ecosim.engine.minds import Minds
+from ecosim.engine import ComponentState, Minds, Simulation
 from ecosim.engine.provenance import MODEL, full_name
-from ecosim.engine.simulation import checked_seed, whole_number
 from ecosim.errors import EcosimError, InputError
 from ecosim.grid import Grid
-from ecosim.herd import Herd
+from ecosim.host import ModelHost, named_types
 from ecosim.mesa_compat import HAS_CLOCK
 from ecosim.scenario import Event, Scenario
-from ecosim.scenario.fields import MAX_STEPS
+from ecosim.seeds import seed_from
+from ecosim.validation import checked_time, whole_number
 
-_STEPPING = ("step", "run", "run_model", "run_for", "run_until")
+STEPPING = ("step", "run", "run_model", "run_for", "run_until")
 
 
 class Ecosystem(mesa_compat.Model):
@@ -33,8 +32,21 @@ class Ecosystem(mesa_compat.Model):
 
     `scenario` is a `Scenario`, a shipped scenario's name, a path, or a `Simulation` to go on with.
     Further keywords override settings, as in `Ecosystem("meadow", **{"food.grass.rate": 9})`,
-    which is how `mesa.batch_run` varies them.
+    which is how `mesa.batch_run` varies them. If the scenario names a registered subclass of
+    `Ecosystem`, the model is of that class.
     """
+
+    _component_name: str | None = None
+    """That of the nearest class that is registered."""
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> "Ecosystem":
+        """A simulation that runs registered subclasses has its model already."""
+        given = arguments[0] if arguments else keywords.get("scenario")
+        if isinstance(given, Simulation) and (model := given.model):
+            if not isinstance(model, cls):
+                raise InputError(f"this simulation has a model, which is no {cls.__name__}")
+            return model
+        return super().__new__(cls)
 
     def __init__(
         self,
@@ -49,29 +61,59 @@ class Ecosystem(mesa_compat.Model):
         tables: Mapping[str, list[str]] | None = None,
         **kwargs: Any,  # SolaraViz in Mesa 3.3 takes any other name for a required argument
     ) -> None:
+        types = dict(animal_types or {})
+        reporters = {
+            "model_reporters": model_reporters,
+            "agent_reporters": agent_reporters,
+            "agenttype_reporters": agenttype_reporters,
+            "tables": tables,
+        }
         if not isinstance(scenario, Simulation):
-            seed = _seed_from(kwargs.pop("seed", None) if rng is None else rng)
+            seed = seed_from(kwargs.pop("seed", None) if rng is None else rng)
             reports = model_reporters or agent_reporters or agenttype_reporters
-            scenario = Simulation(Scenario.load(scenario, kwargs), seed, minds, settle=not reports)
+            loaded = Scenario.load(scenario, _naming(type(self), types) | kwargs)
+            attach = partial(self._take_up, animal_types=types, reporters=reporters)
+            scenario = Simulation(loaded, seed, minds, settle=not reports, attach=attach)
         elif rng is not None or minds or kwargs:
             raise InputError("a Simulation has its seed, its minds and its settings already")
-        self.simulation = scenario
+        elif scenario.model is self:
+            if not types.items() <= named_types(scenario)[1].items():
+                raise InputError("animal_types: this simulation has its classes from its scenario")
+            self._collector.add(self, **reporters)
+        if scenario.model is not self:
+            self._take_up(scenario, types, reporters)
+
+    def _take_up(
+        self, sim: Simulation, animal_types: Mapping[str, Any], reporters: Mapping[str, Any]
+    ) -> None:
+        own_type, registered = named_types(sim)
+        if own_type and type(self) is Ecosystem:
+            self.__class__ = own_type
+        if (own_type or self._component_name) and type(self) is not own_type:
+            raise InputError(
+                f"{type(self).__name__} is not the registered class that this scenario names"
+            )
+        self.simulation = sim
         """The engine's side of this model."""
-        super().__init__(self.seed, (scenario.random, scenario.rng))
-        self._last_guest = 0
+        self.components = sim.components
+        """The settings, layers and world fields of each, as in `components.disease.spread`."""
+        super().__init__(self.seed, (sim.random, sim.rng))
+        self._last_other_id = 0
         self._grid: Grid | None = None
-        self.herd = Herd(self.simulation, animal_types or {})
-        if type(self) is not Ecosystem:
-            scenario.provenance.model_type = full_name(type(self))
-            own = [x for x in _STEPPING if getattr(type(self), x) is not getattr(Ecosystem, x)]
-            scenario.provenance.note_overrides(MODEL, own)
-        self.datacollector = self._collector = Collector(
-            self,
-            model_reporters=model_reporters,
-            agent_reporters=agent_reporters,
-            agenttype_reporters=agenttype_reporters,
-            tables=tables,
-        )
+        self._host: ModelHost | None = None
+        self._registry = AgentRegistry(sim, animal_types, registered)
+        if type(self) not in (Ecosystem, own_type):
+            sim.provenance.model_type = full_name(type(self))
+            own = [x for x in STEPPING if getattr(type(self), x) is not getattr(Ecosystem, x)]
+            sim.provenance.note_overrides(MODEL, own)
+        self.datacollector = self._collector = Collector(sim)
+        self._collector.add(self, **reporters)
+        if any(declared.subclass for declared in sim.settings.declared.values()):
+            self._host = ModelHost(self, Ecosystem)
+            sim.attach(self._host)
+
+    def _component(self) -> ComponentState:
+        return self.simulation.component(str(self._component_name))
 
     @property
     def grid(self) -> Grid:
@@ -84,8 +126,7 @@ class Ecosystem(mesa_compat.Model):
         """One step: food grows, each animal takes a turn, and a row is recorded."""
         sim = self.simulation
         with sim.driving:
-            s = sim.state
-            self._advance(s.step - s.in_step + 1, True)
+            self._advance(sim.steps_done + 1, True)
 
     def run(self, steps: int | None = None) -> None:
         """Take that many more steps, or else go to the scenario's last. Stops at extinction."""
@@ -100,12 +141,12 @@ class Ecosystem(mesa_compat.Model):
     def run_for(self, duration: float) -> None:
         """Let so much time pass, a step to each unit. As in Mesa, `running` does not end it."""
         with self.simulation.driving:
-            self.run_until(self._now() + _checked_time(duration, "duration"))
+            self.run_until(self._now() + checked_time(duration, "duration"))
 
     def run_until(self, end_time: float) -> None:
         """Take every step, and make every scheduled call, up to a time."""
         with self.simulation.driving:
-            if (end := _checked_time(end_time, "end_time")) < (now := self._now()):
+            if (end := checked_time(end_time, "end_time")) < (now := self._now()):
                 message = f"end_time {end_time} is earlier than the present time, {now}"
                 warnings.warn(message, RuntimeWarning, stacklevel=2)
             else:
@@ -131,23 +172,28 @@ class Ecosystem(mesa_compat.Model):
         """Reporters see a step as its row does: before the events that follow it."""
         self._collector.collect_row(self)
         self.simulation.settle()
-        self.herd.catch_up()
+        self._registry.catch_up()
 
     def _next_pause(self, step: int) -> Any:
         """The next step after which Python has something to do, or may have been asked to stop."""
-        if self.herd.scripted or self._has_scheduled_calls() or self._is_observed():
+        if (
+            self._host
+            or self._registry.scripted
+            or self._has_scheduled_calls()
+            or self._is_observed()
+        ):
             return step + 1
-        every = self.simulation.state.every
+        every = self.simulation.record_every
         return step + every - step % every if self._collector.has_reporters else math.inf
 
     def _advance(self, until: int, past_extinction: bool) -> None:
-        sim, herd, reports = self.simulation, self.herd, self._collector.has_reporters
-        if not herd.is_attached:
-            herd.prepare_to_run(self)
+        sim, registry, reports = self.simulation, self._registry, self._collector.has_reporters
+        if not registry.is_attached:
+            registry.prepare_to_run(self)
         if reports:
             self._collector.collect_row(self)
         if HAS_CLOCK:
-            herd.report_changes(self, self._is_observed())
+            registry.report_changes(self, bool(self._host) or self._is_observed())
             if until == sim.steps_done + 1:
                 self._start_step(until)
         try:
@@ -157,7 +203,7 @@ class Ecosystem(mesa_compat.Model):
         finally:
             if HAS_CLOCK and (sim.step < until or self.time < sim.step):
                 self._set_time(sim.step)
-            herd.catch_up()
+            registry.catch_up()
         if reports:
             self._settle()
         if HAS_CLOCK:
@@ -169,7 +215,7 @@ class Ecosystem(mesa_compat.Model):
         Without a seed, they start again from the present one.
         """
         sim = self.simulation
-        seed = sim.stream_seed if rng is None else checked_seed(_seed_from(rng))
+        seed = sim.stream_seed if rng is None else seed_from(rng)
         self.intervene("reseed", seed=seed)
         self.random, self.rng = sim.random, sim.rng
 
@@ -186,7 +232,7 @@ class Ecosystem(mesa_compat.Model):
         try:
             return self.simulation.intervene(action, **details)
         finally:
-            self.herd.catch_up()
+            self._registry.catch_up()
 
     def minds(self, species: str | None = None, *, innate: bool = False) -> Minds:
         """The minds of a species' living animals, to save or to found another model with."""
@@ -199,13 +245,12 @@ class Ecosystem(mesa_compat.Model):
     @property
     def scenario(self) -> Scenario:
         """The scenario as it began, with the interventions so far as events."""
-        if mesa_compat.is_asked_by_solara_viz():
-            raise AttributeError("scenario")
+        mesa_compat.adapt_solara_viz()
         return self.simulation.scenario
 
     @scenario.setter
     def scenario(self, value: Any) -> None:
-        if hasattr(self, "herd"):  # before that, it is Mesa 3.5 offering a scenario of its own
+        if hasattr(self, "_registry"):  # before that, it is Mesa 3.5 offering a scenario of its own
             raise AttributeError("make a new Ecosystem, or change a setting with intervene()")
 
     @property
@@ -220,11 +265,11 @@ class Ecosystem(mesa_compat.Model):
 
     @property
     def steps(self) -> int:
-        return self.simulation.state.step
+        return self.simulation.step
 
     @steps.setter
     def steps(self, value: int) -> None:
-        if hasattr(self, "herd"):
+        if hasattr(self, "_registry"):
             raise AttributeError("steps is counted by the engine")
 
     @property
@@ -237,17 +282,17 @@ class Ecosystem(mesa_compat.Model):
 
     @property
     def agents(self) -> Any:
-        self.herd.watch(self)
+        self._registry.watch(self)
         agents = self._registered
-        if len(agents) < len(self.herd.by_slot):  # as after select(inplace=True)
+        if len(agents) < len(self._registry.by_slot):  # as after select(inplace=True)
             with self.simulation.lock:
-                for animal in self.herd.by_slot.values():
+                for animal in self._registry.by_slot.values():
                     agents.add(animal)
         return agents
 
     @property
     def agents_by_type(self) -> Any:
-        self.herd.watch(self)
+        self._registry.watch(self)
         return super().agents_by_type
 
     @property
@@ -260,19 +305,22 @@ class Ecosystem(mesa_compat.Model):
         if self._is_registered(agent):
             return
         if isinstance(agent, Animal):
-            self._register_as(agent, self.herd.enrol(agent))
+            self._register_as(agent, self._registry.enrol(agent))
         else:
-            self._last_guest -= 1
-            self._register_as(agent, self._last_guest)
+            self._last_other_id -= 1
+            self._register_as(agent, self._last_other_id)
 
     def deregister_agent(self, agent: mesa.Agent) -> None:
         self.check_own(agent)
         with self.simulation.lock:
             if isinstance(agent, Animal):
-                self.herd.release(agent)
+                was_alive = agent.alive
+                self._registry.release(agent)
             else:
                 self.grid.remove_agent(agent)
             super().deregister_agent(agent)
+            if isinstance(agent, Animal) and was_alive:
+                agent._follow_up()
 
     def check_own(self, agent: mesa.Agent) -> None:
         """Refuse an agent of another model."""
@@ -280,21 +328,19 @@ class Ecosystem(mesa_compat.Model):
             raise InputError(f"{agent!r} belongs to another model")
 
     def remove_all_agents(self) -> None:
-        self.herd.watch(self)
+        self._registry.watch(self)
         super().remove_all_agents()
 
     def __copy__(self) -> NoReturn:
         raise InputError("a shallow copy would share this model's world: use copy.deepcopy")
 
 
-def _checked_time(value: Any, meaning: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= MAX_STEPS:
-        raise InputError(f"{meaning} should be a number from 0 to {MAX_STEPS:,}, not {value!r}")
-    return float(value)
-
-
-def _seed_from(rng: Any) -> Any:
-    """Mesa also takes generators and seed sequences. One number is drawn from those."""
-    if rng is None or isinstance(rng, Number | str):
-        return rng
-    return int(np.random.default_rng(rng).integers(2**63))
+def _naming(kind: type[Ecosystem], animal_types: Mapping[str, Any]) -> dict[str, Any]:
+    """The overrides that add to a scenario those of the classes that are registered."""
+    tables: dict[str, Any] = {}
+    if name := vars(kind).get("_component_name"):
+        tables[f"components.{name}"] = {}
+    for species, own in animal_types.items():
+        if name := getattr(own, "__dict__", {}).get("_component_name"):
+            tables.setdefault(f"components.{name}", {"species": []})["species"].append(species)
+    return tables

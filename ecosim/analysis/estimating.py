@@ -12,8 +12,7 @@ import pandas as pd
 
 from ecosim.analysis.findings import ALL_ANIMALS, Finding, pooled_findings
 from ecosim.analysis.rhat import split_rhat
-from ecosim.engine.minds import Minds
-from ecosim.engine.simulation import checked_seed
+from ecosim.engine import Minds
 from ecosim.errors import InputError
 from ecosim.experiments.design import work_out
 from ecosim.experiments.executors import Progress, as_finished, open_workers
@@ -23,6 +22,7 @@ from ecosim.regimes.splitting import Window
 from ecosim.regimes.wording import level_digits
 from ecosim.scenario import Scenario
 from ecosim.scenario.fields import MAX_STEPS
+from ecosim.seeds import checked_seed
 from ecosim.series.intervals import Estimate, between_runs
 from ecosim.series.verdict import Verdict, with_interval
 

@@ -42,7 +42,7 @@ def watch(
     next animal, + and - change the speed, q quits. Outside a terminal it prints frames as text.
     """
     from ecosim.cli.live import advance, show
-    from ecosim.engine.simulation import whole_number
+    from ecosim.validation import whole_number
 
     sim = _simulation(scenario, seed, assignments, plugins)
     if species is not None:

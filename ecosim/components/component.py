@@ -9,10 +9,13 @@ from typing import Any, ClassVar, Literal, NamedTuple, get_args, get_origin, get
 from ecosim.components import source
 from ecosim.components.members import Member, Rule
 from ecosim.components.points import DECORATED, RULES, Point
+from ecosim.components.source import Code
 from ecosim.errors import InputError
 from ecosim.scenario import registry
 from ecosim.scenario.declarations import Declaration
 from ecosim.scenario.problems import validated
+
+_ADDED = ("__module__", "__qualname__", "__firstlineno__", "__static_attributes__")  # by Python
 
 
 class DeclaredRule(NamedTuple):
@@ -34,6 +37,13 @@ class Component:
     stands for its settings and state in one world.
     """
 
+    python_type: ClassVar[Any] = None
+    """The subclass that it stands for, if `ecosim.register` made it, and the base of that."""
+    python_base: ClassVar[Any] = None
+    attach: ClassVar[Any] = None
+    """Gives a simulation the Mesa model that such a subclass needs."""
+    place: ClassVar[tuple[str, int]]
+    """The file and the line of its definition."""
     _name: ClassVar[str]
     _source: ClassVar[source.Source]
     _declaration: ClassVar[Declaration]
@@ -41,7 +51,8 @@ class Component:
     def __init_subclass__(cls, name: str | None = None, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
         cls._name = name or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
-        cls._source = source.of_caller(cls.__module__)
+        cls.place = source.caller_in(cls.__module__)
+        cls._source = source.of_file(cls.place[0], cls.__module__)
         registry.loaded[cls._name.lower()] = cls
 
     @classmethod
@@ -56,6 +67,17 @@ class Component:
         return {k: x for body in bodies for k, x in body.items() if not _is_internal(k)}
 
     @classmethod
+    def code(cls) -> Code:
+        """Its functions, or those of its `python_type`, and all that they reach."""
+        if cls.python_type is None:
+            return source.Code(cls.body(), cls._source)
+        kinds = (x for x in cls.python_type.__mro__ if x not in cls.python_base.__mro__)
+        items = ((k, name, x) for k, kind in enumerate(kinds) for name, x in vars(kind).items())
+        return source.Code(
+            {f"{k}.{name}": x for k, name, x in items if name not in _ADDED}, cls._source
+        )
+
+    @classmethod
     def rules(cls) -> list[DeclaredRule]:
         found = []
         for name, value in cls.body().items():
@@ -68,7 +90,7 @@ class Component:
     @classmethod
     def strings(cls) -> set[str]:
         """Every string that its code spells out, such as the name of a species."""
-        return source.Code(cls.body(), cls._source).strings()
+        return cls.code().strings()
 
     @classmethod
     def declaration(cls) -> Declaration:
@@ -101,12 +123,13 @@ def _declared(cls: type[Component]) -> dict[str, Any]:
         elif member.source:
             facts["field"] = names.get(id(member.source))
         data[member.part][name] = facts["levels"] if member.part == "senses" else facts
-    code = source.Code(cls.body(), cls._source)
+    code = cls.code()
     return data | {
         "digest": code.digest(data),
         "origin": cls._source.name,
         "description": " ".join((inspect.cleandoc(cls.__doc__ or "").split("\n\n")[0]).split()),
         "rules": [rule.name for rule in cls.rules() if rule.name == rule.point],
+        "subclass": cls.python_base and cls.python_base.__name__,
         "introduces": "introduce" in code.names(),
     }
 
@@ -125,7 +148,7 @@ def _check_methods(cls: type[Component]) -> None:
         if len(inspect.signature(rule.function).parameters) != len(wanted):
             place = source.place_of(rule.function)
             raise InputError(f"{place}: {rule.name} should take ({', '.join(wanted)})")
-    used = source.Code(body, cls._source).names() | RULES.keys()
+    used = cls.code().names() | RULES.keys()
     for name, value in body.items():
         if isinstance(value, FunctionType) and name not in used:
             nearest = get_close_matches(name, RULES, n=1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from types import MethodType
 from typing import Any
 
 from ecosim.errors import InputError
@@ -19,6 +20,27 @@ class Member:
     source: "Member | None" = None
     """The field that a column sums up."""
     rule: Rule | None = None
+    name: str = ""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        """On an object of a registered subclass, it is the value that the world holds."""
+        if instance is None:
+            return self
+        if self.rule:
+            return MethodType(self.rule, instance)
+        return getattr(self._state(instance), self.name)
+
+    def __set__(self, instance: Any, value: Any) -> None:
+        setattr(self._state(instance), self.name, value)
+
+    def _state(self, instance: Any) -> Any:
+        if not getattr(instance, "_component_name", None):
+            kind = type(instance).__name__
+            raise InputError(f"{kind} declares {self.name}, so it needs @ecosim.register above it")
+        return instance._component()
 
 
 def setting(default: Any, text: str, *, live: bool = True, **bounds: float) -> Any:

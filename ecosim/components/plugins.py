@@ -34,7 +34,9 @@ def load_plugin(path: str | Path) -> list[type[Component]]:
         for component in components:
             component.declaration()
         if not components:
-            raise InputError(f"{path} defines no subclass of ecosim.Component")
+            raise InputError(
+                f"{path} defines no subclass of ecosim.Component, and registers no class"
+            )
     except BaseException:
         registry.loaded.clear()
         registry.loaded.update(before)

@@ -5,6 +5,7 @@ import inspect
 import linecache
 import sys
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from pathlib import PurePath
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
@@ -23,12 +24,15 @@ class Source(NamedTuple):
     """Whether it is a file of its own. A script or a cell holds other code, which may change."""
 
 
-def of_caller(module: str) -> Source:
-    """The file or the cell in which a class of this module is being defined."""
+def caller_in(module: str) -> tuple[str, int]:
+    """The file or the cell, and the line, at which a class of this module is being defined."""
     frame = inspect.currentframe()
     while frame and frame.f_globals.get("__name__") != module:
         frame = frame.f_back
-    file = frame.f_code.co_filename if frame else ""
+    return (frame.f_code.co_filename, frame.f_lineno) if frame else ("", 1)
+
+
+def of_file(file: str, module: str) -> Source:
     linecache.checkcache(file)
     text = "".join(linecache.getlines(file))
     is_file = hasattr(sys.modules.get(module), "__file__")
@@ -64,12 +68,22 @@ def is_helper(value: Any, caller: FunctionType) -> bool:
     return value.__module__ == caller.__module__ or not is_library
 
 
+def _functions_in(value: Any) -> list[FunctionType]:
+    """Those that a line of a class body holds, under any decorator."""
+    if isinstance(value, property):
+        return [x for part in (value.fget, value.fset) for x in _functions_in(part)]
+    if isinstance(value, Member | cached_property):
+        return _functions_in(value.rule if isinstance(value, Member) else value.func)
+    if isinstance(value, FunctionType | staticmethod | classmethod):
+        value = inspect.unwrap(value)  # type: ignore[arg-type]
+    return [value] if isinstance(value, FunctionType) else []
+
+
 class Code:
     """The functions of a class body, and the helpers and constants that they reach."""
 
     def __init__(self, body: Mapping[str, Any], source: Source) -> None:
-        values = [x.rule if isinstance(x, Member) else x for x in body.values()]
-        self._source, self.functions = source, [x for x in values if isinstance(x, FunctionType)]
+        self._source, self.functions = source, [x for v in body.values() for x in _functions_in(v)]
         self._constants = {k: x for k, x in body.items() if not isinstance(x, Member)}
         for function in self.functions:  # which grows
             outer = outer_values(function)

@@ -37,7 +37,8 @@ class Charts:
         sim = world.sim
         self._history: History = copy.copy(world.history)
         self._legend, self._traits, self._step = sim.legend, sim.recorder.traits, sim.step
-        self._scenario, self._counts = sim.scenario, sim.state.species["population"].tolist()
+        self._scenario, counts = sim.scenario, sim.counts()
+        self._counts = [counts[name] for name in sim.legend.species]
         self._events = [event for event in sim.scenario.events if event.step <= sim.events_through]
         self._last_step = max(sim.step, sim.events_through + 1)  # an intervention counts at once
 

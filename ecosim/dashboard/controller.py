@@ -17,12 +17,13 @@ from ecosim.dashboard.charts import Charts
 from ecosim.dashboard.picture import colourings, picture
 from ecosim.dashboard.session import Session
 from ecosim.dashboard.world import LiveWorld, as_watched
-from ecosim.engine.encoder import OFFSETS
-from ecosim.engine.simulation import checked_seed, whole_number
+from ecosim.engine import OFFSETS
 from ecosim.errors import EcosimError, InputError, suggest
 from ecosim.runs import Run
 from ecosim.scenario import Scenario, parse_value, shipped_scenarios
 from ecosim.scenario.problems import validated
+from ecosim.seeds import checked_seed
+from ecosim.validation import whole_number
 
 _log = logging.getLogger(__name__)
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
@@ -229,7 +230,7 @@ class Controller:
         return {
             "step": sim.step,
             "extinct": sim.extinct,
-            "counts": [*sim.state.foods["count"], *sim.state.species["population"]],
+            "counts": list(sim.counts().values()),
             "picture": picture(sim, request.colouring),
             "animal": world.follower and world.follower.describe(),
         }

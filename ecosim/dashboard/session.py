@@ -9,8 +9,8 @@ from contextlib import contextmanager
 
 from ecosim.dashboard.limits import MAX_ANIMALS
 from ecosim.dashboard.world import LiveWorld
-from ecosim.engine.simulation import whole_number
 from ecosim.errors import EcosimError, InputError
+from ecosim.validation import whole_number
 
 DEFAULT_SPEED = 30.0  # steps a second
 CHUNK_SECONDS, SKIPPING_CHUNK_SECONDS = 0.005, 0.02  # how long a visitor waits for the lock

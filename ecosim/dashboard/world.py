@@ -88,7 +88,7 @@ class LiveWorld:
     @classmethod
     def _around(cls, sim: Simulation) -> "LiveWorld":
         names = _charted_columns(sim)
-        history = History(names, sim.state.every)
+        history = History(names, sim.record_every)
         for rows in sim.origin.rows(["step", *names]) if sim.origin else ():
             history.add(rows)
         world = cls(sim, sim.scenario, history)
@@ -140,7 +140,7 @@ class LiveWorld:
 
     def advance(self, until: int) -> None:
         sim = self.sim
-        while (sim.step < until and not sim.extinct) or sim.state.in_step:
+        while (sim.step < until and not sim.extinct) or sim.in_step:
             if records.is_full(sim):
                 self._spill()
             records.advance(sim, until)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ecosim import seeds
 from ecosim.engine import memory, terrain
 from ecosim.engine.components.layout import Layout
 from ecosim.engine.rules import constants as c
@@ -56,8 +57,8 @@ def stream_names(scenario: Scenario) -> list[str]:
 
 def streams(scenario: Scenario, seed: int) -> np.ndarray:
     """The first state of each random stream."""
-    seeds = (terrain.seed_sequence(seed, name) for name in stream_names(scenario))
-    return np.concatenate([each.generate_state(1, np.uint64) for each in seeds])
+    sequences = (seeds.seed_sequence(seed, name) for name in stream_names(scenario))
+    return np.concatenate([each.generate_state(1, np.uint64) for each in sequences])
 
 
 def _add_space(s: State, scenario: Scenario) -> None:

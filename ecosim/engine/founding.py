@@ -1,10 +1,10 @@
 """Fills a new world with its walls, founders and food, and places later arrivals."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from ecosim import seeds
 from ecosim.engine import terrain
+from ecosim.engine.core import Core
 from ecosim.engine.rules import calls
 from ecosim.engine.rules import constants as c
 from ecosim.engine.rules.state import State
@@ -12,26 +12,23 @@ from ecosim.errors import InputError
 from ecosim.features.food.state import QUEUED
 from ecosim.scenario import maps
 
-if TYPE_CHECKING:
-    from ecosim.engine.simulation import Simulation
 
-
-def populate(sim: "Simulation") -> None:
-    s, scenario = sim.state, sim.settings
+def populate(core: Core) -> None:
+    s, scenario = core.state, core.settings
     if scenario.world.map is not None:
         walls = terrain.on_symbols(scenario.world, maps.WALL, maps.WALL)
         calls.paint(s, terrain.cells_where(s, walls), c.WALL)
     # Those with the least ground to start on choose first.
-    for name in sorted(scenario.species, key=lambda name: int(_starting_ground(sim, name).sum())):
+    for name in sorted(scenario.species, key=lambda name: int(_starting_ground(core, name).sum())):
         wanted = scenario.species[name].founders
-        placed = introduce(sim, name, wanted, terrain.generator(sim.seed, f"founders of {name}"))
+        placed = introduce(core, name, wanted, seeds.generator(core.seed, f"founders of {name}"))
         if placed < wanted:
             raise InputError(
                 f"species.{name}.founders: {wanted:,} founders are more than the {placed:,} "
                 "starting cells that other species leave free"
             )
     for record, (name, food) in zip(s.foods, scenario.food.items(), strict=True):
-        rng = terrain.generator(sim.seed, f"cover of {name}")
+        rng = seeds.generator(core.seed, f"cover of {name}")
         fertile = terrain.inside(s, s.barren) & np.uint16(1 << record["code"]) == 0
         empty = terrain.cells_where(s, fertile & (terrain.inside(s, s.cells) == c.EMPTY))
         count = min(round(food.initial_cover * int(fertile.sum())), len(empty))
@@ -50,20 +47,22 @@ def queue_sites(s: State, food: np.void, cells: np.ndarray, since: np.ndarray) -
     s.barren[cells] |= QUEUED
 
 
-def _starting_ground(sim: "Simulation", name: str) -> np.ndarray:
-    return terrain.on_symbols(sim.settings.world, sim.settings.species[name].starts_on, maps.START)
+def _starting_ground(core: Core, name: str) -> np.ndarray:
+    return terrain.on_symbols(
+        core.settings.world, core.settings.species[name].starts_on, maps.START
+    )
 
 
-def introduce(sim: "Simulation", name: str, count: int, rng: np.random.Generator) -> int:
+def introduce(core: Core, name: str, count: int, rng: np.random.Generator) -> int:
     """Put founders on random free cells of their starting ground. Returns how many fitted."""
     if not count:
         return 0
-    s = sim.state
+    s = core.state
     seen = terrain.inside(s, s.cells) & c.CODE_MASK
     free = (seen != c.WALL) & ((seen < s.first_animal) | s.shared_cells)
-    cells = terrain.cells_where(s, free & _starting_ground(sim, name))
+    cells = terrain.cells_where(s, free & _starting_ground(core, name))
     crowd = s.shared_cells and 0 < len(cells) < count
     count = count if crowd else min(count, len(cells))
-    sim.ensure_capacity(slots=count)
-    calls.found(s, sim.legend.species_index(name), rng.choice(cells, count, replace=crowd))
+    core.ensure_capacity(slots=count)
+    calls.found(s, core.legend.species_index(name), rng.choice(cells, count, replace=crowd))
     return count

@@ -3,12 +3,13 @@
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from ecosim import seeds
 from ecosim.archive import Archive
-from ecosim.engine import terrain
+from ecosim.engine.core import Core
 from ecosim.engine.encoder import hunger_in, pack_keys, sensed_in, unpack_codes
 from ecosim.engine.recorder import living_slots
 from ecosim.engine.rules import constants as c
@@ -18,9 +19,6 @@ from ecosim.features.hunting.state import appearance
 from ecosim.outputs import write_output
 from ecosim.paths import user_path
 from ecosim.scenario import Scenario, components
-
-if TYPE_CHECKING:
-    from ecosim.engine.simulation import Simulation
 
 KIND, FORMAT = "minds", 1
 MAX_VALUE = 1e100
@@ -112,36 +110,36 @@ def _senses(scenario: Scenario, name: str) -> dict[str, Any]:
     return senses | components.senses(scenario, name)
 
 
-def extract(sim: "Simulation", index: int, innate: bool) -> Minds:
-    s, name = sim.state, sim.legend.species[index]
-    animals, species = s.animals[living_slots(s, index)], sim.settings.species[name]
+def extract(core: Core, index: int, innate: bool) -> Minds:
+    s, name = core.state, core.legend.species[index]
+    animals, species = s.animals[living_slots(s, index)], core.settings.species[name]
     if not animals.size:
         raise InputError(f"there are no minds to save: no {name} is alive")
-    entries, rows = sim.capacity.minds.entries(animals, innate)
+    entries, rows = core.capacity.minds.entries(animals, innate)
     views = s.views[entries["state"]]
     if np.any(views["key"][:, 0] & c.CUSTOM):
         raise InputError("minds that hold states made up by a subclass cannot be saved")
     q, n = (np.take_along_axis(entries[part], views["column"], axis=1) for part in "qn")
     return Minds(
-        appearance(sim.settings, name),
-        _senses(sim.settings, name),
-        list(sim.legend.names),
+        appearance(core.settings, name),
+        _senses(core.settings, name),
+        list(core.legend.names),
         *(views["key"].copy(), q, n),
         rows,
-        {g: s.genes[animals["gene_row"], sim.legend.gene_column(g)] for g in species.genes},
+        {g: s.genes[animals["gene_row"], core.legend.gene_column(g)] for g in species.genes},
     )
 
 
-def give_to_founders(sim: "Simulation", index: int, minds: Minds) -> None:
+def give_to_founders(core: Core, index: int, minds: Minds) -> None:
     """Make a random sample of saved minds the source of a species' founders."""
-    s, name = sim.state, sim.legend.species[index]
-    species, first = sim.settings.species[name], len(s.founder_genes)
-    keys = _translated(sim, index, minds)
-    order = terrain.generator(sim.seed, f"minds of {name}").permutation(len(minds))
+    s, name = core.state, core.legend.species[index]
+    species, first = core.settings.species[name], len(s.founder_genes)
+    keys = _translated(core, index, minds)
+    order = seeds.generator(core.seed, f"minds of {name}").permutation(len(minds))
     minds = minds.take(order[: max(species.founders, _LEAST_FOUNDER_TABLES)])
     genes = np.full((len(minds), s.genes.shape[1]), np.nan)
     for gene in species.genes.keys() & minds.genes.keys():
-        genes[:, sim.legend.gene_column(gene)] = minds.genes[gene].clip(
+        genes[:, core.legend.gene_column(gene)] = minds.genes[gene].clip(
             *species.genes[gene].bounds(gene)
         )
     s.founder_genes = np.concatenate([s.founder_genes, genes])
@@ -149,14 +147,14 @@ def give_to_founders(sim: "Simulation", index: int, minds: Minds) -> None:
     kind["first_founder_table"], kind["end_founder_table"] = first, len(s.founder_genes)
     counts = np.minimum(minds.n, kind["max_visits"]).astype(np.int32)
     for place, rows in enumerate(minds.entries, first):
-        sim.ensure_capacity(entries=len(rows), views=2 * len(rows))
-        sim.capacity.minds.add_founder(place, index, keys[rows], minds.q[rows], counts[rows])
+        core.ensure_capacity(entries=len(rows), views=2 * len(rows))
+        core.capacity.minds.add_founder(place, index, keys[rows], minds.q[rows], counts[rows])
 
 
-def _translated(sim: "Simulation", index: int, minds: Minds) -> np.ndarray:
+def _translated(core: Core, index: int, minds: Minds) -> np.ndarray:
     """The minds' keys in this world's codes, if their senses fit."""
-    name = sim.legend.species[index]
-    senses = _senses(sim.settings, name)
+    name = core.legend.species[index]
+    senses = _senses(core.settings, name)
     for sense in senses | minds.senses:
         if minds.senses.get(sense) != (value := senses.get(sense)):
             raise InputError(
@@ -166,10 +164,10 @@ def _translated(sim: "Simulation", index: int, minds: Minds) -> np.ndarray:
     codes, table = unpack_codes(minds.keys), np.zeros(c.CODES, np.int64)
     for code in np.flatnonzero(np.bincount(codes.ravel(), minlength=1)):
         seen = name if minds.names[code] == minds.species else minds.names[code]
-        if seen not in sim.legend.names:
+        if seen not in core.legend.names:
             raise InputError(
                 f"the saved minds do not fit {name}: they have seen {seen!r}, which this world "
                 "lacks. Add it to the scenario, with no founders or no growth if you like."
             )
-        table[code] = sim.legend.code(appearance(sim.settings, seen))
+        table[code] = core.legend.code(appearance(core.settings, seen))
     return pack_keys(table[codes], index, hunger_in(minds.keys), sensed_in(minds.keys))

@@ -23,7 +23,9 @@ class Provenance:
     overrides: dict[str, list[str]] = field(default_factory=dict)
     """The methods that subclasses override: by species, and under MODEL the model's own."""
     model_type: str | None = None
-    """The subclass of Ecosystem, if there is one."""
+    """The subclass of Ecosystem, if there is one. Registered subclasses are in none of these."""
+    undeclared: list[str] = field(default_factory=list)
+    """What registered subclasses hold that a checkpoint does not."""
 
     @property
     def replayable(self) -> bool:
@@ -76,3 +78,8 @@ class Provenance:
 
 def full_name(kind: type) -> str:
     return f"{kind.__module__}.{kind.__qualname__}"
+
+
+def attributes_of(item: Any) -> dict[str, Any]:
+    state: Any = object.__getstate__(item)  # a pair, if its class has __slots__
+    return {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state or {}

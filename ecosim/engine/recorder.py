@@ -1,5 +1,7 @@
 """Holds the rows and the lives that the engine has recorded, until someone takes them."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -25,6 +27,8 @@ class Recorder:
         self.pages: list[np.ndarray] = []
         """Earlier raw rows. State.rows has the latest."""
         self._row_type = accumulator_type(s)
+        self.amend: Callable[[np.ndarray], None] | None = None
+        """Adds to a provisional raw row the stocks that Python works out."""
         self.traits = trait_names(scenario)
         """The species and name of each trait under the Price equation."""
 
@@ -77,9 +81,12 @@ class Recorder:
         s, flows = self._s, self._s.accumulator.copy()
         try:
             calls.take_census(s)
-            return s.accumulator[None].copy()
+            row = s.accumulator[None].copy()
         finally:
             s.accumulator[:] = flows
+        if self.amend:
+            self.amend(row)
+        return row
 
     def series(self, start: int = 0) -> Columns:
         """The rows held, from the given one on, and a row for this step if it is between two.

@@ -1,249 +1,290 @@
-"""One world in motion, with no Mesa objects around it."""
+"""The engine's front door: one world in motion, with no Mesa objects around it."""
 
 import copy
+import logging
 import random
-import secrets
-import signal
 import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from functools import partial, wraps
-from numbers import Integral
+from collections.abc import Callable, Mapping, Sized
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ecosim.archive import Archive
-from ecosim.engine import allocation, founding, interventions, minds, snapshot, terrain, views_met
-from ecosim.engine.agenda import Agenda
-from ecosim.engine.capacity import Capacity
-from ecosim.engine.components.layout import Layout
-from ecosim.engine.configure import configure
-from ecosim.engine.encoder import StateEncoder
-from ecosim.engine.legend import Legend
+from ecosim.components import Component
+from ecosim.engine import founding, interventions, minds, terrain, views_met
+from ecosim.engine.copying import CopyableCore
+from ecosim.engine.core import CHUNK, PYTHON_TURN_COST, locked
+from ecosim.engine.hosting import Host, Hosting
 from ecosim.engine.minds import Minds
-from ecosim.engine.provenance import GIVEN_MINDS, PYTHON_TURNS, Provenance
-from ecosim.engine.recorder import Recorder
+from ecosim.engine.provenance import GIVEN_MINDS, Provenance
+from ecosim.engine.proxies.cells import Cells
+from ecosim.engine.proxies.components import ComponentState
+from ecosim.engine.proxies.individual import Individual
+from ecosim.engine.proxies.population import Population
 from ecosim.engine.rules import calls, loop
 from ecosim.engine.rules import constants as c
 from ecosim.errors import EcosimError, InputError
-from ecosim.features.traits.tracking import add_probes, tracked_probes
-from ecosim.scenario import Event, Scenario, registry
-from ecosim.scenario.events import MAX_SEED
-from ecosim.scenario.fields import MAX_STEPS
+from ecosim.scenario import Event, Scenario
 from ecosim.scenario.keys import merge
 from ecosim.scenario.problems import validated
+from ecosim.seeds import checked_seed
+from ecosim.signals import uninterrupted
+from ecosim.validation import whole_number
 
-if TYPE_CHECKING:
-    from ecosim.engine.components.binding import Binding
-
-CHUNK = 1_000_000  # turns in one bounded piece of work: about a tenth of a second
-_PYTHON_TURN_COST = 50
-Method = TypeVar("Method", bound=Callable[..., Any])
-
-
-def whole_number(value: Any, meaning: str, most: int = MAX_STEPS) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not 0 <= int(value) <= most:
-        raise InputError(f"{meaning} should be a whole number from 0 to {most:,}, not {value!r}")
-    return int(value)
-
-
-def checked_seed(seed: Any) -> int:
-    """The seed as a plain int, or a fresh one for None."""
-    return secrets.randbits(32) if seed is None else whole_number(seed, "a seed", MAX_SEED)
-
-
-@contextmanager
-def uninterrupted() -> Iterator[None]:
-    """Hold Ctrl-C back while arrays that belong together are replaced."""
-    usual = signal.getsignal(signal.SIGINT)
-    if threading.current_thread() is not threading.main_thread() or not callable(usual):
-        yield
-        return
-    caught = []
-    signal.signal(signal.SIGINT, lambda *arguments: caught.append(arguments))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, usual)
-        if caught:
-            usual(*caught[0])
-
-
-def locked(method: Method) -> Method:
-    """Make a method hold `self.lock`."""
-
-    @wraps(method)
-    def holding(self: Any, *arguments: Any, **keywords: Any) -> Any:
-        with self.lock:
-            return method(self, *arguments, **keywords)
-
-    return cast(Method, holding)
+_log = logging.getLogger("ecosim")
 
 
 class Simulation:
-    """A scenario and a seed fix the whole trajectory, unless `provenance` says otherwise."""
+    """A scenario and a seed fix the whole trajectory, unless `provenance` says otherwise.
+
+    `scenario` is a `Scenario`, a shipped scenario's name or a path. Without a `seed`, one is drawn.
+    `minds` has saved minds for the founders of each species named. The keywords are for a model:
+    `settle` is as in `advance`, and `attach` makes it the host of any registered subclasses.
+    """
 
     def __init__(
         self,
-        scenario: Scenario,
+        scenario: Scenario | str | Path = "meadow",
         seed: int | None = None,
         minds: Mapping[str, Minds | str | Path] | None = None,
         *,
         settle: bool = True,
+        attach: Callable[["Simulation"], object] | None = None,
     ) -> None:
-        self.allocate(scenario, checked_seed(seed))
-        self.scenario = scenario
-        terrain.mark_barren(self.state, scenario, self.seed)
-        self.bind()
-        self.prepare()
-        views_met.sample(self)
+        scenario = scenario if isinstance(scenario, Scenario) else Scenario.load(scenario)
+        core = CopyableCore()
+        core.allocate(scenario, checked_seed(seed))
+        core.scenario = scenario
+        self._wrap(core)
+        terrain.mark_barren(core.state, scenario, self.seed)
+        core.bind()
+        core.prepare()
+        views_met.sample(core, _pilot)
         self._give_minds(minds or {})
-        founding.populate(self)
-        if self._binding:
-            self.ensure_capacity()
-            calls.set_up(self.state)
-            self.serve_requests()
-            self.recorder.series()  # which refuses a column whose name is taken
-        calls.write_row(self.state)
-        self.check_rules()
-        if settle:  # as in `advance`
+        founding.populate(core)
+        if core.binding:
+            core.ensure_capacity()
+            calls.set_up(core.state)
+            core.serve_requests()
+            self.recorder.finished(0, 0)  # which refuses a column whose name is taken
+        if self._hosting:
+            self._start_host(self._hosting, attach, is_new=True)
+        calls.write_row(core.state)
+        core.check_rules()
+        if self._hosting:
+            self._hosting.fill_last_row()
+        if settle:
             self.settle()
 
-    def allocate(self, settings: Scenario, seed: int) -> None:
-        """The first half of making a world, new or restored: arrays with nothing in them."""
-        self.settings = settings
-        """The settings in force now."""
-        self.seed, self.legend = seed, Legend.of(settings)
-        self.stream_seed = seed
-        """The seed from which the random streams were last started."""
-        self.random, self.rng = random.Random(seed), np.random.default_rng(seed)
-        """For Python code. The engine reseeds and stores them, and never draws from them."""
-        self.provenance = Provenance()
+    def _wrap(self, core: CopyableCore) -> None:
+        self._core, self._s = core, core.state
+        self.seed, self.legend, self.recorder = core.seed, core.legend, core.recorder
+        self.record_every: int = core.state.every
+        self.animals, self.cells = Population(core), Cells(core)
+        self.components = SimpleNamespace(
+            **{x: ComponentState(core, x) for x in core.layout.declared}
+        )
+        """The settings, layers and world fields of each, as in `components.disease.spread`."""
         self.origin: Any = None
         """Whatever holds the earlier records of a stored run. Copies keep it."""
         self.founding_minds: dict[str, Minds] = {}
         """The minds that the founders were given, by species. Copies keep them too."""
-        self.revision = 0
-        """How often the state has been changed other than by a step."""
-        self.events_done = 0
-        self.events_through = -1
-        """The last step after which events have happened."""
-        self.lock = threading.RLock()
+        self.lock = core.lock
         """Held by whatever reads or changes the arrays, but let go while a user's turn runs."""
         self.driving = threading.RLock()
         """Held by the thread that takes steps, so that others wait. Take it before `lock`."""
-        self._is_advancing = self.has_python_turns = False
         self.with_classes: set[str] = set()
         """The keys of `provenance.overrides` for which a model has supplied a class."""
-        self.python_turn: Callable[[int], None] = _nothing
-        """Takes the turn of the animal in a slot, for species that are marked as scripted."""
-        self.on_change: Callable[[], None] = _nothing
-        """Follows each turn with a birth or a death, while `state.reports_changes` is set."""
-        self.layout = Layout(self.legend, settings.declared)
-        self._binding: Binding | None = None
-        self.state = s = allocation.new_state(settings, seed, self.layout)
-        self.recorder = Recorder(s, settings)
-        self.encoders = [
-            StateEncoder(s, index, settings, self.legend) for index in range(len(settings.species))
-        ]
-        self.capacity = Capacity(s, settings, partial(_forget_numbers, self.encoders))
-        configure(s, settings, self.legend)
-        self.layout.configure(s, settings)
-
-    @locked
-    def bind(self) -> None:
-        """Take up the components' rules. Looking at a restored world needs none; going on does."""
-        if self.layout.declared and self._binding is None:
-            from ecosim.engine.components.binding import Binding  # slow, and most worlds need none
-
-            self._binding = Binding(self.state, self.settings, self.layout)
-
-    def check_rules(self) -> None:
-        """Raise the error, if a rule has failed. The world can then be read, but cannot go on."""
-        if self.state.fault and self._binding:
-            raise self._binding.fault()
-
-    def serve_requests(self) -> None:
-        """Between steps: do what rules have asked for, and run those for arrivals and deaths."""
-        if self.state.request_end and not self.state.in_step:
-            self._help_along(c.NEEDS_CAPACITY, self.step, CHUNK, False)
-        self.check_rules()
-
-    def prepare(self) -> None:
-        """The second half, once the ground and the views are known."""
-        s, species = self.state, self.settings.species
-        allocation.add_sites(s, self.settings)
-        sets = (tracked_probes(self.settings, name).values() for name in species)
-        self.ensure_capacity(views=2 * sum(len(probes) for each in sets for probes in each))
-        add_probes(s, self.settings, self.encoders)
+        self._hosting: Hosting | None = None
+        self._has_warned = False
+        if any(declared.subclass for declared in core.layout.declared.values()):
+            self._hosting, self.recorder.amend = Hosting(core), self._amend
 
     def _give_minds(self, given: Mapping[str, Minds | str | Path]) -> None:
-        sources: dict[int, Minds | str | Path | None]
-        sources = {k: kind.minds for k, kind in enumerate(self.settings.species.values())}
-        sources |= {self.legend.species_index(name): source for name, source in given.items()}
+        sources = {name: kind.minds for name, kind in self.settings.species.items()}
+        named = {self.legend.species[self.legend.species_index(k)]: x for k, x in given.items()}
         if given:
             self.note_change(GIVEN_MINDS)
-        for index, source in sources.items():
+        for name, source in (sources | named).items():
             if source is not None:
                 loaded = source if isinstance(source, Minds) else Minds.load(source)
-                minds.give_to_founders(self, index, loaded)
-                self.founding_minds[self.legend.species[index]] = loaded
+                minds.give_to_founders(self._core, self.legend.species_index(name), loaded)
+                self.founding_minds[name] = copy.deepcopy(loaded)  # the caller may change theirs
+
+    # What it is.
 
     @property
-    @locked
     def scenario(self) -> Scenario:
         """The scenario as it began, with each intervention added as an event, to replay it."""
-        return self._agenda.scenario
+        return self._core.scenario
 
-    @scenario.setter
-    def scenario(self, scenario: Scenario) -> None:
-        self._agenda = Agenda(scenario, self.settings, max(self.events_through + 1, self.step))
+    @property
+    def settings(self) -> Scenario:
+        """The settings in force now."""
+        return self._core.settings
+
+    def rebase(self, scenario: Scenario, settings: Scenario) -> None:
+        """Give a restored world its own scenario and settings, with another length or paths."""
+        self._core.settings = settings
+        self._core.scenario = scenario
 
     @locked
     def replay_scenario(self) -> Scenario:
         """The scenario whose run ends at this step, after just the events that have happened."""
         step, events = self.step, list(self.scenario.events)
         here = [k for k, event in enumerate(events) if event.next_at(step) == step]
-        if here and self.events_through == step and not any(events[k].immediate for k in here):
+        are_done = self._core.events_through == step
+        if here and are_done and not any(events[k].immediate for k in here):
             events[here[0]] = events[here[0]].model_copy(update={"immediate": True})
         return self.scenario.model_copy(update={"steps": step, "events": tuple(events)})
 
+    @property
+    def provenance(self) -> Provenance:
+        return self._core.provenance
+
+    @provenance.setter
+    def provenance(self, provenance: Provenance) -> None:
+        self._core.provenance = provenance
+
     def note_change(self, what: str) -> None:
         """Record a change from outside that is not an event, and so will not be replayed."""
-        self.provenance.changes.setdefault(what, self.state.step)
-        self.revision += 1
+        self._core.note_change(what)
+
+    @property
+    def revision(self) -> int:
+        """How often the state has been changed other than by a step."""
+        return self._core.revision
+
+    @property
+    def events_done(self) -> int:
+        return self._core.events_done
+
+    @property
+    def events_through(self) -> int:
+        """The last step after which events have happened."""
+        return self._core.events_through
+
+    @property
+    def stream_seed(self) -> int:
+        """The seed from which the random streams were last started."""
+        return self._core.stream_seed
+
+    @property
+    def random(self) -> random.Random:
+        """For Python code, as is `rng`. The engine reseeds and stores them, and never draws."""
+        return self._core.random
+
+    @property
+    def rng(self) -> np.random.Generator:
+        return self._core.rng
 
     @property
     def step(self) -> int:
-        return self.state.step
+        return self._s.step
+
+    @property
+    def in_step(self) -> bool:
+        """Whether a step is under way."""
+        return bool(self._s.in_step)
 
     @property
     def steps_done(self) -> int:
         """The same as `step`, or one fewer while a step is under way."""
-        return self.state.step - self.state.in_step
+        return self._s.step - self._s.in_step
 
     @property
     def population(self) -> int:
-        return self.state.slots_used - self.state.dead_count
+        return self._core.population
 
     @property
     def extinct(self) -> bool:
         """Whether there were animals, there are none, and no event will bring more."""
-        return not self.population and self.state.next_id > 1 and not self._agenda.arrivals
+        return not self.population and self._s.next_id > 1 and not self._core.agenda.arrivals
 
-    def run(self, steps: int, *, past_extinction: bool = False) -> None:
-        """Take that many more steps, or stop at extinction."""
+    @property
+    def turn_cost(self) -> int:
+        """Roughly how many of the simplest turns one turn here is worth."""
+        return PYTHON_TURN_COST if self._hosting else self._s.turn_cost
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly what a snapshot holds, besides records."""
+        s = self._s
+        return (
+            self._core.capacity.minds.nbytes + s.animals.nbytes + s.cells.nbytes + s.barren.nbytes
+        )
+
+    @property
+    def row_width(self) -> int:
+        """The numbers in a recorded row, before columns are derived from them."""
+        return len(self._s.accumulator)
+
+    # Components.
+
+    @property
+    def component_classes(self) -> dict[str, type[Component]]:
+        """Those that it runs with. A restored world has none until their code is loaded."""
+        return dict(self._core.code)
+
+    def component(self, name: str, animal: Individual | None = None) -> ComponentState:
+        """A component's state, as a rule for an animal or for the world sees it."""
+        if name not in self._core.layout.declared:
+            raise InputError(f"the scenario does not name [components.{name}]")
+        return ComponentState(self._core, name, animal)
+
+    def check_rules(self) -> None:
+        """Raise the error, if a rule has failed. The world can then be read, but cannot go on."""
+        self._core.check_rules()
+
+    @property
+    def model(self) -> Any:
+        """The Mesa model of a scenario that names a registered subclass, or else None."""
+        host = self._hosting and self._attached(self._hosting).host
+        return host and host.model
+
+    def attach(self, host: Host) -> None:
+        """What that model calls as it is made."""
+        if self._hosting:
+            self._hosting.host = host
+
+    def _attached(self, hosting: Hosting) -> Hosting:
+        if hosting.host is None:
+            hosting.check_whole()
+            self._start_host(hosting, None, is_new=False)
+        return hosting
+
+    def _start_host(self, hosting: Hosting, attach: Any, is_new: bool) -> None:
+        (attach or hosting.subclasses[0].attach)(self)
+        with hosting.running():
+            if hosting.host:
+                hosting.host.begin(is_new)
+
+    def _amend(self, row: np.ndarray) -> None:
+        if hosting := self._hosting:
+            with suppress(InputError):  # a stored world can be read without its code
+                self._attached(hosting)
+            hosting.fill(row)
+
+    def _with_host(self) -> AbstractContextManager[Sized]:
+        return self._attached(self._hosting).running() if self._hosting else nullcontext(())
+
+    # Taking steps.
+
+    def run(self, steps: int | None = None, *, past_extinction: bool = False) -> None:
+        """Take that many more steps, or else go to the scenario's last. Stops at extinction."""
         with self.driving:
-            until = self.steps_done + whole_number(steps, "steps")
+            done = self.steps_done
+            until = self.scenario.steps if steps is None else done + whole_number(steps, "steps")
             while self.advance(until, past_extinction=past_extinction):
                 pass
 
     def check_schedule(self, until: int) -> None:
         """Refuse a step that cannot be reached, because events clash before it."""
-        self._agenda.check_until(until)
+        self._core.agenda.check_until(until)
 
     def advance(
         self, until: int, effort: int = CHUNK, *, past_extinction: bool = False, settle: bool = True
@@ -252,14 +293,17 @@ class Simulation:
 
         Without `settle`, the caller looks at the step that was reached and then calls `settle`.
         """
+        core, hosting = self._core, self._hosting
+        if hosting and not (hosting.is_in_step and core.is_in_hosted_code):
+            return self._advance_hosted(hosting, until, effort, past_extinction, settle)
         with self.lock:
-            s, agenda, stop, may_end = self.state, self._agenda, until, not past_extinction
-            if self._is_advancing:
+            s, agenda, stop, may_end = self._s, core.agenda, until, not past_extinction
+            if core.is_advancing:
                 raise EcosimError("a step is under way, in a turn that called this or in a thread")
-            if self._binding is None and self.layout.declared:
-                self.bind()
-            if self.provenance.overrides:
-                self.provenance.check_code(self.with_classes)
+            if core.binding is None and core.layout.declared:
+                core.bind()
+            if core.provenance.overrides:
+                core.provenance.check_code(self.with_classes)
             if agenda.next_step < until:
                 agenda.check_until(until)
                 if agenda.next_step == s.step and not (may_end and self.extinct):
@@ -268,103 +312,118 @@ class Simulation:
             may_end, effort = may_end and not agenda.arrivals, effort // s.turn_cost or 1
             reason = loop.advance.direct(s, stop, effort, may_end)
             if reason >= c.NEEDS_CAPACITY:
-                self._help_along(reason, stop, effort, may_end)
+                core.help_along(reason, stop, effort, may_end)
+            if hosting:
+                hosting.fill_last_row()
             if settle and agenda.next_step == s.step:
                 self.settle()
             return s.step < until and (past_extinction or not self.extinct)
 
-    def _help_along(self, reason: int, until: int, effort: int, may_end: bool) -> None:
-        """Do what the compiled loop asks for within a step, until it stops between two."""
-        s, advance = self.state, loop.advance.direct
-        try:
-            self._is_advancing = True
-            while reason >= c.NEEDS_CAPACITY:
-                if reason == c.PYTHON_TURN:
-                    if not self.has_python_turns:
-                        self.has_python_turns = True
-                        self.note_change(PYTHON_TURNS)
-                    self.python_turn(s.roster.item(s.cursor - 1))
-                    effort -= _PYTHON_TURN_COST
-                elif reason == c.CHANGED:
-                    self.on_change()
-                    effort -= _PYTHON_TURN_COST
-                elif reason == c.FAULT:
-                    self.check_rules()
-                else:
-                    self.ensure_capacity()
-                    effort -= effort // 8 + 1
-                reason = advance(s, until, effort, may_end)
-        finally:
-            self._is_advancing = self.has_python_turns = False
+    def _advance_hosted(
+        self, hosting: Hosting, until: int, effort: int, past_extinction: bool, settle: bool
+    ) -> bool:
+        """Events come between two of the host's own steps, whichever tool is driving."""
 
-    @locked
-    def ensure_capacity(self, *, slots: int = 0, entries: int = 0, views: int = 0) -> None:
-        """Room for a batch of turns, and for so much more."""
-        if not (slots or entries or views) and calls.has_capacity(self.state):
-            return
-        with uninterrupted():
-            self.recorder.ensure_capacity()
-            self.capacity.ensure(slots=slots, entries=entries, views=views)
+        def has_more() -> bool:
+            return self.step < until and (past_extinction or not self.extinct)
+
+        if not has_more():
+            return False
+        with self.driving:
+            self.check_schedule(until)
+            with self._with_host() as presses:
+                while has_more() and effort > 0 and not presses:
+                    self.carry_out_due_events()
+                    if has_more():
+                        hosting.take_step()
+                    effort -= PYTHON_TURN_COST * (self.population + 1)
+                    if settle:
+                        self.settle()
+        return has_more()
+
+    # Events.
 
     def settle(self) -> None:
         """Carry out this step's events now, if one of them is immediate."""
-        due = self._agenda.next_step == self.state.step and self._agenda.due(self.step)
+        agenda = self._core.agenda
+        due = agenda.next_step == self._s.step and agenda.due(self.step)
         if due and any(event.immediate for event in due.values()):
             self.carry_out_due_events()
 
     @locked
     def carry_out_due_events(self) -> None:
         """Carry out the events that follow this step, unless they have happened."""
-        if not self.state.in_step and (batch := self._due_batch()):
-            with uninterrupted():
+        is_busy = self._s.in_step or (self._hosting and self._hosting.is_in_step)
+        if not is_busy and (batch := self._due_batch()):
+            with self._with_host(), uninterrupted():
                 self._carry_out(batch)
-            if self.state.reports_changes:
-                self.on_change()
+            if self._s.reports_changes:
+                self._core.on_change()
 
     def _due_batch(self) -> interventions.Batch:
         self.check_schedule(self.step + 1)
         batch, settings = [], self.settings
-        for event in self._agenda.due(self.step).values():
+        for event in self._core.agenda.due(self.step).values():
             settings = interventions.settings_after(settings, event)
             batch.append((event, settings))
         return batch
 
-    def _carry_out(self, batch: interventions.Batch) -> None:
-        self.bind()
-        self.check_rules()
-        self.ensure_capacity()
-        interventions.carry_out(self, batch)
-        self._agenda.tick_off(self.step)
-        self.events_through = self.step
-        self.revision += 1
+    def _carry_out(self, batch: interventions.Batch, is_scheduled: bool = True) -> None:
+        core = self._core
+        core.bind()
+        core.check_rules()
+        core.ensure_capacity()
+        interventions.carry_out(core, batch, core.on_change if self._hosting else None)
+        if is_scheduled:
+            core.agenda.tick_off(self.step)
+            core.events_through = self.step
+        core.revision += 1
 
     @locked
     def intervene(self, action: str, **details: Any) -> Event:
         """Make an event happen now, and add it to `scenario`. See `scenario.Event`.
 
-        The events that are scheduled for this step happen too, unless it is refused.
+        The events that are scheduled for this step happen too, unless it is refused. What a
+        registered subclass asks for is not added, since a replay asks for it again.
         """
-        if self.state.in_step:
+        core, agenda = self._core, self._core.agenda
+        if self._s.in_step:
             raise EcosimError("an intervention comes between steps, and a step is under way")
-        timing = {"step": self.step, "immediate": True}
-        event = validated(Event, merge({}, {**details, "action": action, **timing}))
+        given = merge({"step": self.step}, {**details, "action": action, "immediate": True})
+        event = validated(Event, given)
         if event.every is not None:
             raise InputError("an intervention happens once; schedule a repeat in the scenario")
-        batch = self._due_batch()
+        if event.step != self.step:
+            raise InputError(
+                f"an intervention happens now, after step {self.step:,}; "
+                f"schedule one for step {event.step:,} in the scenario"
+            )
+        is_hosted = core.is_in_hosted_code
+        batch = [] if is_hosted else self._due_batch()
         settings = batch[-1][1] if batch else self.settings
         event = settings.check_event(event, action)
         settings = interventions.settings_after(settings, event)
-        clashes = self._agenda.clashes_after(event, settings)
-        with uninterrupted():
-            if batch and event.action == "reseed":  # first, so that it reaches those events too
-                place, events = min(self._agenda.due(self.step)), list(self.scenario.events)
+        clashes = agenda.clashes_after(event, settings)
+        with self._with_host(), uninterrupted():
+            if is_hosted:
+                self._carry_out([(event, settings)], is_scheduled=False)
+            elif batch and event.action == "reseed":  # first, so that it reaches those events too
+                place, events = min(agenda.due(self.step)), list(self.scenario.events)
                 events.insert(place, event)
                 self._carry_out([(event, self.settings), *batch])
-                self.scenario = self.scenario.model_copy(update={"events": tuple(events)})
+                core.scenario = self.scenario.model_copy(update={"events": tuple(events)})
             else:
                 self._carry_out([*batch, (event, settings)])
-                self._agenda.add(event, clashes)
+                agenda.add(event, clashes)
         return event
+
+    @locked
+    def give_minds(self, species: str, source: Minds) -> None:
+        """Make saved minds the source of a species' later arrivals."""
+        minds.give_to_founders(self._core, self.legend.species_index(species), source)
+        self.note_change("minds were given during the run")
+
+    # Reading it. Each result is a copy.
 
     @locked
     def timeseries(self) -> pd.DataFrame:
@@ -374,7 +433,7 @@ class Simulation:
     @locked
     def pedigree(self) -> pd.DataFrame:
         """A row for each animal that has lived, by id."""
-        if not self.state.pedigree:
+        if not self._s.pedigree:
             raise InputError("no pedigree was kept: set record.pedigree = true")
         lives = pd.concat([self.recorder.dead(), self.recorder.living()])
         return lives.sort_values("id", ignore_index=True)
@@ -382,19 +441,12 @@ class Simulation:
     @locked
     def minds(self, species: str | None = None, *, innate: bool = False) -> Minds:
         """The minds of a species' living animals: as they are, or as they were at birth."""
-        return minds.extract(self, self.legend.species_index(species), innate)
+        return minds.extract(self._core, self.legend.species_index(species), innate)
 
     @locked
     def raster(self) -> np.ndarray:
         """The code of what is in each cell, indexed [y, x]. `legend.names` has their meanings."""
-        s = self.state
-        codes = terrain.inside(s, s.cells) & c.CODE_MASK
-        if any(species.looks_like for species in self.settings.species.values()):
-            taken = codes >= s.first_animal
-            codes[taken] = (
-                s.first_animal + s.animals["species"][terrain.inside(s, s.occupant)[taken]]
-            )
-        return codes
+        return self.cells.raster()
 
     @locked
     def census(self) -> dict[str, np.ndarray]:
@@ -402,43 +454,56 @@ class Simulation:
         return self.recorder.census()
 
     @locked
+    def counts(self) -> dict[str, int]:
+        """The items of each food, and then the animals of each species."""
+        counts = [*self._s.foods["count"].tolist(), *self._s.species["population"].tolist()]
+        return dict(zip(self.legend.names[c.FIRST_FOOD :], counts, strict=True))
+
+    # Saving and copying.
+
     def snapshot(self) -> Archive:
         """Everything needed to go on. It shares memory with the run, so use it before stepping."""
-        self.check_rules()
-        with uninterrupted():
-            return snapshot.capture(self)
+        if self._hosting:
+            self._hosting.note_undeclared()
+            if (lost := self.provenance.undeclared) and not self._has_warned:
+                self._has_warned = True
+                _log.warning(
+                    "A checkpoint does not hold %s, so to resume this run is to compute it again "
+                    "from step 0. State that is declared as a field is saved.",
+                    ", ".join(lost),
+                )
+        return self._core.capture()
 
     @classmethod
     def restore(cls, archive: Archive) -> "Simulation":
         """The simulation in a snapshot, after checking every number in it."""
+        return cls._around(CopyableCore.restore(archive))
+
+    @classmethod
+    def _around(cls, core: CopyableCore) -> "Simulation":
         sim = cls.__new__(cls)
-        snapshot.restore(sim, archive)
-        if registry.has_code(sim.layout.declared):
-            sim.bind()
+        sim._wrap(core)
         return sim
 
     def __reduce__(self) -> tuple[Any, ...]:
-        with self.lock:  # the arrays are copied, as another thread may step before they are used
-            archive = copy.deepcopy(self.snapshot())
-        kept = {name: getattr(self, name) for name in ("random", "rng", "origin", "founding_minds")}
-        return type(self).restore, (archive,), kept
+        host = self._hosting and self._hosting.host
+        return self._around, (self._core,), (self.origin, self.founding_minds, host)
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.origin, self.founding_minds, host = state
+        self.attach(host)
 
     @locked
     def __deepcopy__(self, memo: dict[int, Any]) -> "Simulation":
-        twin = self.restore(self.snapshot())
-        # By way of `memo`, so that the copies of a model and its sets of agents share these too.
-        twin.random, twin.rng = copy.deepcopy((self.random, self.rng), memo)
-        twin.origin, twin.founding_minds = self.origin, dict(self.founding_minds)
+        twin = memo[id(self)] = self._around(copy.deepcopy(self._core, memo))
+        host = copy.deepcopy(self._hosting and self._hosting.host, memo)
+        twin.__setstate__((self.origin, dict(self.founding_minds), host))
         return twin
 
     def __copy__(self) -> "Simulation":
         return copy.deepcopy(self)
 
 
-def _nothing(*_: int) -> None:
-    pass
-
-
-def _forget_numbers(encoders: list[StateEncoder]) -> None:
-    for encoder in encoders:
-        encoder.forget_numbers()
+def _pilot(scenario: Scenario) -> tuple[CopyableCore, Callable[[int], None]]:
+    sim = Simulation(scenario, 0)
+    return sim._core, sim.run

@@ -5,13 +5,14 @@ all of that, and the rest (the grid, the indices, the lists of sites) is rebuilt
 read by name: see `stored`.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ecosim.archive import Archive
 from ecosim.engine import allocation, format_1, founding, memory, stored, terrain, views_met
 from ecosim.engine.capacity import MAX_SLOTS
+from ecosim.engine.core import Core
 from ecosim.engine.encoder import plain_state, sensed_in, unpack_codes
 from ecosim.engine.minds import MAX_VALUE
 from ecosim.engine.provenance import Provenance
@@ -26,9 +27,6 @@ from ecosim.scenario import Scenario
 from ecosim.scenario.events import MAX_SEED
 from ecosim.scenario.fields import MAX_STEPS
 
-if TYPE_CHECKING:
-    from ecosim.engine.simulation import Simulation
-
 KIND, FORMAT = "checkpoint", 2
 _COUNTERS = ("step", "in_step", "slots_used", "acting", "cursor", "next_id", "phase")
 _SPECIES_COUNTERS = ("first_founder_table", "end_founder_table", "founded")
@@ -36,21 +34,21 @@ _TRAIT_SUMS = ("total", "last_value")
 _UNUSED = -1  # the key of a spare view
 
 
-def capture(sim: "Simulation") -> Archive:
-    s = sim.state
-    sim.capacity.collect_views()
+def capture(core: Core) -> Archive:
+    s = core.state
+    core.capacity.collect_views()
     header = {"kind": KIND, "format": FORMAT, **{name: int(getattr(s, name)) for name in _COUNTERS}}
     header |= {
-        "seed": sim.seed,
-        "events_done": sim.events_done,
-        "events_through": sim.events_through,
-        "stream_seed": sim.stream_seed,
-        "generators": [sim.random.getstate(), sim.rng.bit_generator.state],
-        "provenance": sim.provenance.to_dict(),
+        "seed": core.seed,
+        "events_done": core.events_done,
+        "events_through": core.events_through,
+        "stream_seed": core.stream_seed,
+        "generators": [core.random.getstate(), core.rng.bit_generator.state],
+        "provenance": core.provenance.to_dict(),
     }
-    header |= {"scenario": sim.scenario.to_dict(), "settings": sim.settings.to_dict()}
-    header["columns"] = _column_names(sim)
-    header["custom_states"] = [encoder.custom_states for encoder in sim.encoders]
+    header |= {"scenario": core.scenario.to_dict(), "settings": core.settings.to_dict()}
+    header["columns"] = _column_names(core)
+    header["custom_states"] = [encoder.custom_states for encoder in core.encoders]
     slots, views = (
         s.roster[: s.slots_used],
         s.views[: np.flatnonzero(s.views["used"]).max(initial=0) + 1],
@@ -64,7 +62,7 @@ def capture(sim: "Simulation") -> Archive:
         "animals": animals,
         "genes": s.genes[animals["gene_row"]] if s.species["heritable"].any() else s.genes[:0],
         "memories": s.memories[slots],
-        **sim.capacity.minds.save(),
+        **core.capacity.minds.save(),
         "views": np.where(views["used"][:, None], views["key"], _UNUSED),
         "views_met": s.met,
         "founder_genes": s.founder_genes,
@@ -73,11 +71,11 @@ def capture(sim: "Simulation") -> Archive:
         "accumulator": s.accumulator,
         "values": s.values,
         "requests": s.requests[s.first_request : s.request_end],
-        "rows": sim.recorder.raw_rows(),
+        "rows": core.recorder.raw_rows(),
         "death_records": s.death_records[: s.death_record_count],
         "death_genes": s.death_genes[: s.death_record_count],
     }
-    arrays |= dict(zip(_layer_names(sim), s.layers, strict=True))
+    arrays |= dict(zip(_layer_names(core), s.layers, strict=True))
     for k, food in enumerate(s.foods):
         places = (food["queue_start"] + np.arange(food["queue_length"])) % max(
             food["site_count"], 1
@@ -87,10 +85,10 @@ def capture(sim: "Simulation") -> Archive:
     return Archive(header, arrays)
 
 
-def _column_names(sim: "Simulation") -> dict[str, list[str]]:
+def _column_names(core: Core) -> dict[str, list[str]]:
     """Of each array that has named columns."""
-    legend, traits = sim.legend, [stored.label(*trait) for trait in sim.recorder.traits]
-    row, sums = allocation.accumulator_type(sim.state), ["step"]
+    legend, traits = core.legend, [stored.label(*trait) for trait in core.recorder.traits]
+    row, sums = allocation.accumulator_type(core.state), ["step"]
     for part, owners in {
         "species": legend.species,
         "foods": legend.foods,
@@ -98,65 +96,65 @@ def _column_names(sim: "Simulation") -> dict[str, list[str]]:
     }.items():
         sums += [x for owner in owners for x in stored.words_of(row[part].base, part, owner)]
     shares = range(len(legend.species) + 1)
-    sums += [stored.label("components", name, k) for name in sim.layout.columns for k in shares]
+    sums += [stored.label("components", name, k) for name in core.layout.columns for k in shares]
     return {
-        "streams": allocation.stream_names(sim.settings),
+        "streams": allocation.stream_names(core.settings),
         **dict.fromkeys(("genes", "founder_genes", "death_genes"), legend.gene_names),
         **dict.fromkeys(("accumulator", "rows"), sums),
         "species": list(_SPECIES_COUNTERS),
         "traits": traits,
-        "values": [stored.label(*place) for place in sim.layout.values],
+        "values": [stored.label(*place) for place in core.layout.values],
     }
 
 
 def _columns(
-    sim: "Simulation", archive: Archive, name: str, defaults: np.ndarray, *shape: int | None
+    core: Core, archive: Archive, name: str, defaults: np.ndarray, *shape: int | None
 ) -> np.ndarray:
-    return stored.columns(archive, name, _column_names(sim)[name], defaults, *shape)
+    return stored.columns(archive, name, _column_names(core)[name], defaults, *shape)
 
 
-def _layer_names(sim: "Simulation") -> list[str]:
-    return [stored.label("layer", *place) for place in sim.layout.layers]
+def _layer_names(core: Core) -> list[str]:
+    return [stored.label("layer", *place) for place in core.layout.layers]
 
 
-def restore(sim: "Simulation", archive: Archive) -> None:
+def restore(core: Core, archive: Archive) -> None:
     header = archive.header
     try:
         scenario, settings = (Scenario.stored(header[key]) for key in ("scenario", "settings"))
-        sim.allocate(settings, _number(header, "seed", 0, MAX_SEED))
-        _require(sim.legend == sim.legend.of(scenario), "its two scenarios differ")
-        sim.events_done = _number(header, "events_done", 0, MAX_STEPS)
+        core.allocate(settings, _number(header, "seed", 0, MAX_SEED))
+        _require(core.legend == core.legend.of(scenario), "its two scenarios differ")
+        core.events_done = _number(header, "events_done", 0, MAX_STEPS)
         if header["format"] == 1:
-            archive = format_1.migrated(archive, sim.legend, sim.recorder.traits)
+            archive = format_1.migrated(archive, core.legend, core.recorder.traits)
         else:
-            _restore_python_side(sim, header)
-        s = sim.state
+            _restore_python_side(core, header)
+        s = core.state
         for name in _COUNTERS:
             setattr(s, name, _number(archive.header, name, 0, MAX_STEPS))
-        sim.events_through = _number(header, "events_through", -1, s.step)
-        sim.scenario = scenario
-        s.streams[:] = _columns(sim, archive, "streams", s.streams)
+        core.events_through = _number(header, "events_through", -1, s.step)
+        core.scenario = scenario
+        s.streams[:] = _columns(core, archive, "streams", s.streams)
         count, s.slots_used = s.slots_used, 0
-        _restore_views(sim, archive)
+        _restore_views(core, archive)
         terrain.inside(s, s.barren)[:] = (
             archive.array("barren", np.uint16, s.height, s.width) >> 1 << 1
         )
-        sim.prepare()
+        core.prepare()
         _restore_views_met(s, archive)
         _restore_ground(s, archive)
-        _restore_animals(sim, archive, stored.records(archive, "animals", Animal.dtype, count))
-        _restore_records(sim, archive)
-        _restore_components(sim, archive)
+        _restore_animals(core, archive, stored.records(archive, "animals", Animal.dtype, count))
+        _restore_records(core, archive)
+        _restore_components(core, archive)
     except (KeyError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"its header is damaged: {error!r}") from None
 
 
-def _restore_python_side(sim: "Simulation", header: dict[str, Any]) -> None:
-    sim.stream_seed = _number(header, "stream_seed", 0, MAX_SEED)
-    sim.provenance = Provenance.from_dict(header["provenance"])
+def _restore_python_side(core: Core, header: dict[str, Any]) -> None:
+    core.stream_seed = _number(header, "stream_seed", 0, MAX_SEED)
+    core.provenance = Provenance.from_dict(header["provenance"])
     try:
-        (version, words, spare), sim.rng.bit_generator.state = header["generators"]
-        sim.random.setstate((version, tuple(words), spare))
+        (version, words, spare), core.rng.bit_generator.state = header["generators"]
+        core.random.setstate((version, tuple(words), spare))
     except (ValueError, OverflowError):
         raise InputError("its random number generators are damaged") from None
 
@@ -181,25 +179,25 @@ def _finite(values: np.ndarray, meaning: str) -> np.ndarray:
     return _within(values, -MAX_VALUE, MAX_VALUE, meaning)
 
 
-def _restore_views(sim: "Simulation", archive: Archive) -> None:
-    s, keys = sim.state, archive.array("views", np.int64, None, c.KEY_WORDS)
+def _restore_views(core: Core, archive: Archive) -> None:
+    s, keys = core.state, archive.array("views", np.int64, None, c.KEY_WORDS)
     _require(len(keys) and keys[c.NO_VIEW, 0] == _UNUSED, "its views are damaged")
-    for encoder, states in zip(sim.encoders, archive.header["custom_states"], strict=False):
+    for encoder, states in zip(core.encoders, archive.header["custom_states"], strict=False):
         for state in states:
             encoder.serial(plain_state(state))
     used = keys[:, 0] != _UNUSED
     custom = used & (keys[:, 0] & c.CUSTOM > 0)
     species = keys[:, 0] >> c.SPECIES_SHIFT & c.CODE_MASK
     _within(species[used], 0, len(s.species) - 1, "views' species")
-    serials = np.array([len(encoder.custom_states) for encoder in sim.encoders], int)
-    combinations = np.array([encoder.sensed_count for encoder in sim.encoders], int)
+    serials = np.array([len(encoder.custom_states) for encoder in core.encoders], int)
+    combinations = np.array([encoder.sensed_count for encoder in core.encoders], int)
     _within(sensed_in(keys[used]), 0, combinations[species[used]] - 1, "senses")
     _within(keys[custom, 1], 0, serials[species[custom]] - 1, "list of custom states")
     for some in np.array_split(keys[used & ~custom], len(keys) // 2**16 + 1):
-        _within(unpack_codes(some), 0, len(sim.legend.names) - 1, "views' content")
+        _within(unpack_codes(some), 0, len(core.legend.names) - 1, "views' content")
     s.views = memory.grown(s.views, 2 << len(keys).bit_length(), "the views")
     s.views["key"][: len(keys)], s.views["used"][: len(keys)] = keys * used[:, None], used
-    sim.capacity.index_views()
+    core.capacity.index_views()
 
 
 def _restore_views_met(s: State, archive: Archive) -> None:
@@ -238,20 +236,20 @@ def _sites(s: State, food: np.void) -> np.ndarray:
     return s.sites[food["first_site"] :][: food["site_count"]]
 
 
-def _restore_animals(sim: "Simulation", archive: Archive, animals: np.ndarray) -> None:
-    s, count = sim.state, len(animals)
+def _restore_animals(core: Core, archive: Archive, animals: np.ndarray) -> None:
+    s, count = core.state, len(animals)
     _check_animals(s, animals)
     slots = _within(animals["slot"], 0, MAX_SLOTS, "animals' slot")
-    sim.ensure_capacity(slots=int(slots.max(initial=0)) + 1)
+    core.ensure_capacity(slots=int(slots.max(initial=0)) + 1)
     s.roster = np.concatenate([slots, np.setdiff1d(s.roster, slots)])
-    _restore_founders(sim, archive)
-    sim.capacity.minds.restore(archive, animals)
+    _restore_founders(core, archive)
+    core.capacity.minds.restore(archive, animals)
     heritable = s.species["heritable"][animals["species"]]
     animals["view_key"], animals["below"] = c.NO_KEY, c.NOBODY
     animals["gene_row"] = np.where(heritable, len(s.species) + slots, animals["species"])
     if s.species["heritable"].any():
         genes = _finite(
-            _columns(sim, archive, "genes", s.genes[animals["species"]], count), "genes"
+            _columns(core, archive, "genes", s.genes[animals["species"]], count), "genes"
         )
         _within(genes[:, : c.RESTRAINT + 1], 0, 1, "genes")
         s.genes[len(s.species) + slots] = genes
@@ -303,20 +301,20 @@ def _check_animals(s: State, animals: np.ndarray) -> None:
     _require(s.shared_cells or len(np.unique(placed["cell"])) == len(placed), "animals overlap")
 
 
-def _restore_founders(sim: "Simulation", archive: Archive) -> None:
-    s = sim.state
-    s.founder_genes = _columns(sim, archive, "founder_genes", np.array(np.nan), None)
+def _restore_founders(core: Core, archive: Archive) -> None:
+    s = core.state
+    s.founder_genes = _columns(core, archive, "founder_genes", np.array(np.nan), None)
     _finite(s.founder_genes[~np.isnan(s.founder_genes)], "saved genes")
-    counters = _columns(sim, archive, "species", np.array(0), len(s.species)).T
+    counters = _columns(core, archive, "species", np.array(0), len(s.species)).T
     limits = (len(s.founder_genes), len(s.founder_genes), MAX_STEPS)
     for name, values, most in zip(_SPECIES_COUNTERS, counters, limits, strict=True):
         s.species[name] = _within(values, 0, most, name)
 
 
-def _restore_components(sim: "Simulation", archive: Archive) -> None:
-    s = sim.state
-    s.values[:] = _finite(_columns(sim, archive, "values", s.values), "components' values")
-    for name, layer in zip(_layer_names(sim), s.layers, strict=True):
+def _restore_components(core: Core, archive: Archive) -> None:
+    s = core.state
+    s.values[:] = _finite(_columns(core, archive, "values", s.values), "components' values")
+    for name, layer in zip(_layer_names(core), s.layers, strict=True):
         if name in archive.arrays:
             layer[:] = _finite(archive.array(name, np.float64, len(layer)), "layers")
     requests, slots = (
@@ -337,18 +335,18 @@ def _restore_components(sim: "Simulation", archive: Archive) -> None:
     s.requests, s.request_end = requests, len(requests)
 
 
-def _restore_records(sim: "Simulation", archive: Archive) -> None:
-    s = sim.state
+def _restore_records(core: Core, archive: Archive) -> None:
+    s = core.state
     zero = np.array(0.0)
-    sums = _finite(_columns(sim, archive, "traits", zero, len(_TRAIT_SUMS)), "traits")
+    sums = _finite(_columns(core, archive, "traits", zero, len(_TRAIT_SUMS)), "traits")
     for name, values in zip(_TRAIT_SUMS, sums, strict=True):
         s.traits[name] = values
-    s.accumulator[:] = _finite(_columns(sim, archive, "accumulator", zero), "tallies")
+    s.accumulator[:] = _finite(_columns(core, archive, "accumulator", zero), "tallies")
     dead = stored.records(archive, "death_records", Animal.dtype, None if s.pedigree else 0)
     _within(dead["species"], 0, len(s.species) - 1, "pedigree")
     _within(dead["cause"], 0, len(c.CAUSES) - 1, "pedigree")
-    sim.recorder.ensure_capacity(len(dead))
-    sim.recorder.pages.append(_columns(sim, archive, "rows", zero, None))
+    core.recorder.ensure_capacity(len(dead))
+    core.recorder.pages.append(_columns(core, archive, "rows", zero, None))
     s.death_records[: len(dead)], s.death_record_count = dead, len(dead)
     defaults = s.genes[dead["species"]]
-    s.death_genes[: len(dead)] = _columns(sim, archive, "death_genes", defaults, len(dead))
+    s.death_genes[: len(dead)] = _columns(core, archive, "death_genes", defaults, len(dead))

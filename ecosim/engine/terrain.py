@@ -1,7 +1,5 @@
 """Coordinates, and the ground as a scenario lays it out."""
 
-import operator
-import zlib
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,18 +9,11 @@ from ecosim.engine.rules.space import PAD
 from ecosim.engine.rules.state import State
 from ecosim.errors import InputError
 from ecosim.scenario import Food, Scenario, World, maps
+from ecosim.seeds import generator
+from ecosim.validation import plain_position
 
 WALL_CELL = WALL << CODE_BITS | WALL
 Index = TypeVar("Index", int, np.ndarray)
-
-
-def seed_sequence(seed: int, purpose: str) -> np.random.SeedSequence:
-    """An independent source of randomness for each purpose."""
-    return np.random.SeedSequence(seed, spawn_key=(zlib.crc32(purpose.encode()),))
-
-
-def generator(seed: int, purpose: str) -> np.random.Generator:
-    return np.random.default_rng(seed_sequence(seed, purpose))
 
 
 def inside(s: State, per_cell: np.ndarray) -> np.ndarray:
@@ -37,15 +28,6 @@ def cell_index(s: State, x: Index, y: Index) -> Index:
 def position(s: State, cell: Index) -> tuple[Index, Index]:
     y, x = divmod(cell, s.stride)
     return x - PAD, y - PAD
-
-
-def plain_position(pos: Any) -> tuple[int, int]:
-    """A position as Python's own integers, as arithmetic on NumPy's small ones overflows."""
-    try:
-        x, y = map(operator.index, pos)
-    except (TypeError, ValueError):
-        raise InputError(f"a position is a pair of whole numbers, not {pos!r}") from None
-    return x, y
 
 
 def cell_to_enter(s: State, pos: Any, slot: int) -> int:

@@ -5,12 +5,12 @@ pilot run of the same world with a fixed seed, and every seed of a scenario shar
 """
 
 import json
-from collections.abc import Hashable
+from collections.abc import Callable
 from functools import lru_cache
-from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from ecosim.engine.core import Core
 from ecosim.engine.recorder import living_slots
 from ecosim.engine.rules import calls
 from ecosim.engine.rules import constants as c
@@ -19,22 +19,21 @@ from ecosim.features.traits.probes import probe_sets
 from ecosim.features.traits.state import CERTAIN
 from ecosim.scenario import Scenario
 
-if TYPE_CHECKING:
-    from ecosim.engine.simulation import Simulation
-
 SAMPLE = 1000  # views of each species; times CERTAIN, it must fit an animal's 31-bit score
 _CENSUSES, _MOST_STEPS, _MOST_TURNS = 64, 200, 8000  # the last two lie between two censuses
 _STEPS_AT_ONCE = 4  # so that a herd which doubles in each cannot run far past the limit
+Start = Callable[[Scenario], tuple[Core, Callable[[int], None]]]
+"""Makes a world with a fixed seed, and the function that takes so many steps in it."""
 
 
-def sample(sim: "Simulation") -> None:
+def sample(core: Core, start: Start) -> None:
     """Give a new world its views met, for each species that records `approach`."""
-    s, numbers = sim.state, []
+    s, numbers = core.state, []
     for index in np.flatnonzero(s.species["approach"] >= 0).tolist():
-        keys = _pilot(cast(Hashable, type(sim)), _essentials(sim.settings))[index]
-        probes = probe_sets(sim.settings, sim.legend.species[index])["food_seeking"][:SAMPLE]
-        sim.ensure_capacity(views=2 * SAMPLE * len(s.species))
-        encoder = sim.encoders[index]
+        keys = _pilot(start, _essentials(core.settings))[index]
+        probes = probe_sets(core.settings, core.legend.species[index])["food_seeking"][:SAMPLE]
+        core.ensure_capacity(views=2 * SAMPLE * len(s.species))
+        encoder = core.encoders[index]
         numbers += [calls.intern_key(s, *key) for key in keys] or [
             encoder.number(encoder.view(probe.contents, probe.hunger)) for probe in probes
         ]
@@ -61,20 +60,20 @@ def _essentials(scenario: Scenario) -> str:
 
 
 @lru_cache(maxsize=64)
-def _pilot(simulation: "type[Simulation]", scenario: str) -> list[list[list[int]]]:
+def _pilot(start: Start, scenario: str) -> list[list[list[int]]]:
     """For each species, the keys of an even sample of the views with food in sight."""
-    sim = simulation(Scenario.from_dict(json.loads(scenario)), 0)
-    s = sim.state
+    core, run = start(Scenario.from_dict(json.loads(scenario)))
+    s = core.state
     found: list[list[np.ndarray]] = [[] for _ in s.species]
-    crowd = 2 * sim.population + _MOST_TURNS  # a world that teems is not followed any further
+    crowd = 2 * core.population + _MOST_TURNS  # a world that teems is not followed any further
     for _ in range(_CENSUSES):
-        until = sim.step + min(max(_MOST_TURNS // max(sim.population, 1), 1), _MOST_STEPS)
-        while sim.step < until and 0 < sim.population <= crowd:
-            sim.run(min(until - sim.step, _STEPS_AT_ONCE))
+        until = s.step + min(max(_MOST_TURNS // max(core.population, 1), 1), _MOST_STEPS)
+        while s.step < until and 0 < core.population <= crowd:
+            run(min(until - s.step, _STEPS_AT_ONCE))
         for index, keys in enumerate(found):
             views = s.views[s.animals["last_view"][living_slots(s, index)]]
             keys.append(_thinned(views["key"][views["toward"] != 0]))
-        if not 0 < sim.population <= crowd:
+        if not 0 < core.population <= crowd:
             break
     return [_thinned(np.concatenate(keys)).tolist() for keys in found]
 

@@ -10,9 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from ecosim.engine.columns import Columns
-from ecosim.engine.minds import Minds
-from ecosim.engine.simulation import Simulation
+from ecosim.engine import Columns, Minds, Simulation
 from ecosim.features.hunting.state import predators
 from ecosim.features.traits.settings import APPROACH
 from ecosim.scenario import Scenario

@@ -9,9 +9,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ecosim.engine.legend import Legend
-from ecosim.engine.simulation import Simulation
-from ecosim.engine.terrain import generator
+from ecosim.engine import Legend, Simulation
 from ecosim.errors import InputError
 from ecosim.experiments.experiment import MAX_ARMS, MAX_RUNS, SCENARIO, Experiment
 from ecosim.experiments.map_files import file_used, files_named, with_texts
@@ -21,6 +19,7 @@ from ecosim.experiments.saved_minds import digest
 from ecosim.scenario import Scenario
 from ecosim.scenario.declarations import Declaration
 from ecosim.scenario.keys import NAMED_TABLES
+from ecosim.seeds import generator
 
 _SEEDS = 10**12  # few enough digits for a spreadsheet
 
@@ -107,7 +106,7 @@ class Design:
 
     def _changes(self, arm: Arm, new: "Design", other: Arm) -> Iterator[tuple[str, Any, Any]]:
         """Files count by what they hold and not by where they are, so a project may move."""
-        old, now = self._contents(arm), new._contents(other)
+        old, now = self._contents(arm), new._contents(other)  # noqa: SLF001
         for key, value in differences(old, now).items():
             what = f"the digest of {key}" if key.endswith((".minds", ".map")) else key
             what = what.replace("declared.", "the digest of the component ")

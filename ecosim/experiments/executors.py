@@ -6,10 +6,10 @@ from contextlib import closing
 from itertools import islice
 from typing import Any, TypeVar
 
-from ecosim.engine.simulation import whole_number
 from ecosim.errors import InputError
 from ecosim.experiments.transport import Bundle, call_with
 from ecosim.experiments.workers import Inline, Processes, Workers, usable_cores
+from ecosim.validation import whole_number
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ecosim.engine.simulation import Simulation, whole_number
+from ecosim.engine import Simulation
 from ecosim.errors import EcosimError, InputError, suggest
 from ecosim.experiments.commands import Recipe, run_recipe, sweep_recipe
 from ecosim.experiments.design import Arm
@@ -21,6 +21,7 @@ from ecosim.paths import user_path
 from ecosim.runs import plugins
 from ecosim.scenario import Scenario
 from ecosim.shell import command
+from ecosim.validation import whole_number
 
 _log = logging.getLogger("ecosim")
 

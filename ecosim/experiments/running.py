@@ -9,8 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ecosim.engine.minds import Minds
-from ecosim.engine.simulation import Simulation, checked_seed
+from ecosim.engine import Minds, Simulation
 from ecosim.errors import EcosimError, InputError
 from ecosim.experiments.design import Design, work_out
 from ecosim.experiments.executors import Progress, as_finished, open_workers
@@ -24,6 +23,7 @@ from ecosim.paths import user_path
 from ecosim.runs import claimed, library_versions, locked, new_folder, plugins
 from ecosim.runs.folder import MANIFEST
 from ecosim.scenario import Scenario, shipped_scenarios
+from ecosim.seeds import checked_seed
 
 _log = logging.getLogger("ecosim")
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from ecosim.engine.terrain import generator
 from ecosim.errors import InputError
 from ecosim.experiments.experiment import Experiment
 from ecosim.experiments.map_files import with_texts
@@ -14,6 +13,7 @@ from ecosim.scenario.catalogue import holds_count
 from ecosim.scenario.files import overridden
 from ecosim.scenario.keys import spelled
 from ecosim.scenario.numbers import check_count
+from ecosim.seeds import generator
 
 _DIGITS = 10
 

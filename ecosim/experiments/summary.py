@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ecosim.engine.columns import Columns
-from ecosim.engine.rules.constants import CAUSES
+from ecosim.engine import CAUSES, Columns
 from ecosim.features.traits.state import PRICE_TERMS
 from ecosim.features.traits.tracking import trait_names
 from ecosim.regimes import Level, level_columns, regime_levels

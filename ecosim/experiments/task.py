@@ -7,9 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 import ecosim
-from ecosim.engine.columns import Columns
-from ecosim.engine.minds import Minds
-from ecosim.engine.simulation import Simulation
+from ecosim.engine import Columns, Minds, Simulation
 from ecosim.errors import EcosimError
 from ecosim.experiments.assay import Assay
 from ecosim.experiments.summary import Summary, judge_populations, population_columns

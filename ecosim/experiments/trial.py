@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecosim.engine.minds import Minds
-from ecosim.engine.simulation import Simulation
+from ecosim.engine import Minds, Simulation
 from ecosim.experiments.summary import judge_populations, population_columns
 from ecosim.experiments.task import series_in_pieces
 from ecosim.regimes import level_columns, split_run

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ecosim.archive import Archive
-from ecosim.engine import Simulation, allocation, memory, snapshot
+from ecosim.engine import Simulation, check_size, read_snapshot
 from ecosim.errors import InputError, RuleError
 from ecosim.runs.manifest import CHECKPOINT, Manifest, repairable
 from ecosim.runs.recipe import lost_minds, relocated
@@ -30,16 +30,13 @@ def write_checkpoint(path: Path, sim: Simulation, manifest: Manifest, scenario_t
 
 def likely_seconds(sim: Simulation) -> float:
     """A guess at how long a checkpoint takes, for a state that may have grown since the last."""
-    s, minds = sim.state, sim.capacity.minds
-    return (minds.nbytes + s.animals.nbytes + s.cells.nbytes + s.barren.nbytes) / _BYTES_PER_SECOND
+    return sim.nbytes / _BYTES_PER_SECOND
 
 
 def read_checkpoint(path: Path) -> tuple[Archive, Manifest]:
     file = path / CHECKPOINT
-    if file.is_file():  # once as it is read, and once more in the engine
-        memory.claim(2 * file.stat().st_size, f"loading {file}")
     try:
-        archive = Archive.read(file, snapshot.KIND, snapshot.FORMAT)
+        archive = read_snapshot(file)
         return archive, Manifest.from_dict(archive.header.get("run"), file)
     except InputError as error:
         raise repairable(path, str(error)) from None
@@ -53,22 +50,24 @@ def scenario_tables(archive: Archive) -> Any:
 
 
 def restore(path: Path, manifest: Manifest, scenario: Scenario) -> tuple[Simulation, Manifest]:
-    """The simulation at the checkpoint, or at step 0 if there is none, and the manifest of then."""
+    """The simulation at the checkpoint, or at step 0 if none will do, and the manifest of then."""
     file = path / CHECKPOINT
     if not file.exists():
         return begin(path, manifest, scenario)
     archive, then = read_checkpoint(path)
     if not manifest.follows(then):
         raise repairable(path, f"{file} and the manifest belong to different runs")
-    allocation.check_size(scenario)  # here, or too little memory would be taken for damage
+    check_size(scenario)  # here, or too little memory would be taken for damage
     try:
         sim = Simulation.restore(archive)
     except RuleError:  # which is no damage
         raise
     except InputError as error:
         raise repairable(path, f"cannot use {file}: {error}") from None
-    sim.settings = relocated(sim.settings, path.absolute(), manifest.minds)
-    sim.scenario = scenario
+    can_replay = sim.component_classes and not why_not_replayable(path, manifest, scenario)
+    if sim.provenance.undeclared and can_replay:  # the checkpoint lacks some of the state
+        return begin(path, manifest, scenario)
+    sim.rebase(scenario, relocated(sim.settings, path.absolute(), manifest.minds))
     return sim, then
 
 

@@ -17,13 +17,13 @@ from typing import Any
 from filelock import BaseFileLock, FileLock, SoftFileLease, Timeout
 
 import ecosim
-from ecosim.engine.simulation import uninterrupted
 from ecosim.errors import InputError
 from ecosim.outputs import atomic, despite_readers
 from ecosim.paths import user_path
 from ecosim.runs import plugins
 from ecosim.scenario import shipped_scenarios
 from ecosim.shell import command
+from ecosim.signals import uninterrupted
 
 MANIFEST, LOCK, LEASE, DRAFT = "manifest.json", ".ecosim.lock", ".ecosim.lease", ".ecosim.draft"
 LEASE_SECONDS = 6.0

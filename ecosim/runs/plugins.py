@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from ecosim.errors import InputError
 from ecosim.outputs import atomic
@@ -24,10 +25,12 @@ def columns(scenario: Scenario) -> dict[str, DeclaredColumn]:
     return {name: x for own in scenario.declared.values() for name, x in own.columns.items()}
 
 
-def sources_of(declared: Mapping[str, Declaration]) -> Sources:
-    """Of those components whose code is loaded."""
+def sources_of(declared: Mapping[str, Declaration], classes: Mapping[str, Any] = {}) -> Sources:
+    """Of those components whose code is loaded, or is among the classes that a world ran with."""
     loaded = (name for name, own in declared.items() if registry.has_code({name: own}))
-    sources = {name: registry.loaded[name].source() for name in loaded}
+    sources = {
+        k: x.source() for k, x in ({k: registry.loaded[k] for k in loaded} | {**classes}).items()
+    }
     return {k + (PLUGIN if x.is_plugin else OTHER): x.text for k, x in sources.items()}
 
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ecosim.engine.provenance import MODEL, Provenance
+from ecosim.engine.provenance import MODEL, Provenance, attributes_of
 from ecosim.errors import InputError
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def inventory(model: "Ecosystem") -> Inventory:
 def _own_state(model: "Ecosystem") -> Inventory:
     found: dict[str, list[Any]] = defaultdict(list)
     for number, item, stock in _objects(model):
-        attributes = _attributes(item)
+        attributes = attributes_of(item)
         for name in sorted(attributes.keys() - _stock_attributes()[stock]):
             found[f"{type(item).__name__}.{name}"].append((number, attributes[name]))
     for name, layer in getattr(model._grid, "properties", {}).items():
@@ -51,11 +51,6 @@ def _own_state(model: "Ecosystem") -> Inventory:
         found["the part of a step that run_for left over"].append(model._now())
     scheduled = {_SCHEDULED: None} if model._has_scheduled_calls() else {}
     return {name: _checksum(values) for name, values in found.items()} | scheduled
-
-
-def _attributes(item: Any) -> dict[str, Any]:
-    state: Any = object.__getstate__(item)  # a pair, if its class has __slots__
-    return {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state or {}
 
 
 def _objects(model: "Ecosystem") -> Iterator[tuple[int, Any, type]]:

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ecosim.engine import Simulation
-from ecosim.engine.minds import Minds
+from ecosim.engine import Minds, Simulation
 from ecosim.engine.provenance import SOME_SPECIES, Provenance
 from ecosim.errors import InputError, suggest
 from ecosim.paths import user_path

@@ -10,7 +10,7 @@ from typing import Any
 
 import tomli_w
 
-from ecosim.engine.minds import Minds
+from ecosim.engine import Minds, Simulation
 from ecosim.engine.provenance import Provenance
 from ecosim.errors import InputError
 from ecosim.outputs import atomic
@@ -29,12 +29,12 @@ def describe(
     scenario: Scenario,
     seed: int,
     minds: Mapping[str, Minds | bytes],
-    provenance: Provenance | None = None,
+    sim: Simulation | None = None,
 ) -> Manifest:
     """Write a new folder's scenario, minds and plugins. The manifest is returned, not written."""
     tables = relocated(scenario, founded=minds).to_dict()
     manifest = Manifest(seed=seed, scenario_digest=digest(tables))
-    manifest.note_provenance(provenance or Provenance())
+    manifest.note_provenance(sim.provenance if sim else Provenance())
     for species, source in minds.items():
         file = minds_file(path, species)
         file.parent.mkdir(exist_ok=True)
@@ -44,7 +44,9 @@ def describe(
             with atomic(file) as copy:
                 copy.write(source)
         manifest.minds[species] = zlib.crc32(file.read_bytes())
-    plugins.write_sources(path, plugins.sources_of(scenario.declared))
+    plugins.write_sources(
+        path, plugins.sources_of(scenario.declared, sim.component_classes if sim else {})
+    )
     write_scenario(path, tables, manifest)
     return manifest
 

@@ -14,7 +14,7 @@ MOST_LIVES = 4 * _PART_LIVES
 
 
 def rows_per_part(sim: Simulation) -> int:
-    return max(_PART_NUMBERS // len(sim.state.accumulator), 1)
+    return max(_PART_NUMBERS // sim.row_width, 1)
 
 
 def is_full(sim: Simulation) -> bool:
@@ -28,7 +28,7 @@ def is_full(sim: Simulation) -> bool:
 def advance(sim: Simulation, until: int, *, past_extinction: bool = False) -> None:
     """One chunk of work toward a step, recording no more than fits in a file."""
     room = max(rows_per_part(sim) - sim.recorder.row_count, 1)
-    sim.advance(min(until, sim.step + room * sim.state.every), past_extinction=past_extinction)
+    sim.advance(min(until, sim.step + room * sim.record_every), past_extinction=past_extinction)
 
 
 def take(sim: Simulation) -> tuple[pa.Table, pa.Table]:
@@ -44,16 +44,18 @@ def peek(sim: Simulation) -> tuple[pa.Table, pa.Table]:
 def tails(sim: Simulation) -> tuple[pa.Table | None, pa.Table | None]:
     """The row for a step between two intervals, and the living, where those apply."""
     row = pa.table(sim.recorder.series(sim.recorder.row_count))
-    return row if len(row) else None, _lives(sim.recorder.living()) if sim.state.pedigree else None
+    living = _lives(sim.recorder.living()) if sim.settings.record.pedigree else None
+    return row if len(row) else None, living
 
 
 def fingerprint(sim: Simulation) -> int | None:
     """Of counts that tell one state of a world from another. None while a step is under way."""
-    if sim.state.in_step:
+    if sim.in_step:
         return None
     census = sim.census()
     numbers = [census[name] for name in ("id", "x", "y", "states_known")]
-    numbers += [sim.state.foods["count"], np.array([sim.events_done, sim.state.next_id])]
+    foods = map(sim.counts().__getitem__, sim.legend.foods)
+    numbers += [np.array([*foods, sim.events_done, sim.animals.ever_lived + 1])]
     return zlib.crc32(np.concatenate(numbers).astype("<i8").tobytes())
 
 

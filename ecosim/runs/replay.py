@@ -4,6 +4,7 @@ import copy
 import logging
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -29,9 +30,9 @@ class Replay:
         self._awaited = [
             deque(parts.final()[len(then.contents(parts.table).parts) :]) for parts in self._tables
         ]
-        self._ends_in_step = now.ends_in_step(sim.state.every)
+        self._ends_in_step = now.ends_in_step(sim.record_every)
         self._has_arrived = sim.step == now.step and (
-            self._ends_in_step or not (sim.state.in_step or any(self._awaited))
+            self._ends_in_step or not (sim.in_step or any(self._awaited))
         )
         self.surplus: list[pa.Table] = []
         """For each table, the rows that have been taken from the simulation and are in no file."""
@@ -57,7 +58,8 @@ class Replay:
 
     def finish(self, progress: Progress | None = None) -> None:
         deque(self.parts(progress), maxlen=0)
-        self._sim.provenance = copy.deepcopy(self._now.provenance)
+        stored, undeclared = copy.deepcopy(self._now.provenance), self._sim.provenance.undeclared
+        self._sim.provenance = replace(stored, undeclared=undeclared)
 
     def _match(self) -> Iterator[tuple[Parts, Path, Part, pa.Table]]:
         fresh = list(records.take(self._sim))

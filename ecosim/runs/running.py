@@ -5,7 +5,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ecosim.engine import Simulation
-from ecosim.engine.simulation import checked_seed, whole_number
 from ecosim.errors import InputError
 from ecosim.paths import user_path
 from ecosim.runs import checkpoints, plugins, recipe
@@ -18,6 +17,8 @@ from ecosim.runs.replay import Progress, Replay
 from ecosim.runs.stepping import Observer, is_over, run_to_end, write_failure
 from ecosim.runs.writer import Writer
 from ecosim.scenario import Scenario
+from ecosim.seeds import checked_seed
+from ecosim.validation import whole_number
 
 _COMPLETE = (StopReason.FINISHED, StopReason.EXTINCT, StopReason.SAVED)
 

@@ -54,11 +54,11 @@ def store(
     ):
         minds = origin.minds if origin else sim.founding_minds
         plugins.write_sources(draft, origin.sources if origin else {})
-        manifest = recipe.describe(draft, sim.replay_scenario(), sim.seed, minds, sim.provenance)
+        manifest = recipe.describe(draft, sim.replay_scenario(), sim.seed, minds, sim)
         writer, frames = Writer(draft, sim, manifest), frames or {}
         if origin:
             origin.copy_rows(writer)
-            frames = reported.continued(origin.reported, frames, sim.state.every)
+            frames = reported.continued(origin.reported, frames, sim.record_every)
             manifest.records_changes = origin.manifest.records_changes
             if inventory is None and sim.step == origin.manifest.step:
                 inventory = origin.manifest.not_stored
@@ -67,7 +67,7 @@ def store(
         for batch in chain(taken, [records.peek(sim)]):
             writer.append(batch)
         writer.commit(StopReason.EXTINCT if sim.extinct else StopReason.SAVED)
-        if manifest.ends_in_step(sim.state.every) and not (sim.state.in_step or origin):
+        if manifest.ends_in_step(sim.record_every) and not (sim.in_step or origin):
             raise InputError(
                 "this simulation has handed its earlier rows to a run folder, so it cannot be "
                 "saved by itself. Load that folder when its run is over."

@@ -56,7 +56,7 @@ def run_to_end(writer: Writer, progress: Progress | None, observer: Observer | N
     except KeyboardInterrupt:
         if likely_seconds(sim) > LEAST_GAP:
             _log.warning("Stopping. Press Ctrl-C again to keep the last checkpoint, not a new one.")
-        if sim.state.in_step:
+        if sim.in_step:
             with suppress(OutOfMemoryError):
                 sim.advance(sim.step)
         _store(writer, StopReason.INTERRUPTED)
@@ -80,7 +80,7 @@ def sound_steps(failed: Simulation) -> list[int]:
     The rule may have been a stock's, which fails at any step that is given a row.
     """
     before = max(failed.step - 1, 0)
-    return sorted({failed.steps_done, before, before - before % failed.state.every}, reverse=True)
+    return sorted({failed.steps_done, before, before - before % failed.record_every}, reverse=True)
 
 
 def _store_last_sound_step(path: Path, failed: Simulation) -> int:
@@ -129,7 +129,7 @@ def _step(writer: Writer, progress: Progress | None, observer: Observer | None) 
 
 
 def is_over(sim: Simulation) -> bool:
-    return not sim.state.in_step and (sim.extinct or sim.step >= sim.scenario.steps)
+    return not sim.in_step and (sim.extinct or sim.step >= sim.scenario.steps)
 
 
 def _store(writer: Writer, reason: StopReason | None) -> None:

@@ -11,13 +11,13 @@ from pathlib import Path
 import pyarrow as pa
 
 from ecosim.engine import Simulation
-from ecosim.engine.simulation import uninterrupted
 from ecosim.outputs import despite_readers
 from ecosim.runs import records
 from ecosim.runs.checkpoints import write_checkpoint
 from ecosim.runs.manifest import Manifest, StopReason
 from ecosim.runs.parts import tables
 from ecosim.runs.recipe import SCENARIO
+from ecosim.signals import uninterrupted
 
 
 class Writer:

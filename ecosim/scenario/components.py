@@ -76,6 +76,12 @@ def acting_on(scenario: "Scenario", species: str) -> dict[str, Declaration]:
     }
 
 
+def subclasses(scenario: "Scenario", base: str, species: str | None = None) -> list[str]:
+    """The components that are Python subclasses of "Animal", for a species, or of "Ecosystem"."""
+    own = scenario.declared if species is None else acting_on(scenario, species)
+    return [name for name, declared in own.items() if declared.subclass == base]
+
+
 def animal_fields(scenario: "Scenario", species: str | None = None) -> dict[str, DeclaredField]:
     """The fields that components give a species, or any species."""
     own = scenario.declared if species is None else acting_on(scenario, species)
@@ -114,7 +120,14 @@ def check_together(scenario: "Scenario") -> None:
         for key in [*names, *(("sense", x) for x in declared.senses)]:
             if owners.setdefault(key, name) != name:
                 raise InputError(f"{owners[key]} and {name} both have a {key[0]} named {key[1]}")
+    if len(rivals := subclasses(scenario, "Ecosystem")) > 1:
+        raise InputError(f"the model can have one class, not {' and '.join(rivals)}")
     for species, kind in scenario.species.items():
+        if len(rivals := subclasses(scenario, "Animal", species)) > 1:
+            raise InputError(
+                f"species.{species} can have one class, not {' and '.join(rivals)}: "
+                "set the species of each"
+            )
         actions = [x.action for x in acting_on(scenario, species).values() if x.action]
         if len(actions := actions + ["stay"] * kind.body.can_stay) > 1:
             raise InputError(

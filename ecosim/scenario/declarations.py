@@ -72,6 +72,8 @@ class Declaration(_Data):
     """The number of levels of each."""
     action: Name | None = None
     rules: tuple[str, ...] = ()
+    subclass: Literal["Animal", "Ecosystem"] | None = None
+    """The class that it extends, if it is a registered Python subclass."""
     introduces: bool = False
     """Whether its rules can bring in animals, so that an empty world is not the end."""
 

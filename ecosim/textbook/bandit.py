@@ -8,8 +8,8 @@ import pandas as pd
 from ecosim.engine.native import Struct, entry, struct
 from ecosim.engine.rules.parts import Streams
 from ecosim.engine.rules.random import draw, normal
-from ecosim.engine.simulation import checked_seed
 from ecosim.features.learning.equations import decayed, epsilon_greedy, greedy_actions, td_update
+from ecosim.seeds import checked_seed
 from ecosim.textbook.experiment import (
     CHOICE_STREAM,
     SAMPLE_AVERAGE,

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ecosim.engine.rules.constants import DIRECTIONS, MOVES
-from ecosim.engine.simulation import checked_seed
 from ecosim.features.learning.state import DYNA_Q, EXPECTED_SARSA, Q_LEARNING, SARSA
+from ecosim.seeds import checked_seed
 from ecosim.textbook.episodes import Method, Task, greedy_path, train
 from ecosim.textbook.experiment import (
     Progress,

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ecosim.engine.simulation import checked_seed
 from ecosim.errors import InputError, suggest
+from ecosim.seeds import checked_seed
 from ecosim.textbook.experiment import (
     SAMPLE_AVERAGE,
     Progress,

@@ -78,9 +78,9 @@ def test_tables_grow_where_a_map_cannot_be_resized(monkeypatch):
 
     def grown():
         sim = Simulation(ecosim.Scenario.load("meadow", large), 1)
-        first = len(sim.state.leaves)
+        first = len(sim._core.state.leaves)
         sim.run(80)
-        assert len(sim.state.leaves) > first
+        assert len(sim._core.state.leaves) > first
         return sim.timeseries()
 
     expected = grown()

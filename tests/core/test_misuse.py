@@ -202,7 +202,7 @@ def test_a_birth_whose_init_raises_is_not_lost(early):
         def __init__(self, model):
             if not early:
                 super().__init__(model)
-            if model.simulation.state.next_id > 60 and failures:
+            if model.simulation._core.state.next_id > 60 and failures:
                 raise ValueError(failures.pop())
             if early:
                 super().__init__(model)

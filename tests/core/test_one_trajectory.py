@@ -120,7 +120,7 @@ def test_large_worlds_fetch_ahead_to_the_same_result():
     large |= {"species.grazer": {"founders": 20_000}}
     compiled = ecosim.Ecosystem("meadow", 1, **large)
     compiled.run(60)
-    assert compiled.simulation.state.top > UNCACHED_BLOCKS
+    assert compiled.simulation._core.state.top > UNCACHED_BLOCKS
     twin = ecosim.Ecosystem(copy.deepcopy(compiled.simulation), animal_types={"grazer": Dutiful})
     for model in (compiled, twin):
         model.run(4)

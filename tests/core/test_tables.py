@@ -120,7 +120,7 @@ def test_tables_match_dicts_through_the_collections_of_a_long_run(monkeypatch):
 
         def learn(self, *lesson):
             learn_both(super(), self.model.plain[self.unique_id], *lesson)
-            self.model.tops.append(self.model.simulation.state.top)
+            self.model.tops.append(self.model.simulation._core.state.top)
 
     model = ecosim.Ecosystem("meadow", 3, animal_types={"grazer": Shadowed})
     model.plain, model.tops = {}, []

@@ -125,7 +125,7 @@ def test_reset_keeps_the_scenario_seed_and_settings_but_no_intervention():
     world.change("food.grass.rate", "9")
     world.change("world.width", "31")
     world.intervene("cull", fraction=1)
-    assert (world.sim.settings.food["grass"].rate, world.sim.state.width) == (9, 28)
+    assert (world.sim.settings.food["grass"].rate, world.sim._core.state.width) == (9, 28)
     running.reset()
     again = running.worlds[0].sim
     assert (again.step, again.seed) == (0, world.sim.seed)

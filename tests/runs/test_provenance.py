@@ -376,7 +376,7 @@ def test_a_model_stopped_within_a_step_loses_no_row():
         pytest.raises(MemoryError),
     ):
         sim.run(100)
-    assert sim.state.in_step
+    assert sim.in_step
     (runs.save(sim, "run").path / "checkpoint.npz").unlink()
     sim = ecosim.load("run").simulation()
     sim.run(2)

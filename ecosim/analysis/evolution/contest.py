@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecosim.analysis.evolution.trials import loaded_minds
-from ecosim.engine.minds import Minds, give_to_founders
-from ecosim.engine.simulation import Simulation
+from ecosim.engine import Minds, Simulation
 from ecosim.errors import InputError
 from ecosim.features.hunting.state import appearance
 from ecosim.scenario import Scenario, registry
@@ -97,7 +96,7 @@ class Contest:
         for kind, minds, size in zip(
             (twin, name), self.minds[::-1], (rare, count - rare), strict=True
         ):
-            give_to_founders(sim, sim.legend.species_index(kind), minds or settled)
+            sim.give_minds(kind, minds or settled)
             sim.intervene("introduce", species=kind, count=size)
         founders, start, _ = self._count(sim)
         sim.run(steps)

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from ecosim.engine.simulation import whole_number
 from ecosim.errors import InputError, suggest
 from ecosim.series.intervals import ALPHA, mean_interval, share_interval
+from ecosim.validation import whole_number
 
 Weights = Mapping[str, float]
 SURVIVAL = "survival"

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ecosim.analysis.evolution.sources import Source, lives_of
 from ecosim.analysis.extinction import survival_curve
-from ecosim.engine.simulation import whole_number
+from ecosim.validation import whole_number
 
 OUTLIVING = 0.01  # the share of lives that may be longer than the time they are followed for
 FEWEST_LIVES = 30

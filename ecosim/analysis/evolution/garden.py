@@ -11,12 +11,12 @@ import pandas as pd
 from ecosim.analysis.evolution.effects import arm_means, checked_replicates, paired_effects
 from ecosim.analysis.evolution.sources import species_name
 from ecosim.analysis.evolution.trials import ScenarioLike, loaded_minds, positive, trial_seeds
-from ecosim.engine.minds import Minds
-from ecosim.engine.simulation import Simulation, whole_number
+from ecosim.engine import Minds, Simulation
 from ecosim.errors import InputError
 from ecosim.experiments import parallel_map
 from ecosim.experiments.assay import garden_trial, garden_world
 from ecosim.scenario import Scenario
+from ecosim.validation import whole_number
 
 _SHARES = ("reward_per_step", "share_approach", "share_taken", "share_blocked", "share_reverse")
 OUTCOMES = ("intake", "deaths", "food", *_SHARES)

@@ -18,11 +18,11 @@ from ecosim.analysis.evolution.contest import (
 )
 from ecosim.analysis.evolution.sources import species_name
 from ecosim.analysis.evolution.trials import ScenarioLike, positive, trial_seeds
-from ecosim.engine.simulation import whole_number
 from ecosim.errors import InputError
 from ecosim.experiments import parallel_map
 from ecosim.scenario import Scenario
 from ecosim.series.intervals import ALPHA, share_interval
+from ecosim.validation import whole_number
 
 INVADES, REPELLED = "invades", "is repelled"
 _FINDINGS = {effects.HIGHER: INVADES, effects.LOWER: REPELLED}

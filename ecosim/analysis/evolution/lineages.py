@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ecosim.analysis.evolution.sources import Source, lives_of
-from ecosim.engine.simulation import whole_number
 from ecosim.errors import InputError, suggest
 from ecosim.scenario.keys import spelled
+from ecosim.validation import whole_number
 
 POINTS = 300
 QUANTILES = (0.0, 0.05, 0.25, 0.5, 0.75, 0.95, 1.0)

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ecosim.engine.legend import Legend
-from ecosim.engine.simulation import Simulation
+from ecosim.engine import Legend, Simulation
 from ecosim.errors import InputError
 from ecosim.features.traits.settings import APPROACH, MOST_TRAITS
 from ecosim.features.traits.tracking import trait_names
@@ -101,12 +100,12 @@ def _replayed(
     original = simulation_of(source)
     lacking, advice = f"This run kept no {lacking}", f"Run it again with --set {advice}."
     moves = max(series_of(source).moves.sum(), original.step * max(original.population, 1))
-    if moves * original.state.turn_cost > MOST_MOVES_TO_REPLAY:
+    if moves * original.turn_cost > MOST_MOVES_TO_REPLAY:
         raise InputError(f"{lacking}, and is long to replay. {advice}")
     replay = Simulation(scenario, original.seed)
     replay.run(original.step, past_extinction=True)
     theirs, ours = original.census(), replay.census()
-    if replay.state.next_id != original.state.next_id or not all(
+    if replay.animals.ever_lived != original.animals.ever_lived or not all(
         np.array_equal(theirs[column], ours[column]) for column in ("id", "x", "y", "energy")
     ):
         raise InputError(

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from ecosim.engine.minds import Minds
-from ecosim.engine.simulation import checked_seed, whole_number
-from ecosim.engine.terrain import generator
+from ecosim.engine import Minds
 from ecosim.errors import InputError
 from ecosim.scenario import Scenario
+from ecosim.seeds import checked_seed, generator
+from ecosim.validation import whole_number
 
 ScenarioLike = Scenario | str | Path
 _SEEDS = 10**12

@@ -13,7 +13,7 @@ from matplotlib.ticker import PercentFormatter
 
 from ecosim.analysis.plots import style
 from ecosim.analysis.plots.world import plot_raster, world_colours
-from ecosim.engine.legend import Legend
+from ecosim.engine import Legend
 from ecosim.errors import InputError
 from ecosim.outputs import write_output
 from ecosim.regimes import Effect

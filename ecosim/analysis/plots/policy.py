@@ -7,7 +7,7 @@ from matplotlib.lines import Line2D
 from ecosim.analysis.evolution.policy import probe_policy
 from ecosim.analysis.evolution.sources import Source
 from ecosim.analysis.plots import style
-from ecosim.engine.rules.constants import ACTIONS, MOVES
+from ecosim.engine import ACTIONS, MOVES
 from ecosim.errors import InputError, suggest
 
 _REACH = 0.46  # of an arrow that is always taken, in cells

@@ -9,8 +9,7 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Patch
 
 from ecosim.analysis.plots import style
-from ecosim.engine import Simulation
-from ecosim.engine.legend import Legend
+from ecosim.engine import Legend, Simulation
 
 EMPTY_COLOUR, WALL_COLOUR = "#F7F4EC", "#4D4D4D"
 # Foods are pale and animals strong, so that the two differ in lightness as well as in hue.

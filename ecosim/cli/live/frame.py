@@ -12,8 +12,7 @@ from rich.text import Text
 from ecosim.analysis.plots.world import world_colours
 from ecosim.animal import Animal
 from ecosim.cli.common import amount, printable
-from ecosim.engine import Simulation
-from ecosim.engine.encoder import View
+from ecosim.engine import Simulation, View
 from ecosim.scenario.components import acting_on
 
 _PANEL_WIDTH, _GAP, _OTHER_LINES = 30, 2, 4
@@ -86,9 +85,9 @@ class Scene:
         return Text(f"{self._symbols[code]} ")
 
     def _census(self, coloured: bool) -> Text:
-        legend, s, line = self._sim.legend, self._sim.state, _line("")
-        counts = [*s.species["population"].tolist(), *s.foods["count"].tolist()]
-        for name, count in zip((*legend.species, *legend.foods), counts, strict=True):
+        legend, counts, line = self._sim.legend, self._sim.counts(), _line("")
+        for name in (*legend.species, *legend.foods):
+            count = counts[name]
             line += (
                 self._swatch(legend.code(name), coloured) + f"{' ' * coloured}{name} {count:,}  "
             )

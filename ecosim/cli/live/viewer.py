@@ -50,7 +50,7 @@ class Viewer:
         """Up to so many, or as many as fit in one chunk of work."""
         sim = self.model.simulation
         advance(sim, int(min(sim.step + count, self._last)))
-        self.model.herd.catch_up()
+        self.model.agents  # noqa: B018 (which brings the animals' objects up to date)
         if self.animal is None:
             self._follow_next()
         elif not self.animal.alive:

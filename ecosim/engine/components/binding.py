@@ -17,7 +17,7 @@ from ecosim.engine.components.layout import Layout
 from ecosim.engine.rules import constants as c
 from ecosim.engine.rules.state import Rule, State
 from ecosim.errors import InputError, RuleError
-from ecosim.scenario import Scenario, registry
+from ecosim.scenario import Scenario
 
 _compilers: dict[object, Compiler] = {}  # never emptied, since worlds hold their addresses
 _compiling = threading.Lock()
@@ -26,9 +26,10 @@ _compiling = threading.Lock()
 class Binding:
     """Making one needs the code of every component, as it was declared."""
 
-    def __init__(self, s: State, scenario: Scenario, layout: Layout) -> None:
-        self._s, self._layout = s, layout
-        self._code = {k: registry.code_for(k, x) for k, x in layout.declared.items()}
+    def __init__(
+        self, s: State, scenario: Scenario, layout: Layout, code: dict[str, type[Component]]
+    ) -> None:
+        self._s, self._layout, self._code = s, layout, code
         self._callbacks: list[Any] = []
         self._errors: list[BaseException] = []
         _check_names(layout)

@@ -37,7 +37,7 @@ def number_place(file: str, line: int) -> int:
     return _places.setdefault((file, line), len(_places))
 
 
-def _at(file: str, line: int, problem: str) -> RuleError:
+def error_at(file: str, line: int, problem: str) -> RuleError:
     text = linecache.getline(file, line).strip()
     return RuleError(f"{file}, line {line}: {problem}" + (f"\n    {text}" if text else ""))
 
@@ -49,7 +49,7 @@ def _problem(error: BaseException, culprits: np.ndarray) -> str:
 
 
 def from_compiled(error: BaseException, place: int, culprits: np.ndarray, when: str) -> RuleError:
-    return _at(*list(_places)[place], f"{_problem(error, culprits)} ({when})")
+    return error_at(*list(_places)[place], f"{_problem(error, culprits)} ({when})")
 
 
 def from_python(error: BaseException, rule: Any, culprits: np.ndarray, when: str) -> RuleError:
@@ -57,7 +57,7 @@ def from_python(error: BaseException, rule: Any, culprits: np.ndarray, when: str
     frames = traceback.extract_tb(error.__traceback__)
     file, line = rule.__code__.co_filename, rule.__code__.co_firstlineno
     line = next((x.lineno or line for x in reversed(frames) if x.filename == file), line)
-    return _at(file, line, f"{_problem(error, culprits)} ({when})")
+    return error_at(file, line, f"{_problem(error, culprits)} ({when})")
 
 
 def from_compiler(error: Exception, rule: Any) -> RuleError:
@@ -71,7 +71,7 @@ def from_compiler(error: Exception, rule: Any) -> RuleError:
     file, line = rule.__code__.co_filename, rule.__code__.co_firstlineno
     named = re.escape(Path(file).name)
     lines = re.findall(rf'{named}(?:", line | \()(\d+)', text)
-    return _at(file, int(lines[0]) if lines else line, problem)
+    return error_at(file, int(lines[0]) if lines else line, problem)
 
 
 def check_code(functions: list[FunctionType], words: Collection[str]) -> None:
@@ -82,15 +82,19 @@ def check_code(functions: list[FunctionType], words: Collection[str]) -> None:
             line = (this.positions and this.positions.lineno) or function.__code__.co_firstlineno
             is_outer = this.opname in ("LOAD_GLOBAL", "LOAD_DEREF")
             if this.opname == "LOAD_GLOBAL" and this.argval not in outer | vars(builtins):
-                raise _at(file, line, f"name {this.argval!r} is not defined")
+                raise error_at(file, line, f"name {this.argval!r} is not defined")
             if is_outer and _draws(outer.get(this.argval), following.argval):
                 advice = "so that a seed fixes the run. Use world.random(), chance() or randint()"
-                raise _at(file, line, f"a rule must draw from the world's own streams, {advice}")
+                raise error_at(
+                    file, line, f"a rule must draw from the world's own streams, {advice}"
+                )
             if this.opname == "LOAD_CONST" and following.opname in ("COMPARE_OP", "CONTAINS_OP"):
                 for word in this.argval if isinstance(this.argval, tuple) else [this.argval]:
                     if isinstance(word, str) and word not in words:
                         problem = f"nothing in this world is named {word!r}."
-                        raise _at(file, line, f"{problem} {suggest(word, filter(None, words))}")
+                        raise error_at(
+                            file, line, f"{problem} {suggest(word, filter(None, words))}"
+                        )
 
 
 def _instruction_pairs(function: FunctionType) -> Iterator[tuple[dis.Instruction, dis.Instruction]]:

@@ -1,33 +1,21 @@
 """An animal's mind, in the words of reinforcement learning."""
 
 from collections.abc import Mapping
-from numbers import Real
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ecosim.engine.core import locked
 from ecosim.engine.encoder import View
+from ecosim.engine.proxies.individual import Individual
 from ecosim.engine.rules import calls
 from ecosim.engine.rules.constants import ACTION_COUNT, ACTIONS, DISCOUNT, NO_VIEW
-from ecosim.engine.simulation import locked
-from ecosim.errors import InputError
 from ecosim.features.learning.equations import td_update
 from ecosim.features.traits.probes import probe_sets
-from ecosim.scenario.fields import LARGE
-
-if TYPE_CHECKING:
-    from ecosim.animal import Animal
+from ecosim.validation import checked_amount
 
 _Q, _N, _POLICY = range(3)
-
-
-def checked_amount(value: Any, meaning: str) -> float:
-    if not (
-        (type(value) in (float, int) or isinstance(value, Real)) and abs(float(value)) <= LARGE
-    ):
-        raise InputError(f"{meaning} should be a number within ±{LARGE:g}, not {value!r}")
-    return float(value)
 
 
 class Update(NamedTuple):
@@ -54,21 +42,26 @@ class Turn(NamedTuple):
 class Learner:
     """A live view of one animal's table. Reading it never changes a run."""
 
-    def __init__(self, animal: "Animal") -> None:
-        self._animal, self._sim = animal, animal._sim
-        self.lock = self._sim.lock
-        self._words = self._sim.encoders[animal._kind]
+    def __init__(self, animal: Individual) -> None:
+        self._animal, self._core = animal, animal._core
+        self.lock = self._core.lock
+        self._encoder = self._core.encoders[animal.kind]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Learner, (self._animal,)
 
     @property
     def actions(self) -> tuple[str, ...]:
         """The names of its actions, in the order of every array here."""
-        return ACTIONS[: self._words.action_count]
+        return ACTIONS[: self._encoder.action_count]
 
     def q(self, state: Any) -> np.ndarray:
         """Q(s, ·): the value of each action."""
         with self.lock:
-            values = calls.q_values.direct(self._sim.state, self._slot(), self._words.number(state))
-        return np.array(values[: self._words.action_count])
+            values = calls.q_values.direct(
+                self._core.state, self._slot(), self._encoder.number(state)
+            )
+        return np.array(values[: self._encoder.action_count])
 
     def n(self, state: Any) -> np.ndarray:
         """N(s, ·): how often each action has been taken, by it or by its ancestors."""
@@ -85,17 +78,17 @@ class Learner:
     @locked
     def set_q(self, state: Any, action: int, value: float) -> None:
         """Write one value. The Price equation books the change to culture."""
-        action, value = self._words.action(action), checked_amount(value, "a Q value")
-        calls.set_value(self._sim.state, self._slot(), self._words.number(state), action, value)
-        self._sim.note_change("a Q value was set")
+        action, value = self._encoder.action(action), checked_amount(value, "a Q value")
+        calls.set_value(self._core.state, self._slot(), self._encoder.number(state), action, value)
+        self._core.note_change("a Q value was set")
 
     def view(self, contents: Mapping[tuple[int, int], str] | None = None, hunger: int = 0) -> View:
         """A view to ask about, such as `view({(0, 1): "grass"})` for grass just above."""
-        return self._words.view(contents or {}, hunger)
+        return self._encoder.view(contents or {}, hunger)
 
     def probes(self) -> dict[str, list[View]]:
         """The views on which each policy trait is scored."""
-        sets = probe_sets(self._sim.settings, self._animal.species)
+        sets = probe_sets(self._core.settings, self._animal.species)
         return {k: [self.view(p.contents, p.hunger) for p in probes] for k, probes in sets.items()}
 
     def states(self) -> list[Any]:
@@ -122,11 +115,15 @@ class Learner:
         if a["last_view"] == NO_VIEW:
             return None
         if a["step_size"]:
-            terms = (a["old_value"], a["step_size"], self._sim.state.genes[a["gene_row"], DISCOUNT])
+            terms = (
+                a["old_value"],
+                a["step_size"],
+                self._core.state.genes[a["gene_row"], DISCOUNT],
+            )
             old, step_size, discount, future = map(float, (*terms, a["bootstrap"]))
             new = td_update(old, step_size, float(a["reward"]), discount, future)
             update = Update(old, step_size, discount, future, new)
-        before, after = (self._words.state(int(a[name])) for name in ("last_view", "next_view"))
+        before, after = (self._encoder.state(int(a[name])) for name in ("last_view", "next_view"))
         return Turn(
             before, ACTIONS[a["action"]], bool(a["explored"]), float(a["reward"]), after, update
         )
@@ -141,21 +138,21 @@ class Learner:
 
     def _slot(self) -> int:
         """Its slot, with room made for the views to be asked about."""
-        if not calls.can_act.direct(self._sim.state, self._animal._slot, self._animal._id):
-            self._sim.ensure_capacity()
+        if not calls.can_act.direct(self._core.state, self._animal.slot, self._animal.id):
+            self._core.ensure_capacity()
             return self._animal._record["slot"]
-        return self._animal._slot
+        return self._animal.slot
 
     @locked
     def _look_up(self, state: Any) -> np.ndarray:
         rows = np.empty((3, ACTION_COUNT))
-        calls.look_up.direct(self._sim.state, self._slot(), self._words.number(state), rows)
-        return rows[:, : self._words.action_count]
+        calls.look_up.direct(self._core.state, self._slot(), self._encoder.number(state), rows)
+        return rows[:, : self._encoder.action_count]
 
     @locked
     def _labelled_states(self) -> list[tuple[str, Any]]:
         a = np.array([self._animal._record])
-        numbers = self._sim.capacity.minds.entries(a, False)[0]["state"].tolist()
-        states = map(self._words.state, numbers)
+        numbers = self._core.capacity.minds.entries(a, False)[0]["state"].tolist()
+        states = map(self._encoder.state, numbers)
         labelled = [(x.label() if isinstance(x, View) else repr(x), x) for x in states]
         return sorted(labelled, key=lambda pair: pair[0])

@@ -1,0 +1,212 @@
+"""Keeps Mesa's agent objects in step with the engine's animals.
+
+No object exists until someone looks. From then on the objects are brought up to date whenever the
+engine hands control back to Python, so that a set of agents held by a user is never stale.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import mesa
+
+from ecosim.animal import OTHER_PARTS, OWN_ATTRIBUTES, Animal, overrides
+from ecosim.components.members import Member
+from ecosim.engine import UNSEEN, Individual, Simulation
+from ecosim.engine.provenance import HOOKS, MODEL, SOME_SPECIES
+from ecosim.errors import DeadAnimalError, EcosimError, InputError
+
+# A species whose class overrides one of these takes its turns in Python.
+_METHODS = (*HOOKS, "step", "choose", *OTHER_PARTS)
+
+
+class AgentRegistry:
+    def __init__(
+        self,
+        sim: Simulation,
+        animal_types: Mapping[str, type[Animal]],
+        registered: Mapping[str, type[Animal]],
+    ) -> None:
+        """Both give a class by species. The second are those that the scenario names."""
+        self._sim, self._animals, legend = sim, sim.animals, sim.legend
+        self._model: mesa.Model | None = None  # until it is watched
+        self._types = [registered.get(name, Animal) for name in legend.species]
+        self.lineage_types: dict[int, type[Animal]] = {}
+        """Of founders that were made by hand, with another class than their species has."""
+        self._given: set[str] = set()  # the species that have been given a class
+        self.scripted = {k for k, kind in enumerate(self._types) if overrides(kind, *_METHODS)}
+        """The species that take their turns in Python."""
+        self.by_slot: dict[int, Animal] = {}
+        self._changes = 0
+        self._adopting: Individual | None = None
+        self.is_attached = self.is_restoring = False
+        for name, kind in animal_types.items():
+            if not (isinstance(kind, type) and issubclass(kind, Animal)):
+                raise InputError(f"animal_types: {kind!r} is not a subclass of ecosim.Animal")
+            index = legend.species_index(name)
+            if (named := registered.get(legend.species[index])) is None:
+                self._types[index] = kind
+                self._given |= {legend.species[index], SOME_SPECIES}
+                self._note_type(index, kind)
+            elif named is not kind:
+                raise InputError(f"animal_types: the scenario gives {name} the class {named}")
+        for kind in self._types:
+            self._check_fields(kind)
+        sim.with_classes.add(MODEL)
+
+    def _check_fields(self, kind: type[Animal]) -> None:
+        for name in self._animals.field_names:
+            is_taken = name in OWN_ATTRIBUTES or hasattr(kind, name)
+            if is_taken and not isinstance(getattr(kind, name, None), Member):
+                raise InputError(f"{kind.__name__} has a {name}, which is also a component's field")
+
+    def _note_type(self, index: int, kind: type[Animal]) -> None:
+        methods = [name for name in _METHODS if overrides(kind, name)]
+        if kind is not Animal:
+            self._sim.provenance.note_animal_type(self._sim.legend.species[index], kind, methods)
+        if methods and index not in self.scripted:
+            self.scripted.add(index)
+            self.is_attached = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy of the simulation has no count of changes, and knows nothing of the classes."""
+        return {**vars(self), "_changes": UNSEEN, "is_attached": False}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._sim.with_classes.add(MODEL)
+
+    @property
+    def is_watched(self) -> bool:
+        return self._model is not None
+
+    def watch(self, model: mesa.Model) -> None:
+        """Make the objects, and keep them up to date from now on."""
+        if self._model is None:
+            with self._sim.lock:
+                self._model, self._changes = model, UNSEEN
+        if self._adopting is None:
+            self.catch_up()
+
+    def prepare_to_run(self, model: mesa.Model) -> None:
+        """Tell the engine which species take their turns in Python."""
+        if not self.is_attached:
+            self._sim.with_classes |= self._given
+            if self.scripted:
+                self._animals.take_turns_in_python(self.scripted, self._take_turn)
+                self.watch(model)
+            self.is_attached = True
+
+    def report_changes(self, model: mesa.Model, each: bool) -> None:
+        """With `each`, catch up at every birth and death, so that no short life goes unseen."""
+        self._animals.report_changes(self.catch_up if each else None)
+        if each:
+            self.watch(model)
+
+    def _take_turn(self, slot: int) -> None:
+        if self._animals.changes != self._changes:
+            self.catch_up()
+        if (animal := self.by_slot.get(slot)) is None:  # a hook has removed it
+            return
+        step = animal.step
+        try:
+            if type(animal)._only_chooses and getattr(step, "__func__", None) is Animal.step:
+                if animal._individual.take_turn(animal.choose):
+                    self.catch_up()
+                return
+            try:  # a turn may wait for a thread that looks at the model
+                self._sim.lock.release()
+                step()
+            finally:
+                self._sim.lock.acquire()
+        except DeadAnimalError as error:
+            if error.id != animal.unique_id:
+                raise
+
+    def catch_up(self) -> None:
+        """Retire the objects of the dead, and make objects for the newborn in order of birth.
+
+        If a subclass or an observer raises, the others are seen to first.
+        """
+        if self._model is None or self._animals.changes == self._changes:
+            return
+        with self._sim.lock:
+            try:
+                errors = list(self._compare(self._model))
+                if errors:
+                    raise errors[0]
+            except BaseException:  # that, or Ctrl-C: compare everything next time
+                self._changes = UNSEEN
+                raise
+
+    def _compare(self, model: mesa.Model) -> Iterator[Exception]:
+        animals, by_slot = self._animals, self.by_slot
+        slots, self._changes = animals.changed_slots(self._changes, by_slot), animals.changes
+        for slot in sorted(slots):
+            if slot in by_slot and not by_slot[slot].alive:
+                try:
+                    self._retire(by_slot[slot])
+                except Exception as error:
+                    yield error
+        for individual in animals.living_in(slots.difference(by_slot)):
+            if individual.slot not in by_slot and individual.alive:  # a hook may have been at it
+                try:
+                    self._adopt(model, individual)
+                except Exception as error:
+                    yield error
+
+    def _retire(self, animal: Animal) -> None:
+        try:
+            animal.remove()
+        finally:  # an override may raise, or forget to call Mesa's
+            if self.by_slot.get(animal._individual.slot) is animal:
+                mesa.Agent.remove(animal)
+
+    def _adopt(self, model: mesa.Model, individual: Individual) -> None:
+        kind = self._types[individual.kind]
+        if self.lineage_types:
+            kind = self.lineage_types.get(individual.fact("lineage"), kind)
+        self._adopting, individual.is_newcomer = individual, True
+        try:
+            if self.is_restoring and kind._component_name:  # its fields hold what __init__ set
+                Animal.__init__(kind.__new__(kind), model)
+            else:
+                kind(model)
+            if self._adopting is individual:
+                raise EcosimError(f"{kind.__name__}.__init__ must call super().__init__(model)")
+        finally:
+            self._adopting, individual.is_newcomer = None, False
+
+    def individual_for(
+        self, animal: Animal, species: str | None, energy: float | None, pos: Any
+    ) -> Individual:
+        """That of an object being made: the adopted animal's, or a new founder's."""
+        adopted, self._adopting = self._adopting, None
+        return adopted or self._found(type(animal), species, energy, pos)
+
+    def enrol(self, animal: Animal) -> int:
+        """Make an object the one for its animal. Returns the animal's id."""
+        if animal._is_made:
+            raise InputError(f"{animal!r} cannot be added again: make a new Animal")
+        self.by_slot[animal._individual.slot] = animal
+        return animal._individual.id
+
+    def _found(
+        self, kind: type[Animal], species: str | None, energy: float | None, pos: Any
+    ) -> Individual:
+        if species is None and self._types.count(kind) == 1:
+            species = self._sim.legend.species[self._types.index(kind)]
+        self._check_fields(kind)
+        individual = self._animals.add(species, energy, pos)
+        self._changes += 1
+        if kind is not self._types[individual.kind]:
+            self.lineage_types[individual.id] = kind
+            if individual.species not in self._sim.provenance.overrides:
+                self._given.add(individual.species)
+            self._note_type(individual.kind, kind)
+        return individual
+
+    def release(self, animal: Animal) -> None:
+        """Take an animal out of the world, if it is alive, and forget its object. Hold the lock."""
+        animal._individual.remove()
+        if self.by_slot.get(animal._individual.slot) is animal:
+            del self.by_slot[animal._individual.slot]

@@ -1,0 +1,175 @@
+"""What lies behind a `Simulation`: the arrays, and what keeps them fit for the compiled loop."""
+
+import random
+import threading
+from collections.abc import Callable
+from functools import partial, wraps
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+import numpy as np
+
+from ecosim.components import Component
+from ecosim.engine import allocation
+from ecosim.engine.agenda import Agenda
+from ecosim.engine.capacity import Capacity
+from ecosim.engine.components.layout import Layout
+from ecosim.engine.configure import configure
+from ecosim.engine.encoder import StateEncoder
+from ecosim.engine.legend import Legend
+from ecosim.engine.provenance import PYTHON_TURNS, Provenance
+from ecosim.engine.recorder import Recorder
+from ecosim.engine.rules import calls, loop
+from ecosim.engine.rules import constants as c
+from ecosim.features.traits.tracking import add_probes, tracked_probes
+from ecosim.scenario import Scenario, components, registry
+from ecosim.signals import uninterrupted
+
+if TYPE_CHECKING:
+    from ecosim.engine.components.binding import Binding
+
+CHUNK = 1_000_000  # turns in one bounded piece of work: about a tenth of a second
+PYTHON_TURN_COST = 50
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def locked(method: Method) -> Method:
+    """Make a method hold `self.lock`."""
+
+    @wraps(method)
+    def holding(self: Any, *arguments: Any, **keywords: Any) -> Any:
+        with self.lock:
+            return method(self, *arguments, **keywords)
+
+    return cast(Method, holding)
+
+
+class Core:
+    """Only the engine's own modules see one. It is empty until `allocate` and `prepare`."""
+
+    def allocate(self, settings: Scenario, seed: int) -> None:
+        """The first half of making a world, new or restored: arrays with nothing in them."""
+        self.settings = settings
+        self.seed, self.stream_seed, self.legend = seed, seed, Legend.of(settings)
+        self.random, self.rng = random.Random(seed), np.random.default_rng(seed)
+        self.provenance = Provenance()
+        self.revision = self.events_done = 0
+        self.events_through = -1
+        """The last step after which events have happened."""
+        self.lock = threading.RLock()
+        self.is_advancing = self.has_python_turns = False
+        self.python_turn: Callable[[int], None] = _nothing
+        """Takes the turn of the animal in a slot, for species that are marked as scripted."""
+        self.on_change: Callable[[], None] = _nothing
+        """Follows each turn with a birth or a death, while `state.reports_changes` is set."""
+        self.hosted_thread: int | None = None
+        """The thread in which registered subclasses are running. Their changes are replayed."""
+        self.failure: BaseException | None = None
+        """What stopped one of those halfway."""
+        self.layout = Layout(self.legend, settings.declared)
+        self.fields = components.animal_fields(settings)
+        self.code: dict[str, type[Component]] = {}
+        self.binding: Binding | None = None
+        self.state = s = allocation.new_state(settings, seed, self.layout)
+        self.recorder = Recorder(s, settings)
+        self.encoders = [
+            StateEncoder(s, index, settings, self.legend) for index in range(len(settings.species))
+        ]
+        self.capacity = Capacity(s, settings, partial(_forget_numbers, self.encoders))
+        configure(s, settings, self.legend)
+        self.layout.configure(s, settings)
+
+    def prepare(self) -> None:
+        """The second half, once the ground and the views are known."""
+        s, species = self.state, self.settings.species
+        allocation.add_sites(s, self.settings)
+        sets = (tracked_probes(self.settings, name).values() for name in species)
+        self.ensure_capacity(views=2 * sum(len(probes) for each in sets for probes in each))
+        add_probes(s, self.settings, self.encoders)
+
+    @property
+    @locked
+    def scenario(self) -> Scenario:
+        return self.agenda.scenario
+
+    @scenario.setter
+    def scenario(self, scenario: Scenario) -> None:
+        self.agenda = Agenda(scenario, self.settings, max(self.events_through + 1, self.state.step))
+
+    @property
+    def population(self) -> int:
+        return self.state.slots_used - self.state.dead_count
+
+    @locked
+    def bind(self) -> None:
+        """Take up the components' rules. Looking at a restored world needs none; going on does."""
+        if (declared := self.layout.declared) and self.binding is None:
+            from ecosim.engine.components.binding import Binding  # slow, and most worlds need none
+
+            self.code = self.code or {k: registry.code_for(k, x) for k, x in declared.items()}
+            self.binding = Binding(self.state, self.settings, self.layout, self.code)
+
+    def check_rules(self) -> None:
+        if self.state.fault and self.binding:
+            raise self.binding.fault()
+        if self.failure:
+            raise self.failure
+
+    @property
+    def is_in_hosted_code(self) -> bool:
+        return self.hosted_thread == threading.get_ident()
+
+    def note_change(self, what: str) -> None:
+        if not self.is_in_hosted_code:
+            self.provenance.changes.setdefault(what, self.state.step)
+        self.revision += 1
+
+    @locked
+    def ensure_capacity(self, *, slots: int = 0, entries: int = 0, views: int = 0) -> None:
+        """Capacity for a batch of turns, and for so much more."""
+        if not (slots or entries or views) and calls.has_capacity(self.state):
+            return
+        with uninterrupted():
+            self.recorder.ensure_capacity()
+            self.capacity.ensure(slots=slots, entries=entries, views=views)
+
+    def serve_requests(self) -> None:
+        """Do what rules have asked for, and run those for arrivals, births and deaths.
+
+        Within a step, the loop does that when the turn is over.
+        """
+        if self.state.request_end and not (self.state.in_step or self.is_advancing):
+            self.help_along(c.NEEDS_CAPACITY, self.state.step, CHUNK, False)
+        self.check_rules()
+
+    def help_along(self, reason: int, until: int, effort: int, may_end: bool) -> None:
+        """Do what the compiled loop asks for within a step, until it stops between two."""
+        s, advance = self.state, loop.advance.direct
+        try:
+            self.is_advancing = True
+            while reason >= c.NEEDS_CAPACITY:
+                if reason == c.PYTHON_TURN:
+                    if not self.has_python_turns:
+                        self.has_python_turns = True
+                        self.note_change(PYTHON_TURNS)
+                    self.python_turn(s.roster.item(s.cursor - 1))
+                    effort -= PYTHON_TURN_COST
+                elif reason == c.CHANGED:
+                    self.on_change()
+                    effort -= PYTHON_TURN_COST
+                elif reason == c.FAULT:
+                    self.check_rules()
+                else:
+                    self.ensure_capacity()
+                    effort -= effort // 8 + 1
+                reason = advance(s, until, effort, may_end)
+        finally:
+            self.is_advancing = self.has_python_turns = False
+
+
+def _nothing(*_: int) -> None:
+    pass
+
+
+def _forget_numbers(encoders: list[StateEncoder]) -> None:
+    for encoder in encoders:
+        encoder.forget_numbers()

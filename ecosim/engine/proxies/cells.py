@@ -1,0 +1,46 @@
+"""What is in the cells of the grid. A position given here must be on it."""
+
+from typing import Any
+
+import numpy as np
+
+from ecosim.engine import terrain
+from ecosim.engine.core import Core
+from ecosim.engine.rules.constants import CODE_BITS, CODE_MASK, WALL
+
+
+class Cells:
+    def __init__(self, core: Core) -> None:
+        self._core, self._s = core, core.state
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Cells, (self._core,)
+
+    def ground(self, x: int, y: int) -> str:
+        """What lies under any animal: "empty", "wall" or a food's name."""
+        return self._core.legend.names[
+            self._s.cells[terrain.cell_index(self._s, x, y)] >> CODE_BITS
+        ]
+
+    def has_animal(self, x: int, y: int) -> bool:
+        s = self._s
+        return s.cells.item(terrain.cell_index(s, x, y)) & CODE_MASK >= s.first_animal
+
+    def slots_at(self, x: int, y: int) -> list[int]:
+        """Those of the animals in a cell, youngest first. Hold the lock."""
+        return terrain.slots_in(self._s, terrain.cell_index(self._s, x, y))
+
+    def free(self) -> np.ndarray:
+        """Whether each cell has neither an animal nor a wall, indexed [x, y]."""
+        seen = terrain.inside(self._s, self._s.cells).T & CODE_MASK
+        return (seen != WALL) & (seen < self._s.first_animal)
+
+    def raster(self) -> np.ndarray:
+        s = self._s
+        codes = terrain.inside(s, s.cells) & CODE_MASK
+        if any(species.looks_like for species in self._core.settings.species.values()):
+            taken = codes >= s.first_animal
+            codes[taken] = (
+                s.first_animal + s.animals["species"][terrain.inside(s, s.occupant)[taken]]
+            )
+        return codes
