@@ -29,3 +29,14 @@ def uninterrupted(most: float = math.inf) -> Iterator[Sized]:
         signal.signal(signal.SIGINT, usual)
         if held:
             usual(*held[0])
+
+
+def block_interrupts() -> None:
+    """In this thread and the processes that it starts, so that Ctrl-C cannot upset their start."""
+    if hasattr(signal, "pthread_sigmask"):
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+
+
+def ignore_interrupts() -> None:
+    """In a worker, whose parent answers Ctrl-C."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)

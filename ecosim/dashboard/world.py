@@ -40,7 +40,7 @@ def require_no_code(source: Source) -> None:
 
 
 def as_watched(scenario: Scenario) -> Scenario:
-    """With the trait `approach`, unless it records no traits or is very large."""
+    """With the trait `approach`, unless it records no traits or that would be slow to start."""
     is_wanted = scenario.record.traits and limits.has_quick_pilot(scenario)
     return with_approach(scenario) if is_wanted else scenario
 

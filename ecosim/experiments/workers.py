@@ -1,7 +1,6 @@
 """Workers on this machine."""
 
 import os
-import signal
 import threading
 import time
 from collections.abc import Callable
@@ -13,6 +12,7 @@ import loky
 import psutil
 from loky.process_executor import TerminatedWorkerError
 
+from ecosim import signals
 from ecosim.errors import EcosimError
 from ecosim.experiments.transport import Bundle
 
@@ -76,7 +76,7 @@ class Processes(Workers):
 
     def __init__(self, count: int, code: Bundle | None = None) -> None:
         self.window, self.code = 2 * count, code
-        self._threads = ThreadPoolExecutor(count, initializer=_hold_back_interrupts)
+        self._threads = ThreadPoolExecutor(count, initializer=signals.block_interrupts)
         self._pools: dict[int, loky.ProcessPoolExecutor] = {}
         self._lock, self._closed = threading.Lock(), False
 
@@ -111,14 +111,8 @@ def _one_process() -> loky.ProcessPoolExecutor:
     return loky.ProcessPoolExecutor(1, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD)
 
 
-def _hold_back_interrupts() -> None:
-    """A process inherits this from its thread, so Ctrl-C cannot upset one that is starting."""
-    if hasattr(signal, "pthread_sigmask"):
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-
-
 def _serve(parent: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signals.ignore_interrupts()
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 
 

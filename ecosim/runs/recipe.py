@@ -101,12 +101,12 @@ def write_scenario(path: Path, tables: dict[str, Any], manifest: Manifest) -> No
     if manifest.departures():
         heading = "This scenario does not make the run again: Python changed its course."
     else:
-        flags = plugins.flags(
-            f"{plugins.FOLDER}/{x}" if (path / plugins.FOLDER / x).exists() else x
-            for x in plugins.file_names(tables.get("components", ()))
-        )
+        names = plugins.file_names(tables.get("components", ()))
+        absent = [name for name in names if not (path / plugins.FOLDER / name).exists()]
+        flags = plugins.flags(x if x in absent else f"{plugins.FOLDER}/{x}" for x in names)
         again = command("ecosim", "run", SCENARIO, "--seed", manifest.seed, *flags)
-        heading = f"To run this again: {again}"
+        notes = (f"\n# First save that component's code as {name}." for name in absent)
+        heading = f"To run this again: {again}{''.join(notes)}"
     with atomic(path / SCENARIO) as file:
         file.write(f"# {heading}\n{toml_text(tables)}".encode())
 

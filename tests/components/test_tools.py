@@ -249,6 +249,43 @@ def test_a_class_in_a_notebook_reaches_the_workers():
     assert Path("s/plugins/toll.txt").read_text().strip() == cells[1]
 
 
+SUBCLASS = """
+import ecosim
+
+@ecosim.register
+class Idler(ecosim.Animal):
+    rest: float = ecosim.setting(0.3, "Chance of missing a turn.")
+    until: int = ecosim.setting(1000, "The step at which it fails.")
+    naps = ecosim.animal_field(int)
+    all_naps = ecosim.sum_of(naps)
+
+    def step(self):
+        assert self.model.steps < self.until
+        if self.random.random() < self.rest:
+            self.naps += 1
+        else:
+            super().step()
+"""
+
+
+def test_a_registered_subclass_takes_the_same_routes():
+    Path("idler.py").write_text(SUBCLASS)
+    ecosim.load_plugin("idler.py")
+    world = ecosim.Scenario.load("meadow", BRIEF | {"steps": 60, "components.idler": {}})
+    stored = sweep(world, seed=1, series="all", workers=2, out="s")
+    expected = simulate(world, 60, stored.seed_of(0))
+    assert expected.timeseries().all_naps.max() > 0
+    pd.testing.assert_frame_equal(stored.timeseries(0), expected.timeseries())
+    runs.run(world.changed({"steps": 25}), expected.seed, "half")
+    afresh("resume", "half", "--steps", 60, "--plugin", "idler.py")
+    assert_holds(ecosim.load("half"), expected)
+    assert "idler: all_naps" in afresh("watch", "half", "--plugin", "idler.py", "--steps", 2).stdout
+    with pytest.raises(RuleError, match=r"(?s)idler.py, line 12.*up to step 39"):
+        runs.run(world.changed({"components.idler.until": 40}), expected.seed, "failed")
+    assert_holds(ecosim.load("failed"), simulate(world, 39, expected.seed))
+    afresh("report", "failed")
+
+
 def test_watch_shows_columns_and_fields():
     text = afresh("watch", "disease.toml", "--plugin", "disease.py", "--seed", 1).stdout
     sick = simulate(worked("disease"), 0).timeseries().infected[0]
