@@ -17,7 +17,7 @@ from typing import Any
 
 HERE = Path(__file__).resolve().parents[1]
 TRAJECTORIES = HERE / "tests/trajectories.py"
-ROUNDS = 9
+ROUNDS = 25
 _THOUSAND = {"world.width": 280, "world.height": 180, "food.grass.rate": 100}
 CASES: dict[str, tuple[str, dict[str, Any], int]] = {
     "meadow": ("meadow", {}, 20_000),

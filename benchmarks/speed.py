@@ -20,6 +20,7 @@ import ecosim
 from ecosim.scenario import shipped_scenarios
 
 SEEDS = range(1, 8)
+PLUGINS = Path(__file__).parents[1] / "scenarios/plugins"
 Row = tuple[str, float, float]  # a case, its animal-steps per second, and those of its yardstick
 Drive = Callable[[ecosim.Ecosystem, int], Any]
 
@@ -154,6 +155,14 @@ def scenarios() -> Iterator[Row]:
         yield name, rate(20_000, name, seeds=range(1, 4)), plain
 
 
+def components() -> Iterator[Row]:
+    """Each worked plugin, against meadow"""
+    plain = rate(20_000)
+    for name in ("disease", "harvest"):
+        ecosim.load_plugin(PLUGINS / f"{name}.py")
+        yield name, rate(20_000, str(PLUGINS / f"{name}.toml")), plain
+
+
 def wolves() -> Iterator[Row]:
     """predator-prey, against Mesa's bundled wolf-sheep at a like population"""
     script = Path(__file__).with_name("wolf_sheep.py")
@@ -165,7 +174,9 @@ def wolves() -> Iterator[Row]:
     yield name, rate(5000, "predator-prey"), theirs["animal_steps_per_s"]
 
 
-SECTIONS = {f.__name__: f for f in (sizes, large, interfaces, options, scenarios, wolves)}
+SECTIONS = {
+    f.__name__: f for f in (sizes, large, interfaces, options, scenarios, components, wolves)
+}
 
 
 def main(names: list[str]) -> None:

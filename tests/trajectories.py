@@ -1,6 +1,6 @@
 """Digests of whole runs. It uses only what every release has, so any checkout can run it.
 
-python tests/trajectories.py CHECKOUT COUNT    # prints that checkout's cases, as JSON
+python tests/trajectories.py CHECKOUT COUNT    # with CHECKOUT on PYTHONPATH, prints its cases
 """
 
 import hashlib

@@ -15,10 +15,10 @@ from ecosim.textbook.experiment import (
     SAMPLE_AVERAGE,
     WORLD_STREAM,
     Integers,
+    Measures,
     Numbers,
     Progress,
     Result,
-    Run,
     Schedule,
     checked_count,
     compare,
@@ -70,14 +70,14 @@ def _gamble(b: Bandit, epsilon: float, start: float, halves_after: float, floor:
         b.pulled[step], b.rewards[step] = arm, reward
 
 
-def _run(gambler: Gambler, steps: int, streams: np.ndarray) -> Run:
+def _run(gambler: Gambler, steps: int, streams: np.ndarray) -> Measures:
     b = Bandit()
     b.streams, b.means = streams, np.zeros(ARMS)
     b.q, b.n = np.full(ARMS, gambler.initial_value), np.zeros(ARMS, np.int64)
     b.pulled, b.rewards = np.zeros(steps, np.int64), np.zeros(steps)
     _gamble(b, gambler.epsilon, *gambler.schedule)
     curves = {"reward": b.rewards, "best_arm": b.pulled == b.means.argmax()}
-    return Run(curves, {name: curve[-FINAL_STEPS:].mean() for name, curve in curves.items()})
+    return Measures(curves, {name: curve[-FINAL_STEPS:].mean() for name, curve in curves.items()})
 
 
 def run_bandit(

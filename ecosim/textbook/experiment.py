@@ -33,7 +33,7 @@ class Schedule(NamedTuple):
 SAMPLE_AVERAGE = Schedule(1.0, 1.0)
 
 
-class Run(NamedTuple):
+class Measures(NamedTuple):
     """What one run measured: along the way, and at its end."""
 
     curves: Mapping[str, np.ndarray]
@@ -42,7 +42,7 @@ class Run(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """Several methods on one problem. Run k has the same random streams under every method."""
+    """Several methods on one problem. Measures k has the same random streams under every method."""
 
     problem: str
     seed: int
@@ -82,7 +82,7 @@ def last_fifth(values: np.ndarray) -> float:
 
 def compare(
     methods: Mapping[str, Method],
-    run_once: Callable[[Method, int], Run],
+    run_once: Callable[[Method, int], Measures],
     runs: int,
     axis: pd.Index,
     progress: Progress | None,

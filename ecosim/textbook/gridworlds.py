@@ -13,9 +13,9 @@ from ecosim.features.learning.state import DYNA_Q, EXPECTED_SARSA, Q_LEARNING, S
 from ecosim.seeds import checked_seed
 from ecosim.textbook.episodes import Method, Task, greedy_path, train
 from ecosim.textbook.experiment import (
+    Measures,
     Progress,
     Result,
-    Run,
     checked_count,
     compare,
     last_fifth,
@@ -125,7 +125,7 @@ def _solve(
     task = world.task()
     found: dict[Method, Counter[tuple[int, ...]]] = defaultdict(Counter)
 
-    def run_once(method: Method, number: int) -> Run:
+    def run_once(method: Method, number: int) -> Measures:
         walker = train(task, method, episodes, streams_for(root, number))
         path = greedy_path(task, walker.q)
         found[method][tuple(path)] += 1
@@ -133,7 +133,7 @@ def _solve(
         finals = {name: last_fifth(curve) for name, curve in curves.items()}
         arrives = path[-1] == task.goal
         optimal = arrives and len(path) - 1 == world.shortest
-        return Run(curves, {**finals, "arrives": arrives, "optimal": optimal})
+        return Measures(curves, {**finals, "arrives": arrives, "optimal": optimal})
 
     axis = pd.RangeIndex(1, episodes + 1, name="episode")
     measured = compare(methods, run_once, runs, axis, progress)

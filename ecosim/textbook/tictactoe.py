@@ -7,9 +7,9 @@ from ecosim.errors import InputError, suggest
 from ecosim.seeds import checked_seed
 from ecosim.textbook.experiment import (
     SAMPLE_AVERAGE,
+    Measures,
     Progress,
     Result,
-    Run,
     Schedule,
     checked_count,
     compare,
@@ -37,14 +37,14 @@ def train_player(
     return player
 
 
-def _run(player: Player, checkpoints: pd.Index) -> Run:
+def _run(player: Player, checkpoints: pd.Index) -> Measures:
     records = []
     for games in np.diff(checkpoints, prepend=0).tolist():
         player.practise(games)
         records.append(player.record())
     curves = {name: np.array([record[name] for record in records]) for name in records[0]}
     curves["unbeatable"] = curves["loses_to_exploiter"] == 0
-    return Run(curves, {name: curve[-1] for name, curve in curves.items()})
+    return Measures(curves, {name: curve[-1] for name, curve in curves.items()})
 
 
 def run_tictactoe(
@@ -59,7 +59,7 @@ def run_tictactoe(
     spaced = np.geomspace(min(FIRST_CHECKPOINT, games), games, CHECKPOINTS)
     axis = pd.Index(np.unique(spaced.round().astype(int)), name="games")
 
-    def run_once(schedule: Schedule, number: int) -> Run:
+    def run_once(schedule: Schedule, number: int) -> Measures:
         return _run(Player(schedule, streams_for(root, number)), axis)
 
     return Result("tictactoe", root, runs, *compare(SCHEDULES, run_once, runs, axis, progress))

@@ -57,7 +57,7 @@ def test_the_plot_can_be_named_or_left_out():
         (["bandit", "--runs", "0"], "from 1 to 100,000"),
         (["maze", "--length", "999999999"], "episodes should be"),
         (["maze", "--plot", "maze.txt"], ".png, .svg, .pdf"),
-        (["maze", "--plot", "missing/maze.png"], "folder that exists"),
+        (["maze", "--plot", "missing/maze.png"], "there is no folder"),
         (["maze", "--plot", "maze.png", "--no-plot"], "not both"),
         (["maze", "--play"], "is for tictactoe"),
         (["tictactoe", "--play", "--json"], "takes no --json"),

@@ -18,6 +18,7 @@ from numba.core import event
 from numba.core.registry import CPUDispatcher
 
 from ecosim.engine.native.cache import Checksum, cache_folder, taking_turns
+from ecosim.engine.native.linking import InnerCompiler
 from ecosim.engine.native.structs import numba_type
 
 P = ParamSpec("P")
@@ -63,7 +64,7 @@ def _inner(
     function: Callable[P, R], kind: type[_Inner] = _Inner, **options: bool
 ) -> Callable[P, R]:
     flags = {**_OPTIONS, "no_cpython_wrapper": True, **options}
-    return cast(Callable[P, R], kind(function, targetoptions=flags))
+    return cast(Callable[P, R], kind(function, targetoptions=flags, pipeline_class=InnerCompiler))
 
 
 def inline(function: Callable[P, R]) -> Callable[P, R]:
