@@ -53,7 +53,7 @@ class Component:
         cls._name = name or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
         cls.place = source.caller_in(cls.__module__)
         cls._source = source.of_file(cls.place[0], cls.__module__)
-        registry.loaded[cls._name.lower()] = cls
+        (registry.built_in if _is_built_in(cls) else registry.loaded)[cls._name.lower()] = cls
 
     @classmethod
     def source(cls) -> source.Source:
@@ -104,6 +104,10 @@ class Component:
         return cls._declaration
 
 
+def _is_built_in(cls: type) -> bool:
+    return cls.__module__.rpartition(".")[0] == registry.FEATURES
+
+
 def _is_internal(name: str) -> bool:
     return name.startswith("__") or name in Component.__annotations__
 
@@ -125,7 +129,7 @@ def _declared(cls: type[Component]) -> dict[str, Any]:
         data[member.part][name] = facts["levels"] if member.part == "senses" else facts
     code = cls.code()
     return data | {
-        "digest": code.digest(data),
+        "digest": registry.BUILT_IN if _is_built_in(cls) else code.digest(data),
         "origin": cls._source.name,
         "description": " ".join((inspect.cleandoc(cls.__doc__ or "").split("\n\n")[0]).split()),
         "rules": [rule.name for rule in cls.rules() if rule.name == rule.point],

@@ -9,7 +9,8 @@ from ecosim.engine.rules import constants as c
 from ecosim.engine.rules.space import PAD
 from ecosim.engine.rules.state import Animal, HeapLinks, SpeciesRecord, State, Tally
 from ecosim.errors import InputError, OutOfMemoryError
-from ecosim.features.food.state import BareSite, FoodTally, allocate_foods, is_listed
+from ecosim.features.food.ground import grows_anywhere
+from ecosim.features.food.state import FoodTally, allocate_foods, is_listed
 from ecosim.features.learning.state import Transition, allocate_learning, memory_length
 from ecosim.features.senses.state import View
 from ecosim.features.traits.state import TraitTally
@@ -26,7 +27,7 @@ def check_size(scenario: Scenario) -> None:
     world, foods = scenario.world, scenario.food.values()
     per_cell = _CELL_BYTES + _PATCH_BYTES * any(food.patches for food in foods)
     for food in foods:
-        per_cell += _SITE_BYTES * (not terrain.grows_anywhere(scenario, food))
+        per_cell += _SITE_BYTES * (not grows_anywhere(scenario, food))
         per_cell += _REGROW_BYTES * (food.growth == "regrow") + _ITEM_BYTES * is_listed(food)
     per_cell += 8 * sum(len(x.fields_of("cell")) for x in scenario.declared.values())
     founders = sum(species.founders for species in scenario.species.values())
@@ -87,11 +88,9 @@ def _add_records(s: State, scenario: Scenario, added: Layout) -> None:
     allocate_traits(s, scenario, added.legend)
     s.component_tally = np.zeros((len(added.columns), len(s.species) + 1))
     s.accumulator = np.zeros(1, accumulator_type(s)).view(np.float64)
-    accumulator = s.accumulator.view(accumulator_type(s))
+    row = s.accumulator.view(accumulator_type(s))
     parts = ("species", "foods", "traits", "components")
-    s.tally, s.food_tally, s.trait_tally, s.component_tally = (
-        accumulator[part][0] for part in parts
-    )
+    s.tally, s.food_tally, s.trait_tally, s.component_tally = (row[part][0] for part in parts)
     s.every, s.pedigree = scenario.record.every, scenario.record.pedigree
     s.rows = np.zeros((0, len(s.accumulator)))
     s.death_records, s.death_genes = np.zeros(0, Animal.dtype), s.genes[:0].copy()
@@ -109,17 +108,3 @@ def accumulator_type(s: State) -> np.dtype:
         ],
         align=True,
     )
-
-
-def add_sites(s: State, scenario: Scenario) -> None:
-    """List where each food can grow, as State.barren has it."""
-    lists, bare = [np.zeros(0, np.int32)], 0
-    for record, food in zip(s.foods, scenario.food.values(), strict=True):
-        record["anywhere"] = terrain.grows_anywhere(scenario, food)
-        if not record["anywhere"]:
-            record["first_site"] = sum(map(len, lists))
-            fertile = terrain.inside(s, s.barren) & np.uint16(1 << record["code"]) == 0
-            lists.append(terrain.cells_where(s, fertile))
-            record["site_count"] = len(lists[-1])
-            bare = sum(map(len, lists)) if food.growth == "regrow" else bare
-    s.sites, s.bare = np.concatenate(lists), np.zeros(bare, BareSite.dtype)

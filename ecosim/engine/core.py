@@ -20,6 +20,7 @@ from ecosim.engine.provenance import PYTHON_TURNS, Provenance
 from ecosim.engine.recorder import Recorder
 from ecosim.engine.rules import calls, loop
 from ecosim.engine.rules import constants as c
+from ecosim.features.food.ground import add_sites
 from ecosim.features.traits.tracking import add_probes, tracked_probes
 from ecosim.scenario import Scenario, components, registry
 from ecosim.signals import uninterrupted
@@ -81,7 +82,7 @@ class Core:
     def prepare(self) -> None:
         """The second half, once the ground and the views are known."""
         s, species = self.state, self.settings.species
-        allocation.add_sites(s, self.settings)
+        add_sites(s, self.settings)
         sets = (tracked_probes(self.settings, name).values() for name in species)
         self.ensure_capacity(views=2 * sum(len(probes) for each in sets for probes in each))
         add_probes(s, self.settings, self.encoders)

@@ -7,9 +7,8 @@ from ecosim.engine import terrain
 from ecosim.engine.core import Core
 from ecosim.engine.rules import calls
 from ecosim.engine.rules import constants as c
-from ecosim.engine.rules.state import State
 from ecosim.errors import InputError
-from ecosim.features.food.state import QUEUED
+from ecosim.features.food.ground import add_first_cover
 from ecosim.scenario import maps
 
 
@@ -27,24 +26,7 @@ def populate(core: Core) -> None:
                 f"species.{name}.founders: {wanted:,} founders are more than the {placed:,} "
                 "starting cells that other species leave free"
             )
-    for record, (name, food) in zip(s.foods, scenario.food.items(), strict=True):
-        rng = seeds.generator(core.seed, f"cover of {name}")
-        fertile = terrain.inside(s, s.barren) & np.uint16(1 << record["code"]) == 0
-        empty = terrain.cells_where(s, fertile & (terrain.inside(s, s.cells) == c.EMPTY))
-        count = min(round(food.initial_cover * int(fertile.sum())), len(empty))
-        calls.paint(s, rng.choice(empty, count, replace=False, shuffle=False), record["code"])
-        if food.growth == "regrow":
-            sites = s.sites[record["first_site"] :][: record["site_count"]]
-            bare = rng.permutation(sites[s.cells[sites] >> c.CODE_BITS != record["code"]])
-            queue_sites(s, record, bare, np.sort(-rng.integers(food.delay, size=len(bare))))
-
-
-def queue_sites(s: State, food: np.void, cells: np.ndarray, since: np.ndarray) -> None:
-    """Set which sites of a regrowing food are waiting, and since when."""
-    queue = s.bare[food["first_site"] :][: len(cells)]
-    queue["cell"], queue["since"] = cells, since
-    food["queue_start"], food["queue_length"] = 0, len(cells)
-    s.barren[cells] |= QUEUED
+    add_first_cover(s, scenario, core.seed)
 
 
 def _starting_ground(core: Core, name: str) -> np.ndarray:

@@ -13,6 +13,7 @@ from ecosim.engine.core import Core
 from ecosim.engine.encoder import hunger_in, pack_keys, sensed_in, unpack_codes
 from ecosim.engine.recorder import living_slots
 from ecosim.engine.rules import constants as c
+from ecosim.engine.stored import MAX_VALUE
 from ecosim.errors import InputError
 from ecosim.features.body.state import action_count
 from ecosim.features.hunting.state import appearance
@@ -21,7 +22,6 @@ from ecosim.paths import user_path
 from ecosim.scenario import Scenario, components
 
 KIND, FORMAT = "minds", 1
-MAX_VALUE = 1e100
 _LEAST_FOUNDER_TABLES = 256  # minds kept for later arrivals, however few the founders
 
 

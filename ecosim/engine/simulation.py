@@ -15,7 +15,7 @@ import pandas as pd
 
 from ecosim.archive import Archive
 from ecosim.components import Component
-from ecosim.engine import founding, interventions, minds, terrain, views_met
+from ecosim.engine import founding, interventions, minds, views_met
 from ecosim.engine.copying import CopyableCore
 from ecosim.engine.core import CHUNK, PYTHON_TURN_COST, locked
 from ecosim.engine.hosting import Host, Hosting
@@ -28,6 +28,7 @@ from ecosim.engine.proxies.population import Population
 from ecosim.engine.rules import calls, loop
 from ecosim.engine.rules import constants as c
 from ecosim.errors import EcosimError, InputError
+from ecosim.features.food.ground import mark_barren
 from ecosim.scenario import Event, Scenario
 from ecosim.scenario.keys import merge
 from ecosim.scenario.problems import validated
@@ -60,7 +61,7 @@ class Simulation:
         core.allocate(scenario, checked_seed(seed))
         core.scenario = scenario
         self._wrap(core)
-        terrain.mark_barren(core.state, scenario, self.seed)
+        mark_barren(core.state, scenario, self.seed)
         core.bind()
         core.prepare()
         views_met.sample(core, _pilot)

@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 
 from ecosim.archive import Archive
-from ecosim.engine import allocation, format_1, founding, memory, stored, terrain, views_met
+from ecosim.engine import allocation, format_1, memory, stored, terrain, views_met
 from ecosim.engine.capacity import MAX_SLOTS
 from ecosim.engine.core import Core
 from ecosim.engine.encoder import plain_state, sensed_in, unpack_codes
-from ecosim.engine.minds import MAX_VALUE
 from ecosim.engine.provenance import Provenance
 from ecosim.engine.rules import calls
 from ecosim.engine.rules import constants as c
 from ecosim.engine.rules.state import Animal, Request, State
+from ecosim.engine.stored import finite, require, within
 from ecosim.errors import InputError
-from ecosim.features.food.state import QUEUED, REGROW, BareSite
+from ecosim.features.food.saving import restore_barren, restore_ground, saved_ground
 from ecosim.features.learning.state import Transition
 from ecosim.features.traits.state import CERTAIN
 from ecosim.scenario import Scenario
@@ -49,16 +49,12 @@ def capture(core: Core) -> Archive:
     header |= {"scenario": core.scenario.to_dict(), "settings": core.settings.to_dict()}
     header["columns"] = _column_names(core)
     header["custom_states"] = [encoder.custom_states for encoder in core.encoders]
-    slots, views = (
-        s.roster[: s.slots_used],
-        s.views[: np.flatnonzero(s.views["used"]).max(initial=0) + 1],
-    )
+    slots = s.roster[: s.slots_used]
+    views = s.views[: np.flatnonzero(s.views["used"]).max(initial=0) + 1]
     animals = s.animals[slots]
     arrays = {
         "streams": s.streams,
-        "ground": terrain.inside(s, s.cells) >> c.CODE_BITS,
-        "barren": terrain.inside(s, s.barren) & ~np.uint16(QUEUED),
-        "food_clocks": s.foods["clock"],
+        **saved_ground(s),
         "animals": animals,
         "genes": s.genes[animals["gene_row"]] if s.species["heritable"].any() else s.genes[:0],
         "memories": s.memories[slots],
@@ -76,12 +72,6 @@ def capture(core: Core) -> Archive:
         "death_genes": s.death_genes[: s.death_record_count],
     }
     arrays |= dict(zip(_layer_names(core), s.layers, strict=True))
-    for k, food in enumerate(s.foods):
-        places = (food["queue_start"] + np.arange(food["queue_length"])) % max(
-            food["site_count"], 1
-        )
-        arrays[f"bare_{k}"] = s.bare[food["first_site"] + places]
-        arrays[f"items_{k}"] = s.items[food["first_item"] :][: food["count"] * food["listed"]]
     return Archive(header, arrays)
 
 
@@ -89,11 +79,8 @@ def _column_names(core: Core) -> dict[str, list[str]]:
     """Of each array that has named columns."""
     legend, traits = core.legend, [stored.label(*trait) for trait in core.recorder.traits]
     row, sums = allocation.accumulator_type(core.state), ["step"]
-    for part, owners in {
-        "species": legend.species,
-        "foods": legend.foods,
-        "traits": traits,
-    }.items():
+    parts = {"species": legend.species, "foods": legend.foods, "traits": traits}
+    for part, owners in parts.items():
         sums += [x for owner in owners for x in stored.words_of(row[part].base, part, owner)]
     shares = range(len(legend.species) + 1)
     sums += [stored.label("components", name, k) for name in core.layout.columns for k in shares]
@@ -122,7 +109,7 @@ def restore(core: Core, archive: Archive) -> None:
     try:
         scenario, settings = (Scenario.stored(header[key]) for key in ("scenario", "settings"))
         core.allocate(settings, _number(header, "seed", 0, MAX_SEED))
-        _require(core.legend == core.legend.of(scenario), "its two scenarios differ")
+        require(core.legend == core.legend.of(scenario), "its two scenarios differ")
         core.events_done = _number(header, "events_done", 0, MAX_STEPS)
         if header["format"] == 1:
             archive = format_1.migrated(archive, core.legend, core.recorder.traits)
@@ -136,12 +123,10 @@ def restore(core: Core, archive: Archive) -> None:
         s.streams[:] = _columns(core, archive, "streams", s.streams)
         count, s.slots_used = s.slots_used, 0
         _restore_views(core, archive)
-        terrain.inside(s, s.barren)[:] = (
-            archive.array("barren", np.uint16, s.height, s.width) >> 1 << 1
-        )
+        restore_barren(s, archive)
         core.prepare()
         _restore_views_met(s, archive)
-        _restore_ground(s, archive)
+        restore_ground(s, archive)
         _restore_animals(core, archive, stored.records(archive, "animals", Animal.dtype, count))
         _restore_records(core, archive)
         _restore_components(core, archive)
@@ -159,87 +144,44 @@ def _restore_python_side(core: Core, header: dict[str, Any]) -> None:
         raise InputError("its random number generators are damaged") from None
 
 
-def _require(condition: Any, problem: str) -> None:
-    if not np.all(condition):
-        raise InputError(problem)
-
-
-def _within(values: Any, low: Any, high: Any, meaning: str) -> Any:
-    """The values, if each lies from `low` to `high`. NaN does not."""
-    _require((values >= low) & (values <= high), f"its {meaning} is out of range")
-    return values
-
-
 def _number(header: dict[str, Any], name: str, low: int, high: int) -> int:
-    _require(isinstance(header[name], int), f"its {name} is not a whole number")
-    return _within(header[name], low, high, name)
-
-
-def _finite(values: np.ndarray, meaning: str) -> np.ndarray:
-    return _within(values, -MAX_VALUE, MAX_VALUE, meaning)
+    require(isinstance(header[name], int), f"its {name} is not a whole number")
+    return within(header[name], low, high, name)
 
 
 def _restore_views(core: Core, archive: Archive) -> None:
     s, keys = core.state, archive.array("views", np.int64, None, c.KEY_WORDS)
-    _require(len(keys) and keys[c.NO_VIEW, 0] == _UNUSED, "its views are damaged")
+    require(len(keys) and keys[c.NO_VIEW, 0] == _UNUSED, "its views are damaged")
     for encoder, states in zip(core.encoders, archive.header["custom_states"], strict=False):
         for state in states:
             encoder.serial(plain_state(state))
     used = keys[:, 0] != _UNUSED
     custom = used & (keys[:, 0] & c.CUSTOM > 0)
     species = keys[:, 0] >> c.SPECIES_SHIFT & c.CODE_MASK
-    _within(species[used], 0, len(s.species) - 1, "views' species")
+    within(species[used], 0, len(s.species) - 1, "views' species")
     serials = np.array([len(encoder.custom_states) for encoder in core.encoders], int)
     combinations = np.array([encoder.sensed_count for encoder in core.encoders], int)
-    _within(sensed_in(keys[used]), 0, combinations[species[used]] - 1, "senses")
-    _within(keys[custom, 1], 0, serials[species[custom]] - 1, "list of custom states")
+    within(sensed_in(keys[used]), 0, combinations[species[used]] - 1, "senses")
+    within(keys[custom, 1], 0, serials[species[custom]] - 1, "list of custom states")
     for some in np.array_split(keys[used & ~custom], len(keys) // 2**16 + 1):
-        _within(unpack_codes(some), 0, len(core.legend.names) - 1, "views' content")
+        within(unpack_codes(some), 0, len(core.legend.names) - 1, "views' content")
     s.views = memory.grown(s.views, 2 << len(keys).bit_length(), "the views")
     s.views["key"][: len(keys)], s.views["used"][: len(keys)] = keys * used[:, None], used
     core.capacity.index_views()
 
 
 def _restore_views_met(s: State, archive: Archive) -> None:
-    met = _within(archive.array("views_met", np.int32, None), 1, len(s.views) - 1, "views met")
-    _require(s.views["used"][met], "its views met are damaged")
+    met = within(archive.array("views_met", np.int32, None), 1, len(s.views) - 1, "views met")
+    require(s.views["used"][met], "its views met are damaged")
     views_met.mark(s, met)
     counts = s.traits["full_score"][s.species["approach"][s.species["approach"] >= 0]]
-    _within(counts / CERTAIN, 1, views_met.SAMPLE, "number of views met")
-
-
-def _restore_ground(s: State, archive: Archive) -> None:
-    ground = archive.array("ground", np.uint8, s.height, s.width)
-    _within(ground, c.EMPTY, s.first_animal - 1, "ground")
-    calls.paint(s, terrain.cells_where(s, ground == c.WALL), c.WALL)
-    s.foods["clock"] = _finite(archive.array("food_clocks", np.float64, len(s.foods)), "clock")
-    regrowing = np.concatenate(
-        [_sites(s, food) for food in s.foods[s.foods["growth"] == REGROW]] or [s.sites[:0]]
-    )
-    _require(len(np.unique(regrowing)) == len(regrowing), "two foods regrow on one site")
-    for k, food in enumerate(s.foods):
-        cells = terrain.cells_where(s, ground == food["code"])
-        if food["listed"]:
-            listed = archive.array(f"items_{k}", np.int32, len(cells))
-            _require(np.sort(listed) == cells, "its lists of food do not match its ground")
-            cells = listed
-        calls.paint(s, cells.copy(), food["code"])
-        if food["growth"] == REGROW:
-            bare = stored.records(archive, f"bare_{k}", BareSite.dtype, None)
-            waiting = np.intersect1d(bare["cell"], _sites(s, food))
-            _require(len(waiting) == len(bare), "its sites waiting to regrow are damaged")
-            since = _within(bare["since"], -MAX_VALUE, food["clock"], "time to regrow")
-            founding.queue_sites(s, food, bare["cell"], since)
-
-
-def _sites(s: State, food: np.void) -> np.ndarray:
-    return s.sites[food["first_site"] :][: food["site_count"]]
+    within(counts / CERTAIN, 1, views_met.SAMPLE, "number of views met")
 
 
 def _restore_animals(core: Core, archive: Archive, animals: np.ndarray) -> None:
     s, count = core.state, len(animals)
     _check_animals(s, animals)
-    slots = _within(animals["slot"], 0, MAX_SLOTS, "animals' slot")
+    slots = within(animals["slot"], 0, MAX_SLOTS, "animals' slot")
     core.ensure_capacity(slots=int(slots.max(initial=0)) + 1)
     s.roster = np.concatenate([slots, np.setdiff1d(s.roster, slots)])
     _restore_founders(core, archive)
@@ -248,10 +190,10 @@ def _restore_animals(core: Core, archive: Archive, animals: np.ndarray) -> None:
     animals["view_key"], animals["below"] = c.NO_KEY, c.NOBODY
     animals["gene_row"] = np.where(heritable, len(s.species) + slots, animals["species"])
     if s.species["heritable"].any():
-        genes = _finite(
-            _columns(core, archive, "genes", s.genes[animals["species"]], count), "genes"
-        )
-        _within(genes[:, : c.RESTRAINT + 1], 0, 1, "genes")
+        genes = s.genes[animals["species"]]
+        if len(archive.arrays["genes"]):  # there are none from before a species had any field
+            genes = finite(_columns(core, archive, "genes", genes, count), "genes")
+        within(genes[:, : c.RESTRAINT + 1], 0, 1, "genes")
         s.genes[len(s.species) + slots] = genes
     memories = stored.records(archive, "memories", Transition.dtype, count, s.memories.shape[1])
     _check_transitions(s, memories, 0)
@@ -263,16 +205,14 @@ def _restore_animals(core: Core, archive: Archive, animals: np.ndarray) -> None:
     s.species["population"] = np.bincount(
         animals["species"][animals["alive"]], minlength=len(s.species)
     )
-    _require(
-        not s.in_step or s.cursor <= s.acting <= count, "its place in the step is out of range"
-    )
+    require(not s.in_step or s.cursor <= s.acting <= count, "its place in the step is out of range")
 
 
 def _check_transitions(s: State, records: np.ndarray, least_action: int) -> None:
     for field in ("last_view", "next_view"):
-        _within(records[field], 0, len(s.views) - 1, field)
-    _within(records["action"], least_action, c.STAY, "action")
-    _finite(records["reward"], "reward")
+        within(records[field], 0, len(s.views) - 1, field)
+    within(records["action"], least_action, c.STAY, "action")
+    finite(records["reward"], "reward")
 
 
 def _check_animals(s: State, animals: np.ndarray) -> None:
@@ -288,39 +228,37 @@ def _check_animals(s: State, animals: np.ndarray) -> None:
         "id": s.next_id - 1,
     }
     for field, most in limits.items():
-        _within(animals[field], 0, most, f"animals' {field}")
-    _finite(animals["energy"], "energy")
-    _within(animals["alive"].view(np.uint8), 0, 1, "animals' alive")
+        within(animals[field], 0, most, f"animals' {field}")
+    finite(animals["energy"], "energy")
+    within(animals["alive"].view(np.uint8), 0, 1, "animals' alive")
     for field in ("id", "slot"):
-        _require(len(np.unique(animals[field])) == len(animals), f"two animals have one {field}")
+        require(len(np.unique(animals[field])) == len(animals), f"two animals have one {field}")
     placed = animals[animals["cell"] != c.NOWHERE]
     x, y = terrain.position(s, placed["cell"])
-    _require((x >= 0) & (x < s.width) & (y >= 0) & (y < s.height), "an animal is outside the world")
-    _require(placed["alive"], "a dead animal is on the grid")
-    _require(s.cells[placed["cell"]] != terrain.WALL_CELL, "an animal is inside a wall")
-    _require(s.shared_cells or len(np.unique(placed["cell"])) == len(placed), "animals overlap")
+    require((x >= 0) & (x < s.width) & (y >= 0) & (y < s.height), "an animal is outside the world")
+    require(placed["alive"], "a dead animal is on the grid")
+    require(s.cells[placed["cell"]] != terrain.WALL_CELL, "an animal is inside a wall")
+    require(s.shared_cells or len(np.unique(placed["cell"])) == len(placed), "animals overlap")
 
 
 def _restore_founders(core: Core, archive: Archive) -> None:
     s = core.state
     s.founder_genes = _columns(core, archive, "founder_genes", np.array(np.nan), None)
-    _finite(s.founder_genes[~np.isnan(s.founder_genes)], "saved genes")
+    finite(s.founder_genes[~np.isnan(s.founder_genes)], "saved genes")
     counters = _columns(core, archive, "species", np.array(0), len(s.species)).T
     limits = (len(s.founder_genes), len(s.founder_genes), MAX_STEPS)
     for name, values, most in zip(_SPECIES_COUNTERS, counters, limits, strict=True):
-        s.species[name] = _within(values, 0, most, name)
+        s.species[name] = within(values, 0, most, name)
 
 
 def _restore_components(core: Core, archive: Archive) -> None:
     s = core.state
-    s.values[:] = _finite(_columns(core, archive, "values", s.values), "components' values")
+    s.values[:] = finite(_columns(core, archive, "values", s.values), "components' values")
     for name, layer in zip(_layer_names(core), s.layers, strict=True):
         if name in archive.arrays:
-            layer[:] = _finite(archive.array(name, np.float64, len(layer)), "layers")
-    requests, slots = (
-        stored.records(archive, "requests", Request.dtype, None),
-        s.roster[: s.slots_used],
-    )
+            layer[:] = finite(archive.array(name, np.float64, len(layer)), "layers")
+    requests = stored.records(archive, "requests", Request.dtype, None)
+    slots = s.roster[: s.slots_used]
     kinds, is_arrival = requests["kind"], requests["kind"] == c.ARRIVAL_ASKED
     x, y = terrain.position(s, requests["other"][is_arrival])
     for condition in (
@@ -331,22 +269,29 @@ def _restore_components(core: Core, archive: Archive) -> None:
         np.isin(requests["other"][kinds == c.BORN], slots),
         s.phase <= c.CLOSING,
     ):
-        _require(condition, "its rules' requests are damaged")
+        require(condition, "its rules' requests are damaged")
     s.requests, s.request_end = requests, len(requests)
 
 
 def _restore_records(core: Core, archive: Archive) -> None:
-    s = core.state
-    zero = np.array(0.0)
-    sums = _finite(_columns(core, archive, "traits", zero, len(_TRAIT_SUMS)), "traits")
+    s, zero = core.state, np.array(0.0)
+    sums = finite(_columns(core, archive, "traits", _new_trait_sums(s), len(_TRAIT_SUMS)), "traits")
     for name, values in zip(_TRAIT_SUMS, sums, strict=True):
         s.traits[name] = values
-    s.accumulator[:] = _finite(_columns(core, archive, "accumulator", zero), "tallies")
+    s.accumulator[:] = finite(_columns(core, archive, "accumulator", zero), "tallies")
     dead = stored.records(archive, "death_records", Animal.dtype, None if s.pedigree else 0)
-    _within(dead["species"], 0, len(s.species) - 1, "pedigree")
-    _within(dead["cause"], 0, len(c.CAUSES) - 1, "pedigree")
+    within(dead["species"], 0, len(s.species) - 1, "pedigree")
+    within(dead["cause"], 0, len(c.CAUSES) - 1, "pedigree")
     core.recorder.ensure_capacity(len(dead))
     core.recorder.pages.append(_columns(core, archive, "rows", zero, None))
     s.death_records[: len(dead)], s.death_record_count = dead, len(dead)
     defaults = s.genes[dead["species"]]
     s.death_genes[: len(dead)] = _columns(core, archive, "death_genes", defaults, len(dead))
+
+
+def _new_trait_sums(s: State) -> np.ndarray:
+    """For a field that a checkpoint lacks, of which every animal has the starting value."""
+    kinds = s.species
+    owners = np.repeat(np.arange(len(kinds)), kinds["end_trait"] - kinds["first_trait"])
+    start = s.genes[owners, s.traits["gene"]]
+    return np.array([start * kinds["population"][owners], np.zeros_like(start)])

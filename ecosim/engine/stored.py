@@ -1,4 +1,4 @@
-"""Reads the arrays of a checkpoint by name, so that adding a field never breaks a stored one.
+"""Reads and checks a checkpoint's arrays. By name, so that a new field breaks no stored one.
 
 A record's fields are named in its own type. The columns of a plain array are named in the header.
 What the file lacks takes its default, and what only the file has is left out.
@@ -11,6 +11,8 @@ import numpy as np
 
 from ecosim.archive import Archive
 from ecosim.errors import InputError
+
+MAX_VALUE = 1e100  # of any number in a file
 
 
 def records(archive: Archive, name: str, dtype: np.dtype, *shape: int | None) -> np.ndarray:
@@ -50,3 +52,18 @@ def words_of(dtype: np.dtype, *prefix: Any) -> Iterator[str]:
 
 def label(*parts: Any) -> str:
     return ".".join(map(str, parts))
+
+
+def require(condition: Any, problem: str) -> None:
+    if not np.all(condition):
+        raise InputError(problem)
+
+
+def within(values: Any, low: Any, high: Any, meaning: str) -> Any:
+    """The values, if each lies from `low` to `high`. NaN does not."""
+    require((values >= low) & (values <= high), f"its {meaning} is out of range")
+    return values
+
+
+def finite(values: np.ndarray, meaning: str) -> np.ndarray:
+    return within(values, -MAX_VALUE, MAX_VALUE, meaning)

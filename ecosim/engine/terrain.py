@@ -4,12 +4,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ecosim.engine.rules.constants import CODE_BITS, CODE_MASK, FIRST_FOOD, NOBODY, NOWHERE, WALL
+from ecosim.engine.rules.constants import CODE_BITS, CODE_MASK, NOBODY, NOWHERE, WALL
 from ecosim.engine.rules.space import PAD
 from ecosim.engine.rules.state import State
 from ecosim.errors import InputError
-from ecosim.scenario import Food, Scenario, World, maps
-from ecosim.seeds import generator
+from ecosim.scenario import World, maps
 from ecosim.validation import plain_position
 
 WALL_CELL = WALL << CODE_BITS | WALL
@@ -74,40 +73,3 @@ def on_symbols(world: World, chosen: str | None, usual: str) -> np.ndarray:
         return np.ones((world.height, world.width), bool)
     symbols = np.array(world.map.split()[::-1]).view("U1").reshape(world.height, world.width)
     return np.isin(symbols, sorted(maps.ground_symbols(world.map, chosen, usual)))
-
-
-def grows_anywhere(scenario: Scenario, food: Food) -> bool:
-    return scenario.world.map is None and not food.patches and food.growth != "regrow"
-
-
-def mark_barren(s: State, scenario: Scenario, seed: int) -> None:
-    """Record where each food cannot grow. Foods that regrow divide shared ground at random."""
-    barren = inside(s, s.barren)
-    claims = np.zeros(barren.shape, np.uint8)
-    regrowing = np.uint16(0)
-    for code, (name, food) in enumerate(scenario.food.items(), FIRST_FOOD):
-        if grows_anywhere(scenario, food):
-            continue
-        rng, bit = generator(seed, f"ground of {name}"), np.uint16(1 << code)
-        fertile = on_symbols(scenario.world, food.grows_on, maps.FERTILE)
-        if food.patches:
-            fertile &= _patches(fertile, food, scenario.world.torus, rng)
-        if food.growth == "regrow":
-            claims += fertile
-            fertile &= rng.random(barren.shape, np.float32) * claims < 1
-            barren[fertile] |= regrowing
-            regrowing |= bit
-        barren[~fertile] |= bit
-
-
-def _patches(fertile: np.ndarray, food: Food, torus: bool, rng: np.random.Generator) -> np.ndarray:
-    from scipy.ndimage import distance_transform_edt  # slow to import, and seldom needed
-
-    ground, reach = np.flatnonzero(fertile), food.patch_radius
-    if not ground.size:
-        return fertile
-    outside = np.ones(fertile.shape, bool)
-    outside.flat[rng.choice(ground, min(food.patches, ground.size), replace=False)] = False
-    margin = min(reach, max(fertile.shape)) if torus else 0
-    near = distance_transform_edt(np.pad(outside, margin, mode="wrap")) <= reach
-    return near[margin : margin + fertile.shape[0], margin : margin + fertile.shape[1]]

@@ -32,6 +32,8 @@ class Bundle:
     def __init__(self, names: Collection[str] | None = None) -> None:
         self.sender, self.packed = _PROCESS, {}
         for name in list(registry.loaded) if names is None else names:
+            if name not in registry.loaded and registry.find_built_in(name):
+                continue
             try:
                 self.packed[name] = _pack(registry.loaded[name])
             except Exception as error:  # whatever the user's objects raise

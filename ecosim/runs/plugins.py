@@ -28,9 +28,8 @@ def columns(scenario: Scenario) -> dict[str, DeclaredColumn]:
 def sources_of(declared: Mapping[str, Declaration], classes: Mapping[str, Any] = {}) -> Sources:
     """Of those components whose code is loaded, or is among the classes that a world ran with."""
     loaded = (name for name, own in declared.items() if registry.has_code({name: own}))
-    sources = {
-        k: x.source() for k, x in ({k: registry.loaded[k] for k in loaded} | {**classes}).items()
-    }
+    found = {k: registry.loaded[k] for k in loaded} | {**classes}
+    sources = {k: x.source() for k, x in found.items() if x is not registry.built_in.get(k)}
     return {k + (PLUGIN if x.is_plugin else OTHER): x.text for k, x in sources.items()}
 
 

@@ -31,6 +31,8 @@ def with_tables(data: dict[str, Any]) -> dict[str, Any]:
         name = str(typed).lower()
         if name in known:
             declared[name] = validated(Declaration, known[name], f"declared.{name}")
+            if declared[name].digest == registry.BUILT_IN and (own := registry.find_built_in(name)):
+                declared[name] = own.declaration()  # which may have gained members since
         elif component := registry.find(name):
             declared[name] = component.declaration()
         else:

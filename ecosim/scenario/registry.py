@@ -1,17 +1,24 @@
 """The components whose code this process has been given.
 
 A scenario only names components. Code arrives when a class is defined, which takes `--plugin`,
-Python itself, or an entry point of an installed package.
+Python itself, or an entry point of an installed package. The built-in ones, each a file in
+`ecosim/features`, are always at hand, so they are not among the `loaded`.
 """
 
 from collections.abc import Mapping
+from importlib import import_module
 from importlib.metadata import entry_points
+from pkgutil import iter_modules
 from typing import Any
 
 from ecosim.errors import InputError
 from ecosim.scenario.declarations import Declaration
 
 ENTRY_POINTS = "ecosim.components"
+FEATURES = "ecosim.features"
+BUILT_IN = "built-in"
+"""The digest of a built-in component. A later version keeps its trajectories, so any will do."""
+built_in: dict[str, Any] = {}
 loaded: dict[str, Any] = {}
 """The latest class of each name. Each has a method `declaration`."""
 
@@ -21,7 +28,15 @@ def find(name: str) -> Any:
     if name not in loaded:
         for entry in entry_points(group=ENTRY_POINTS, name=name):
             entry.load()
-    return loaded.get(name)
+    return loaded.get(name) or find_built_in(name)
+
+
+def find_built_in(name: str) -> Any:
+    """The class in ecosim/features/NAME.py, or None."""
+    files = iter_modules(import_module(FEATURES).__path__)
+    if any(file.name == name and not file.ispkg for file in files):
+        import_module(f"{FEATURES}.{name}")
+    return built_in.get(name)
 
 
 def has_code(declared: Mapping[str, Declaration]) -> bool:

@@ -15,7 +15,7 @@ from ecosim.engine.components.access import GENES, Interface
 from ecosim.engine.components.compiling import Compiler
 from ecosim.engine.components.layout import Layout
 from ecosim.engine.rules import constants as c
-from ecosim.engine.rules.state import Rule, State
+from ecosim.engine.rules.state import BoundRule, State
 from ecosim.errors import InputError, RuleError
 from ecosim.scenario import Scenario
 
@@ -36,7 +36,7 @@ class Binding:
         bound = [x for name in layout.declared for x in self._bind(name, scenario)]
         bound.sort(key=lambda pair: c.POINTS.index(pair[0].point))
         self._rules = [rule for rule, _ in bound]
-        s.rules, s.line = np.array([record for _, record in bound], Rule.dtype), faults.LINE
+        s.rules, s.line = np.array([record for _, record in bound], BoundRule.dtype), faults.LINE
         s.first_rule[:] = np.searchsorted(s.rules["point"], np.arange(len(s.first_rule)))
         for index, kind in enumerate(s.species):
             points = s.rules["point"][s.rules["species"] >> index & 1 > 0]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ecosim.engine.legend import Legend
 from ecosim.engine.rules import constants as c
-from ecosim.engine.rules.state import FieldStock, Request, Rule, State
+from ecosim.engine.rules.state import BoundRule, FieldStock, Request, State
 from ecosim.scenario import Scenario
 from ecosim.scenario.declarations import Declaration, DeclaredColumn, DeclaredSetting
 
@@ -65,7 +65,7 @@ class Layout:
         s.first_field = s.genes.shape[1] - len(own)
         s.first_own_field = s.first_field + sum(field.inherited for field in own.values())
         s.field_stocks = np.array(list(self._field_stocks()), FieldStock.dtype)
-        s.rules, s.first_rule = np.zeros(0, Rule.dtype), np.zeros(len(c.POINTS) + 1, np.int32)
+        s.rules, s.first_rule = np.zeros(0, BoundRule.dtype), np.zeros(len(c.POINTS) + 1, np.int32)
         s.requests, s.serving = np.zeros(0, Request.dtype), np.full(1, c.NOBODY, Request.dtype)
         s.found, s.culprits = np.zeros(0, np.int32), np.zeros(2)
 

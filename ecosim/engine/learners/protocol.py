@@ -15,7 +15,7 @@ from ecosim.engine.rules.state import Animal, State
 from ecosim.features.learning.state import Values
 
 
-class Learner(Protocol):
+class LearnerRules(Protocol):
     """A module of compiled functions."""
 
     def values(self, s: State, a: Animal, state: int) -> Values:
@@ -48,7 +48,7 @@ class Learner(Protocol):
     # A whole mind.
 
     def endow(self, s: State, founder: Animal, saved: int) -> None:
-        """Turn a blank mind into one of those that `MindStorage.add_founder` was given."""
+        """Turn a blank mind into one of those that `LearnerStorage.add_founder` was given."""
 
     def inherit(self, s: State, child: Animal, source: Animal) -> None:
         """Turn a blank mind into what the species' inheritance takes from another."""
@@ -67,7 +67,7 @@ class Learner(Protocol):
         """Make a mind blank, before a birth and after a death."""
 
     def has_capacity(self, s: State) -> bool:
-        """Whether a batch of turns is sure to fit. If not, `MindStorage.ensure` is called."""
+        """Whether a batch of turns is sure to fit. If not, `LearnerStorage.ensure` is called."""
 
     # Lookups in batches, so that their cache misses overlap. `k` is the place in the batch.
 
@@ -94,7 +94,7 @@ class Learner(Protocol):
         """Whether to look its state up ahead of its turn even though it is unchanged."""
 
 
-class MindStorage(Protocol):
+class LearnerStorage(Protocol):
     """The memory behind a world's minds. An entry is one state's values and visits."""
 
     @staticmethod
@@ -125,5 +125,5 @@ class MindStorage(Protocol):
         """Take those up again, after checking them and the learner's fields of `animals`."""
 
 
-learner: Learner = trie
+learner: LearnerRules = trie
 Storage = TrieStorage

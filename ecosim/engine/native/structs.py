@@ -8,7 +8,7 @@ array. Python and compiled code both use them as plain attributes.
 import ctypes
 import operator
 from dataclasses import dataclass
-from typing import Any, NoReturn, TypeVar, get_args, get_origin, get_type_hints
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, get_args, get_origin, get_type_hints
 
 import numba
 import numpy as np
@@ -49,7 +49,13 @@ class Column:
         return _ColumnType(numba.from_dtype(np.dtype(self.dtype)), self.ndim, "C")
 
 
-class Struct(ctypes.Structure):
+if TYPE_CHECKING:  # to mypy, a Structure has any attribute at all
+    _Structure = object
+else:
+    _Structure = ctypes.Structure
+
+
+class Struct(_Structure):
     """The base of a class made by `@struct`. It keeps its arrays alive."""
 
     def __reduce__(self) -> NoReturn:
@@ -84,7 +90,7 @@ def struct(cls: S) -> S:
         else:
             fields.append((f"_{name}", _PLACE))
             setattr(cls, name, _ArrayField(name, _column(hint)))
-    cls._fields_ = fields
+    cls._fields_ = fields  # type: ignore[attr-defined]
     for (name, hint), (field, _) in zip(hints.items(), fields, strict=True):
         members[name] = (numba_type(hint), getattr(cls, field).offset)
     return cls

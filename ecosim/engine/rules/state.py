@@ -90,7 +90,7 @@ class HeapLinks(Record):
     previous: Int32
 
 
-class Rule(Record):
+class BoundRule(Record):
     """A component's rule."""
 
     address: int
@@ -196,7 +196,7 @@ class State(
     values: Numbers  # their settings, their world fields, and the totals of their flows
     layers: Matrix  # a row for each, with the cells in reading order and no padding
     field_stocks: Array[FieldStock]
-    rules: Array[Rule]  # by point, and then in the scenario's order
+    rules: Array[BoundRule]  # by point, and then in the scenario's order
     first_rule: Array[Int32]  # of each point
     rule: int  # the one that is running
     requests: Array[Request]

@@ -1,4 +1,4 @@
-"""The trie as a learner. `protocol.Learner` says what each of these does."""
+"""The trie as a learner. `protocol.LearnerRules` says what each of these does."""
 
 from ecosim.engine.learners.trie.tables import (
     BLANK_TABLE,

@@ -1,4 +1,4 @@
-"""Grows, collects, saves and restores the tries. See `protocol.MindStorage`."""
+"""Grows, collects, saves and restores the tries. See `protocol.LearnerStorage`."""
 
 import numpy as np
 

@@ -1,0 +1,87 @@
+"""Where each food can grow, and what stands there at step 0."""
+
+import numpy as np
+
+from ecosim import seeds
+from ecosim.engine import terrain
+from ecosim.engine.rules import calls
+from ecosim.engine.rules.constants import CODE_BITS, EMPTY, FIRST_FOOD
+from ecosim.engine.rules.state import State
+from ecosim.features.food.state import QUEUED, BareSite
+from ecosim.scenario import Food, Scenario, maps
+
+
+def grows_anywhere(scenario: Scenario, food: Food) -> bool:
+    return scenario.world.map is None and not food.patches and food.growth != "regrow"
+
+
+def mark_barren(s: State, scenario: Scenario, seed: int) -> None:
+    """Record where each food cannot grow. Foods that regrow divide shared ground at random."""
+    barren = terrain.inside(s, s.barren)
+    claims = np.zeros(barren.shape, np.uint8)
+    regrowing = np.uint16(0)
+    for code, (name, food) in enumerate(scenario.food.items(), FIRST_FOOD):
+        if grows_anywhere(scenario, food):
+            continue
+        rng, bit = seeds.generator(seed, f"ground of {name}"), np.uint16(1 << code)
+        fertile = terrain.on_symbols(scenario.world, food.grows_on, maps.FERTILE)
+        if food.patches:
+            fertile &= _patches(fertile, food, scenario.world.torus, rng)
+        if food.growth == "regrow":
+            claims += fertile
+            fertile &= rng.random(barren.shape, np.float32) * claims < 1
+            barren[fertile] |= regrowing
+            regrowing |= bit
+        barren[~fertile] |= bit
+
+
+def _patches(fertile: np.ndarray, food: Food, torus: bool, rng: np.random.Generator) -> np.ndarray:
+    from scipy.ndimage import distance_transform_edt  # slow to import, and seldom needed
+
+    ground, reach = np.flatnonzero(fertile), food.patch_radius
+    if not ground.size:
+        return fertile
+    outside = np.ones(fertile.shape, bool)
+    outside.flat[rng.choice(ground, min(food.patches, ground.size), replace=False)] = False
+    margin = min(reach, max(fertile.shape)) if torus else 0
+    near = distance_transform_edt(np.pad(outside, margin, mode="wrap")) <= reach
+    return near[margin : margin + fertile.shape[0], margin : margin + fertile.shape[1]]
+
+
+def add_sites(s: State, scenario: Scenario) -> None:
+    """List where each food can grow, as State.barren has it."""
+    lists, bare = [np.zeros(0, np.int32)], 0
+    for record, food in zip(s.foods, scenario.food.values(), strict=True):
+        record["anywhere"] = grows_anywhere(scenario, food)
+        if not record["anywhere"]:
+            record["first_site"] = sum(map(len, lists))
+            fertile = terrain.inside(s, s.barren) & np.uint16(1 << record["code"]) == 0
+            lists.append(terrain.cells_where(s, fertile))
+            record["site_count"] = len(lists[-1])
+            bare = sum(map(len, lists)) if food.growth == "regrow" else bare
+    s.sites, s.bare = np.concatenate(lists), np.zeros(bare, BareSite.dtype)
+
+
+def sites_of(s: State, food: np.void) -> np.ndarray:
+    return s.sites[food["first_site"] :][: food["site_count"]]
+
+
+def add_first_cover(s: State, scenario: Scenario, seed: int) -> None:
+    for record, (name, food) in zip(s.foods, scenario.food.items(), strict=True):
+        rng = seeds.generator(seed, f"cover of {name}")
+        fertile = terrain.inside(s, s.barren) & np.uint16(1 << record["code"]) == 0
+        empty = terrain.cells_where(s, fertile & (terrain.inside(s, s.cells) == EMPTY))
+        count = min(round(food.initial_cover * int(fertile.sum())), len(empty))
+        calls.paint(s, rng.choice(empty, count, replace=False, shuffle=False), record["code"])
+        if food.growth == "regrow":
+            sites = sites_of(s, record)
+            bare = rng.permutation(sites[s.cells[sites] >> CODE_BITS != record["code"]])
+            queue_sites(s, record, bare, np.sort(-rng.integers(food.delay, size=len(bare))))
+
+
+def queue_sites(s: State, food: np.void, cells: np.ndarray, since: np.ndarray) -> None:
+    """Set which sites of a regrowing food are waiting, and since when."""
+    queue = s.bare[food["first_site"] :][: len(cells)]
+    queue["cell"], queue["since"] = cells, since
+    food["queue_start"], food["queue_length"] = 0, len(cells)
+    s.barren[cells] |= QUEUED
