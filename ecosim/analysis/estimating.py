@@ -107,7 +107,7 @@ class CapacityEstimate:
             f"{self.runs:,} runs of {self.steps:,} steps, from seed {self.seed}. The search took "
             f"{self.spent:,.0f} of its budget of {self.budget:,g} million animal-steps"
         )
-        if all(math.isnan(x.capacity.mean) for last in self.findings for x in last.regimes):
+        if not _levels(self.findings):
             return f"{ran}."
         goal = f"a precision of ±{100 * self.precision:g}%"
         if self.precise:
@@ -170,8 +170,7 @@ def search(
     scenario: Scenario, run: RunTrials, seed: int, precision: float, budget: float, lengthen: bool
 ) -> CapacityEstimate:
     """Double the length until the level holds, and then add seeds until it is precise."""
-    reached = tuple(event for event in scenario.events if event.step < scenario.steps)
-    scenario = scenario.model_copy(update={"events": reached})
+    scenario = _as_it_ends(scenario)
     trials: list[Trial] = []
     shorter: list[Finding] = []
     wanted, spent = FIRST_SEEDS, 0
@@ -193,6 +192,16 @@ def search(
             return CapacityEstimate(
                 checks, seed, len(trials), scenario.steps, precision, budget, spent / _MILLION
             )
+
+
+def _as_it_ends(scenario: Scenario) -> Scenario:
+    """The same world, in which a longer run only prolongs the last regime."""
+    events = []
+    for event in (x for x in scenario.events if x.step < scenario.steps):
+        due = range(event.step, scenario.steps, event.every or 1)[-1]
+        repeats_to_the_end = event.until is not None and event.step < due <= event.until
+        events.append(event.model_copy(update={"until": None}) if repeats_to_the_end else event)
+    return scenario.model_copy(update={"events": tuple(events)})
 
 
 def _checks(trials: list[Trial], scenario: Scenario, shorter: list[Finding]) -> list[Check]:
@@ -229,13 +238,19 @@ def _holds(checks: list[Check], precision: float) -> bool:
     )
 
 
+def _levels(findings: list[Finding]) -> list[Finding]:
+    """The regimes that have a level which more seeds could make precise."""
+    regimes = (x for last in findings for x in last.regimes)
+    return [x for x in regimes if x.capacity.mean > 0 and not x.regime.is_brief]
+
+
 def _seeds_needed(findings: list[Finding], precision: float) -> int:
     """How many runs would bring each level to the precision; no more than there are, if it is."""
     runs = findings[0].capacity.extinction.runs
     if runs < FEWEST_SEEDS:
         return FEWEST_SEEDS
     factors = [1.0]
-    for pool in (x.capacity for last in findings for x in last.regimes if x.capacity.mean > 0):
+    for pool in (x.capacity for x in _levels(findings)):
         factors.append(FEWEST_SEEDS / pool.survivors)
         if (excess := pool.level.margin / (precision * pool.mean)) > 1:
             factors.append(_SPARE_SEEDS * excess * excess)

@@ -13,11 +13,13 @@ import numpy as np
 from ecosim.engine import Columns, Minds, Simulation
 from ecosim.features.hunting.state import predators
 from ecosim.features.traits.settings import APPROACH
+from ecosim.regimes.history import trace
 from ecosim.scenario import Scenario
 
 Behaviour = Callable[[Columns], float]
 BLOCKED, RISK, PREFERENCE = "blocked moves", "predation risk", "preference for "
 FOOD, POPULATION = "standing food", "population"
+RICHER = "the richer food"  # what is preferred, where events change which food that is
 GARDEN_STEPS = 200
 RISK_STEPS = 1000
 _GARDEN_ROWS = 20
@@ -51,7 +53,10 @@ def behaviours(scenario: Scenario, species: str) -> dict[str, Behaviour]:
     if predators(scenario, species):
         known["predator_avoidance"] = RISK, partial(_risk, own)
     if len(diet) > 1 and set(diet[:2]) <= scenario.food.keys() - rivals:
-        known["food_preference"] = PREFERENCE + diet[0], partial(_selectivity, diet[:2])
+        starts, second_is_richer = _richer_food(scenario, diet[:2])
+        reverses = len(set(second_is_richer)) > 1
+        measure = partial(_selectivity, diet[:2], starts, second_is_richer & reverses)
+        known["food_preference"] = PREFERENCE + (RICHER if reverses else diet[0]), measure
     found = dict(known[x] for x in (*scenario.record.traits, "food_seeking") if x in known)
     return found or dict(known.values())
 
@@ -69,10 +74,29 @@ def _risk(own: str, rows: Columns) -> float:
     return RISK_STEPS * _ratio(rows[own + "deaths_eaten"].sum(), rows[own + "moves"].sum())
 
 
-def _selectivity(foods: tuple[str, ...], rows: Columns) -> float:
-    """Chesson's α: the first food's share of meals, were both foods equally common."""
-    first, second = (_ratio(rows[f"{x}.food_eaten"].sum(), rows[f"{x}.food"].sum()) for x in foods)
-    return _ratio(first, first + second)
+def _richer_food(scenario: Scenario, foods: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """The step that begins each phase of a run, and whether the second food then gives more."""
+    phases = trace(scenario, scenario.steps).conditions
+    energies = np.array([[phase.settings.food[x].energy for x in foods] for phase in phases])
+    return np.array([phase.step for phase in phases]), energies[:, 1] > energies[:, 0]
+
+
+def _selectivity(
+    foods: tuple[str, ...], starts: np.ndarray, scores_second: np.ndarray, rows: Columns
+) -> float:
+    """Chesson's α: the first food's share of meals, were both foods equally common.
+
+    In the phases that score the second food, it is the second's. Phases count by their length.
+    """
+    phases = np.maximum(starts.searchsorted(rows["step"]) - 1, 0)
+    total = 0.0
+    for second in np.unique(scores_second[phases]):
+        own = scores_second[phases] == second
+        rates = [
+            _ratio(*(rows[f"{x}.{y}"][own].sum() for y in ("food_eaten", "food"))) for x in foods
+        ]
+        total += own.sum() * _ratio(rates[int(second)], sum(rates))
+    return _ratio(total, len(phases))
 
 
 def garden_world(scenario: Scenario, species: str, steps: int, every: int) -> Scenario:
@@ -133,6 +157,7 @@ class Assay:
         if alive or not self._latest:
             newborns = {name: sim.minds(name, innate=True)} if alive else {}
             rows = garden_trial(self._world, sim.seed + 1, self._minds | newborns)
+            rows["step"] = np.full_like(rows["step"], step)  # scored as the world is now
             self._latest = {inborn(k): measure(rows) for k, measure in self._behaviours.items()}
         self._row |= {column(outcome, step): x for outcome, x in self._latest.items()}
 

@@ -58,7 +58,8 @@ def level_row(level: Level, columns: Mapping[str, np.ndarray]) -> dict[str, Any]
     capacity, counts, food = level.capacity, level.counts, math.nan
     if level.window and capacity.verdict.has_estimate:
         food = float(columns["food"][rows_in(columns["step"], level.window)].mean())
-    boom = overshoot(counts, capacity.estimate) if len(counts) else None
+    before_later_shocks = counts.loc[: level.regime.calm[1]] if level.window else counts
+    boom = overshoot(before_later_shocks, capacity.estimate) if len(counts) else None
     shared = counts.iloc[rows_in(counts.index, level.regime.window)]
     return {
         "extinction_step": float(level.extinction_step),

@@ -110,7 +110,7 @@ def _level(
 def _why_unjudged(regime: Regime, calm: pd.Series) -> str | None:
     if regime.changing:
         return f"the changes come less than {BRIEF} steps apart"
-    if regime.end - regime.start < BRIEF:
+    if regime.is_brief:
         return f"a population needs {BRIEF} steps or more to find its level"
     period, every = regime.period or 1, regime.settings[0].record.every
     if period >= _SLOW_CYCLE and every % period == 0:

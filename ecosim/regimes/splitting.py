@@ -46,6 +46,11 @@ class Regime:
         return _after(self.start), self.end
 
     @property
+    def is_brief(self) -> bool:
+        """Whether nothing in it lasted long enough for a population to find its level."""
+        return self.changing or self.end - self.start < BRIEF
+
+    @property
     def window(self) -> Window:
         """The steps that replicates average: the later half of `calm`, in whole cycles."""
         first, last = self.calm
@@ -60,12 +65,14 @@ class Regime:
         span, count = f"Steps {self.start:,} to {self.end:,}", len(self.changes)
         if self.changing or count > _MOST_NAMED:
             return f"{span}, {'with' if self.changing else 'after'} {count:,} changes"
-        named = [
-            event.describe()
-            + (f" every {event.every:,} steps" if event in self.disturbances else "")
-            for event in self.changes
-        ]
-        return f"{span}, after {' and '.join(named)}" if named else span
+        named = " and ".join(map(self._describe, self.changes))
+        return f"{span}, after {named}" if named else span
+
+    def _describe(self, event: Event) -> str:
+        if event in self.disturbances:
+            return f"{event.describe()} every {event.every:,} steps"
+        stops = event.every and event.until and event.step < self.start > event.until - event.every
+        return f"the last {event.describe()}" if stops else event.describe()
 
 
 class _Part(NamedTuple):

@@ -93,7 +93,7 @@ def carrying_capacity(
     if len(seen) < FEWEST_FOR_TREND:
         return capacity
     capacity = _with_trend(capacity, seen)
-    if seen.unit == "step" or capacity.verdict is Verdict.EXTINCT:
+    if seen.unit == "step":
         return capacity
     return replace(capacity, sentence=f"{capacity.sentence} {describe_trend(capacity, seen)}")
 
@@ -102,7 +102,8 @@ def _judge(seen: Observations, unaided_from: int, period: float | None) -> Capac
     end = extinction_position(seen.values)
     if end is not None:
         when = seen.when(seen.label(end))
-        return Capacity(Verdict.EXTINCT, f"No carrying capacity: extinct at {when}.")
+        missed = "" if seen.unit == "step" else ", unless the counts of 0 from then on missed some"
+        return Capacity(Verdict.EXTINCT, f"No carrying capacity: extinct at {when}{missed}.")
     if unaided_from > len(seen) // 2:
         when = seen.when(seen.label(unaided_from - 1))
         reason = f"the population is propped up by rescues, as late as {when}"

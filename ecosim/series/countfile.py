@@ -25,6 +25,9 @@ MOST_BYTES = 20 << 20
 _TIME_NAMES = ("date", "datetime", "time", *TIME_UNITS, "yr", "t")
 _GROUP_NAMES = ("species", "taxon", "site", "plot", "location", "treatment", "replicate", "culture")
 _DELIMITERS = "\t;|, "  # on a tie the earlier wins, since a comma may be a decimal mark
+_ABUNDANCE_NAMES = {"density", "abundance", "biomass", "population", "count", "estimate", "cpue"}
+_EFFORT_NAMES = ("observer", "effort", "visit", "survey", "trap")
+_FULL_YEAR = 1000
 _HEAD_ROWS = 100
 _MOST_SUMMARIES = 3
 _GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -83,6 +86,7 @@ def read_counts(
     counts = {name: _counts(table, name, decimal) for name in names}
     populations = {}
     for group, rows in _groups(table, index, [*clock, *names]).items():
+        _refuse_wrap(table, index[rows], rows)
         for name in names:
             label = group if group and len(names) == 1 else ", ".join(filter(None, (group, name)))
             series = pd.Series(counts[name][rows], index[rows], name=name)
@@ -194,8 +198,8 @@ def _time_columns(table: _Table) -> list[str]:
 
 
 def _count_columns(table: _Table, clock: list[str]) -> list[str]:
-    """The columns of whole numbers, or failing those, of any numbers."""
-    skipped = {*_TIME_NAMES, *map(_word, _GROUP_NAMES), "id", "index", "row"}
+    """The columns of whole numbers or named as abundances; failing those, of any numbers."""
+    skipped = {*_TIME_NAMES, *map(_word, _GROUP_NAMES), *_EFFORT_NAMES, "id", "index", "row"}
     numeric = [
         name
         for name in table.columns
@@ -208,8 +212,13 @@ def _count_columns(table: _Table, clock: list[str]) -> list[str]:
             f"{table.path} has no column of counts. It needs a row of names, and below it "
             "a row for each time, such as 1959,20."
         )
-    whole = [name for name in numeric if not _mostly(_is_fraction, table.filled(name), 0.25)]
-    return whole or numeric
+    likely = [
+        name
+        for name in numeric
+        if _ABUNDANCE_NAMES.intersection(re.findall(r"[^\W_]+", name.casefold()))
+        or not _mostly(_is_fraction, table.filled(name), 0.25)
+    ]
+    return likely or numeric
 
 
 def _is_fraction(cell: str) -> bool:
@@ -242,6 +251,20 @@ def _index(table: _Table, clock: list[str], decimal: str | None) -> pd.Index:
         texts = [f"{text}-01" for text in texts]
     index = parse_times(texts, table.place(clock[0]), decimal, _NAME_THE_MARK)
     return index.rename(clock[0] if len(clock) == 1 else "date")
+
+
+def _refuse_wrap(table: _Table, times: pd.Index, rows: list[int]) -> None:
+    """Sorting would put the end before the start, in years that run 98, 99, 00, 01."""
+    if isinstance(times, pd.DatetimeIndex) or len(times) < 3 or times.max() >= _FULL_YEAR:
+        return
+    steps = np.diff(times)
+    jump = int(np.argmax(np.abs(steps)))
+    if abs(steps[jump]) == np.ptp(times) and (np.delete(steps, jump) * steps[jump] < 0).all():
+        raise InputError(
+            f"{table.path}, line {table.lines[rows[jump + 1]]}: the time jumps from "
+            f"{times[jump]:g} to {times[jump + 1]:g}. Write years with four digits and days as "
+            "dates or, if the rows are only out of order, sort them."
+        )
 
 
 def _counts(table: _Table, name: str, decimal: str | None) -> np.ndarray:

@@ -150,3 +150,19 @@ def test_the_command_replaces_nothing_unasked(census):
     assert invoke("capacity", census, "--figure", mine).exit_code == 2
     assert invoke("capacity", census, "--csv", census, "--force").exit_code == 2
     assert mine.read_text() == "mine" and Path(census).read_bytes() == before
+
+
+@pytest.mark.parametrize("years", [["98", "99", "00", "01"], ["01", "00", "99", "98"]])
+def test_years_of_two_digits_are_not_sorted_into_the_wrong_order(years):
+    with pytest.raises(InputError, match=r"line 4: the time jumps .* four digits"):
+        read("year,voles\n" + "".join(f"{year},5\n" for year in years))
+
+
+def test_a_density_is_a_count_and_the_number_of_observers_is_not():
+    text = "year,density,observers,rain\n2001,1.5,3,0.4\n2002,2.5,4,0.7\n"
+    assert list(read_counts(saved(text))) == ["density"]
+
+
+def test_a_last_count_of_zero_keeps_the_trend():
+    found = carrying_capacity(pd.Series([4, 5, 3, 4, 2, 1, 0], pd.RangeIndex(7, name="year")))
+    assert "unless the counts of 0" in found.sentence and "The trend over" in found.sentence

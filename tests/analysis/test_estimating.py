@@ -37,6 +37,23 @@ def searched(level, spread=0.0, seed=0, precision=0.01, budget=250, lengthen=Tru
     return search(MEADOW, lambda *job: list(run(*job)), seed, precision, budget, lengthen)
 
 
+@pytest.mark.parametrize(
+    ("until", "title"), [(1900, ""), (900, ", after the last cull 30% of all")]
+)
+def test_a_longer_run_only_prolongs_the_last_regime(until, title):
+    cull = {"step": 100, "every": 100, "until": until, "action": "cull", "fraction": 0.3}
+    scenario = MEADOW.changed({"steps": 2000, "events": [cull], "record.every": 5})
+    result = analysis.estimate_capacity(scenario, seed=1, budget=15, workers=1)
+    last = result.findings[0].regime
+    assert result.steps > 2000 and bool(last.disturbances) == (not title)
+    assert last.title == f"Steps {until if title else 0} to {result.steps:,}{title}"
+
+
+def test_no_precision_is_claimed_or_sought_for_a_run_too_brief_to_judge():
+    result = analysis.estimate_capacity(MEADOW, steps=40, seed=1, workers=1)
+    assert result.runs == 16 and "precision" not in result.effort
+
+
 def test_runs_are_lengthened_until_a_slow_rise_is_over():
     result = searched(lambda steps: 40 - 10 * np.exp(-steps / 1000))
     (finding,) = result.findings

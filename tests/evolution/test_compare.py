@@ -174,6 +174,29 @@ def test_each_recorded_trait_brings_the_behaviour_that_it_stands_for(tmp_path):
     assert preference["learning passed on"] > 0.52  # the two are seldom side by side
 
 
+def test_where_foods_trade_places_the_preference_is_for_the_richer_one(tmp_path):
+    scenario = ecosim.Scenario.load("reversal", {"steps": 4000, "record.every": 10})
+    swept = ecosim.experiments.sweep(
+        scenario, assay="grazer", replicates=1, seed=1, out=tmp_path / "out"
+    )
+    rows = swept.timeseries(0)
+    for step, rich, poor in ((2000, "clover", "sorrel"), (4000, "sorrel", "clover")):
+        late = rows[(rows.step > step / 2) & (rows.step <= step)].sum()
+        taken = [late[f"{food}.food_eaten"] / late[f"{food}.food"] for food in (rich, poor)]
+        found = swept.results[f"preference for the richer food at {step}"][0]
+        assert found == pytest.approx(taken[0] / sum(taken), abs=0.005) and found > 0.7
+        assert swept.results[f"inborn preference for the richer food at {step}"][0] > 0.7
+
+
+def test_words_tables_figures_and_verdict_use_one_interval(comparison):
+    keys, last = ["outcome", "contrast"], comparison.trends.query("step == 1500 & mutations == 0.3")
+    table, drawn = (x.set_index(keys).loc["approach"] for x in (comparison.effects, last))
+    assert drawn.high.to_numpy() == pytest.approx(table.high.to_numpy())
+    parts = table.estimate[["learning", "selection", "interaction"]]
+    assert parts.sum() == pytest.approx(table.estimate["both together"])
+    assert comparison.stronger["approach"] == comparison.judge("approach", passed_on=True).stronger
+
+
 def test_selection_gets_no_credit_for_what_mutation_does_by_itself(tmp_path):
     """Random values make habits of some moves, so more are blocked, with or without selection."""
     scenario = small(steps=1500, record={"traits": ["wall_avoidance"]})

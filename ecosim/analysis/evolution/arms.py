@@ -6,8 +6,10 @@ it has a contrast of its own. The control also scatters kin, so every arm disper
 but the two that measure kin structure.
 """
 
+from collections.abc import Collection
 from typing import Any
 
+from ecosim.analysis.evolution.effects import combined
 from ecosim.analysis.evolution.sources import species_name
 from ecosim.errors import InputError
 from ecosim.scenario import Scenario
@@ -18,6 +20,7 @@ NEITHER, SELECTION_ONLY, LEARNING_ONLY = "neither", "selection only", "learning 
 BOTH_INNATE, BOTH_LEARNED, PASSED_ON = "both innate", "both learned", "learning passed on"
 RANDOM, FORAGER = "random walker", "forager"
 NAIVE, UNBURDENED = f"{NEITHER}, no mutation", f"{LEARNING_ONLY}, no mutation"
+FAITHFUL = f"{PASSED_ON}, no mutation"
 FOUNDERS = "founders"  # not an arm: what every arm starts from
 
 # Whether selection acts, whether they learn, and what a child inherits.
@@ -39,6 +42,8 @@ LOAD, LEARNERS_LOAD = "mutation load", "mutation load among learners"
 EVOLUTION, LEARNERS_EVOLUTION = "evolution", "evolution among learners"
 INHERITING, LATE_LEARNING = "passing learning on", "learning, passed on"
 LATE_SELECTION = "selection, learning passed on"
+LATE_LOAD = "mutation load, learning passed on"
+LOADS = {SELECTION: LOAD, LATE_SELECTION: LATE_LOAD}
 KIN, SELECTED_KIN = "kin structure", "kin structure, selection only"
 
 # Enough for selection to work on in some tens of animals. A much larger change to a value is slow
@@ -62,26 +67,29 @@ def _minus(arm: str, baseline: str) -> dict[str, float]:
     return {arm: 1, baseline: -1}
 
 
-def run_contrasts(mutations: float | None = None, *, is_biased: bool = False) -> Contrasts:
+def run_contrasts(mutations: float | None = None, biased: Collection[str] = ()) -> Contrasts:
     """Those for what happens in a run. The other rate has none for kin, or for the yardsticks.
 
-    If mutation alone moves an outcome the same way (`is_biased`), selection gets only the rest.
+    `biased` names the effects of selection that mutation alone pushes the same way. Those are
+    taken against the control that mutates, so that selection gets only the rest.
     """
-    learned, passed_on, innate, learning, selection, neither = (
+    learned, passed_on, innate, learners, selected, neither = (
         at_rate(arm, mutations) for arm in _FACTORS
     )
-    biased_lead = {UNBURDENED: 1.0, NAIVE: -1.0, selection: -1.0, neither: 1.0}
+    learning, together = _minus(UNBURDENED, NAIVE), _minus(innate, NAIVE)
+    selection = _minus(selected, neither if SELECTION in biased else NAIVE)
     contrasts: Contrasts = {
-        LATE_LEARNING: _minus(learned, selection),
-        LATE_SELECTION: _minus(learned, passed_on),
-        LEARNING: _minus(UNBURDENED, NAIVE),
-        SELECTION: _minus(selection, neither if is_biased else NAIVE),
-        LEAD: biased_lead if is_biased else _minus(UNBURDENED, selection),
-        TOGETHER: _minus(innate, NAIVE),
-        INTERACTION: {innate: 1, NAIVE: 1, selection: -1, UNBURDENED: -1},
+        LATE_LEARNING: _minus(learned, selected),
+        LATE_SELECTION: _minus(learned, passed_on if LATE_SELECTION in biased else FAITHFUL),
+        LEARNING: learning,
+        SELECTION: selection,
+        LEAD: combined((1, learning), (-1, selection)),
+        TOGETHER: together,
+        INTERACTION: combined((1, together), (-1, learning), (-1, selection)),
         INHERITING: _minus(learned, innate),
         LOAD: _minus(neither, NAIVE),
-        LEARNERS_LOAD: _minus(learning, UNBURDENED),
+        LEARNERS_LOAD: _minus(learners, UNBURDENED),
+        LATE_LOAD: _minus(passed_on, FAITHFUL),
     }
     if mutations is not None:
         return contrasts
@@ -110,7 +118,8 @@ def neutral_contrasts() -> Contrasts:
         TOGETHER: _minus(BOTH_INNATE, NEITHER),
         LEAD: _minus(LEARNING_ONLY, SELECTION_ONLY),
     }
-    return contrasts | {k: x for k, x in run_contrasts().items() if x.keys() <= set(CORE_ARMS)}
+    others = run_contrasts(biased=[LATE_SELECTION]).items()
+    return contrasts | {name: x for name, x in others if x.keys() <= set(CORE_ARMS)}
 
 
 def learning_species(scenario: Scenario, species: str | None) -> str:
@@ -152,7 +161,8 @@ def comparison_arms(
         arms[arm] = shared | {SWITCH_KEY: not selects, "inheritance.mode": mode}
         arms[arm] |= {} if learns else {"learning.rule": "none", "culture.rate": 0.0}
     unmutated = {MUTATION_KEY: 0.0, **{f"genes.{gene}.mutation_sd": 0.0 for gene in kind.genes}}
-    arms |= {UNBURDENED: arms[LEARNING_ONLY] | unmutated, NAIVE: arms[NEITHER] | unmutated}
+    controls = {FAITHFUL: PASSED_ON, UNBURDENED: LEARNING_ONLY, NAIVE: NEITHER}
+    arms |= {arm: arms[control] | unmutated for arm, control in controls.items()}
     if main:
         other = float(f"{main * _SPREAD if main <= 1 else main / _SPREAD:.6g}")
         arms |= {at_rate(arm, other): arms[arm] | {MUTATION_KEY: other} for arm in _FACTORS}

@@ -198,32 +198,37 @@ class Comparison:
         return arm_means(self.runs, self.outcomes)
 
     @cached_property
+    def _alpha(self) -> float:
+        """Each interval's chance of a miss, such that all effects at both rates hold at once."""
+        others = [None, *self.rates[1:]]
+        count = sum(len(arms.run_contrasts(x)) for x in others) * len(self._in_run)
+        return ALPHA / (count + len(others) * len(arms.inborn_contrasts()) * len(self.inherited))
+
+    @cached_property
     def effects(self) -> pd.DataFrame:
         """Each contrast in each outcome, at the main rate. All its intervals hold at once."""
         if not self.controlled:
             return paired_effects(self.runs, arms.neutral_contrasts(), self.outcomes)
-        families = zip(self.contrasts, self.outcome_groups, strict=True)
-        alpha = ALPHA / sum(len(contrasts) * len(outcomes) for contrasts, outcomes in families)
-        return self._effects(self.runs, None, self.outcomes, alpha)
+        return self._effects(self.runs, None, self.outcomes)
 
     @cached_property
     def trends(self) -> pd.DataFrame:
-        """The effects at each `step` and each rate of `mutations`, with plain 95% intervals.
+        """The effects at each `step` and each rate of `mutations`, with intervals as in `effects`.
 
         Genes are left out. So is everything, in a comparison that is not `controlled`.
         """
         outcomes = [outcome for outcome in self.outcomes if outcome not in self._genes]
         tables = [
-            self._effects(runs, other, outcomes, ALPHA).assign(step=step, mutations=rate)
+            self._effects(runs, other, outcomes).assign(step=step, mutations=rate)
             for runs, step, rate, other in self._cells
         ]
         empty = self.effects[:0].assign(step=0, mutations=0.0)
         return pd.concat(tables or [empty], ignore_index=True)
 
     def _effects(
-        self, runs: pd.DataFrame, other: float | None, outcomes: list[str], alpha: float
+        self, runs: pd.DataFrame, other: float | None, outcomes: list[str]
     ) -> pd.DataFrame:
-        tables = []
+        tables, alpha = [], self._alpha
         for outcome in outcomes:
             if outcome in self.inherited:
                 family = pd.concat([runs, self._founders]), arms.inborn_contrasts(other)
@@ -232,12 +237,17 @@ class Comparison:
             tables.append(paired_effects(*family, [outcome], alpha=alpha, simultaneous=False))
         return pd.concat(tables, ignore_index=True)
 
-    def is_biased(self, outcome: str) -> bool:
-        """Whether mutation alone clearly moves an outcome the way that it goes under selection.
+    def biased(self, outcome: str) -> list[str]:
+        """The effects of selection on an outcome that mutation alone clearly pushes the same way.
 
-        The effect of selection is then taken against the neutral control, not the founders.
+        Each of them is taken against the neutral control that mutates.
         """
-        return _is_biased(self.runs, None, outcome)
+        return _biased(self.runs, None, outcome)
+
+    @property
+    def passes_learning_on(self) -> bool:
+        """Whether children inherit what was learned, in the scenario itself."""
+        return self.scenario.species[self.species].inheritance.mode == "learned"
 
     @cached_property
     def _cells(self) -> list[tuple[pd.DataFrame, int, float, float | None]]:
@@ -247,12 +257,14 @@ class Comparison:
         tables = {step: self._at(step) for step in steps}
         return [(tables[step], step, *rate) for rate in rates for step in steps]
 
-    def judge(self, outcome: str, *, passed_on: bool = False) -> verdict.Verdict:
+    def judge(self, outcome: str, *, passed_on: bool | None = None) -> verdict.Verdict:
         """Which force is the stronger for an outcome of a run, and why, across rates and time.
 
-        It sets each force alone against the other. With `passed_on`, children inherit what was
-        learned, and each force's effect is what is lost without it.
+        With `passed_on`, children inherit what was learned, and each force's effect is what is lost
+        without it. If it is False, each force alone is set against the other. Unset, it follows the
+        scenario.
         """
+        passed_on = self.passes_learning_on if passed_on is None else passed_on
         if outcome not in self._in_run:
             raise InputError(f"{outcome!r} has no verdict. {suggest(outcome, self._in_run)}")
         late, alone = (arms.LATE_LEARNING, arms.LATE_SELECTION), (arms.LEARNING, arms.SELECTION)
@@ -261,7 +273,7 @@ class Comparison:
             contrasts = _run_contrasts(runs, other, outcome)
             forces = (contrasts[name] for name in (late if passed_on else alone))
             cells.append(verdict.Cell(runs, step, rate, *forces))
-        return verdict.judge(cells, outcome)
+        return verdict.judge(cells, outcome, self._alpha)
 
     @property
     def stronger(self) -> dict[str, str]:
@@ -303,15 +315,19 @@ class Comparison:
         return self.verdict
 
 
-def _is_biased(runs: pd.DataFrame, other: float | None, outcome: str) -> bool:
+def _biased(runs: pd.DataFrame, other: float | None, outcome: str) -> list[str]:
     plain = arms.run_contrasts(other)
-    contrasts = {name: plain[name] for name in (arms.LOAD, arms.SELECTION)}
-    load, change = paired_effects(runs, contrasts, [outcome], simultaneous=False).itertuples()
-    return bool(load.finding != UNDECIDED and load.estimate * change.estimate > 0)
+    contrasts = {name: plain[name] for pair in arms.LOADS.items() for name in pair}
+    rows = paired_effects(runs, contrasts, [outcome], simultaneous=False).set_index("contrast")
+    return [
+        effect
+        for effect, load in arms.LOADS.items()
+        if rows.finding[load] != UNDECIDED and rows.estimate[load] * rows.estimate[effect] > 0
+    ]
 
 
 def _run_contrasts(runs: pd.DataFrame, other: float | None, outcome: str) -> arms.Contrasts:
-    return arms.run_contrasts(other, is_biased=_is_biased(runs, other, outcome))
+    return arms.run_contrasts(other, _biased(runs, other, outcome))
 
 
 def _only(table: pd.DataFrame, outcomes: list[str] | None) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Differences between arms that share their seeds, with intervals that hold all at once."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -28,6 +29,15 @@ def checked_replicates(replicates: int) -> int:
 def finding(low: float, high: float) -> str:
     """What an interval says of the sign."""
     return HIGHER if low > 0 else LOWER if high < 0 else UNDECIDED
+
+
+def combined(*terms: tuple[float, Weights]) -> dict[str, float]:
+    """The sum of some contrasts, each times a factor."""
+    total: defaultdict[str, float] = defaultdict(float)
+    for factor, contrast in terms:
+        for arm, weight in contrast.items():
+            total[arm] += factor * weight
+    return {arm: weight for arm, weight in total.items() if weight}
 
 
 def arm_means(runs: pd.DataFrame, outcomes: Sequence[str]) -> pd.DataFrame:

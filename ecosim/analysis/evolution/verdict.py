@@ -1,6 +1,5 @@
 """Which force is the stronger, if one is at every rate of mutation and throughout the run."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ecosim.analysis.evolution.arms import LEARNING, SELECTION
-from ecosim.analysis.evolution.effects import UNDECIDED, Weights, paired_effects
+from ecosim.analysis.evolution.effects import UNDECIDED, Weights, combined, paired_effects
 from ecosim.series.intervals import ALPHA
 
 CANNOT_TELL = "cannot tell with this many seeds"
@@ -38,15 +37,15 @@ class Verdict(NamedTuple):
     sentence: str
 
 
-def judge(cells: Sequence[Cell], outcome: str) -> Verdict:
+def judge(cells: Sequence[Cell], outcome: str, alpha: float = ALPHA) -> Verdict:
     """Name the force that moves an outcome further, whichever way, or say why not.
 
     It must lead at every rate at the last two steps, never trail, and not be about to lose its
-    lead. Every one of those leads must hold, so none needs a correction for their number.
+    lead. `alpha` is each interval's chance of a miss.
     """
     if not cells:
         return Verdict(UNCONTROLLED, "This design cannot tell which force is the stronger.")
-    clear = {_leader(cell, outcome, ALPHA / len(cells)): cell for cell in cells}
+    clear = {_leader(cell, outcome, alpha): cell for cell in cells}
     leaders = [force for force in (LEARNING, SELECTION) if force in clear]
     if not leaders:
         reason = TOO_MANY_LOST if TOO_MANY_LOST in clear else CANNOT_TELL
@@ -58,7 +57,7 @@ def judge(cells: Sequence[Cell], outcome: str) -> Verdict:
     last_steps = sorted({cell.step for cell in cells})[-2:]
     late = [cell for cell in cells if cell.step in last_steps]
     for cell in reversed(late):
-        if _leader(cell, outcome, ALPHA) != leader:
+        if _leader(cell, outcome, alpha) != leader:
             return Verdict(NO_WINNER, f"{opening}, but has no clear lead {cell}.")
     for before, after in zip(late[::2], late[1::2], strict=False):
         if before.step < after.step and _is_closing(before, after, outcome, leader):
@@ -76,17 +75,9 @@ def judge(cells: Sequence[Cell], outcome: str) -> Verdict:
     )
 
 
-def _combined(*terms: tuple[float, Weights]) -> dict[str, float]:
-    total: defaultdict[str, float] = defaultdict(float)
-    for factor, contrast in terms:
-        for arm, weight in contrast.items():
-            total[arm] += factor * weight
-    return {arm: weight for arm, weight in total.items() if weight}
-
-
 def _leader(cell: Cell, outcome: str, alpha: float) -> str:
     """|L| > |S| just when L - S and L + S have one sign, and each of those is a contrast."""
-    contrasts = {f"{k}": _combined((1, cell.learning), (k, cell.selection)) for k in (-1, 1)}
+    contrasts = {f"{k}": combined((1, cell.learning), (k, cell.selection)) for k in (-1, 1)}
     rows = paired_effects(cell.runs, contrasts, [outcome], alpha=alpha, simultaneous=False)
     difference, total = rows.finding
     if UNDECIDED in (difference, total):
@@ -99,10 +90,10 @@ def _is_closing(before: Cell, after: Cell, outcome: str, leader: str) -> bool:
     forces = {LEARNING: after.learning, SELECTION: after.selection}
     signs = np.sign(paired_effects(after.runs, forces, [outcome]).estimate.to_numpy())
     signs *= [1 if force == leader else -1 for force in forces]
-    lead = _combined(*zip(signs.tolist(), forces.values(), strict=True))
+    lead = combined(*zip(signs.tolist(), forces.values(), strict=True))
     earlier = {f"{arm} before": weight for arm, weight in lead.items()}
     runs = pd.concat([after.runs, before.runs.assign(arm=before.runs.arm + " before")])
-    contrasts = {"lead": lead, "loss": _combined((1, earlier), (-1, lead))}
+    contrasts = {"lead": lead, "loss": combined((1, earlier), (-1, lead))}
     now, loss = paired_effects(runs, contrasts, [outcome], simultaneous=False).itertuples()
     intervals_ahead = (_FORESIGHT - 1) * after.step / (after.step - before.step)
     return bool(loss.estimate * intervals_ahead > now.estimate)

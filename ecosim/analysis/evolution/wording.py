@@ -60,7 +60,7 @@ def trait_in_words(scenario: Scenario, species: str, trait: str) -> str:
 def design(result: "Comparison") -> str:
     size = result.sweep.design.scenario(result.sweep.arm(arms.NEITHER)).species[result.species]
     main, *others = result.rates
-    also = "".join(f" The arms that say so have {rate:g}." for rate in others)
+    also = "".join(f" Six arms are repeated with {rate:g} mutations a birth." for rate in others)
     return (
         f"This compares {result.species} in {result.scenario.name}, on "
         f"{result.runs.replicate.nunique()} seeds an arm, for {result.scenario.steps:,} steps. A "
@@ -83,15 +83,11 @@ def shortfall(result: "Comparison") -> list[str]:
     return [f"Only seeds with a result in every arm count. {missing}"] if missing else []
 
 
-def _inherits_learning(result: "Comparison") -> bool:
-    return result.scenario.species[result.species].inheritance.mode == "learned"
-
-
 def answer(result: "Comparison") -> list[str]:
     """What the two forces do to the leading outcome."""
     outcome = result.outcomes[0]
     if result.controlled:
-        stronger = result.judge(outcome, passed_on=_inherits_learning(result)).stronger
+        stronger = result.judge(outcome).stronger
         headline = _HEADLINES.get(stronger, "These runs cannot tell which force matters more.")
         start, *rest = forces(result, outcome)
         return [f"{headline} {start} Brackets hold 95% intervals.", *rest]
@@ -107,25 +103,38 @@ def answer(result: "Comparison") -> list[str]:
 def forces(result: "Comparison", outcome: str) -> list[str]:
     """Both forces' effects on an outcome, under the scenario's own kind of inheritance first."""
     rows, (main, *others) = _Effects(result, outcome), result.rates
-    learned = _inherits_learning(result)
+    learned = result.passes_learning_on
+    loads = {
+        effect: f" That leaves out the part of mutation, which by itself {rows.moves(load)}."
+        if effect in result.biased(outcome)
+        else f" Without selection, the load of those mutations {rows.moves(load)}."
+        * rows.is_clear(load)
+        for effect, load in arms.LOADS.items()
+    }
     passed_on = (
         f"When children inherit what their parents learned{', as here' if learned else ''}, "
         f"{outcome} is {rows.level(arms.BOTH_LEARNED)} with kin scattered. Learning from reward "
         f"{rows.moves(arms.LATE_LEARNING)}, and natural selection "
-        f"{rows.moves(arms.LATE_SELECTION)}. {result.judge(outcome, passed_on=True).sentence}"
+        f"{rows.moves(arms.LATE_SELECTION)}.{loads[arms.LATE_SELECTION]} "
+        f"{result.judge(outcome, passed_on=True).sentence}"
     )
     more = "".join(
-        f" With {rate:g}, it {rows.moves(arms.SELECTION, rate, outcome)}." for rate in others
+        f" With {rate:g} mutations, selection {rows.moves(arms.SELECTION, rate, outcome)}."
+        for rate in others
     )
-    if result.is_biased(outcome):
-        more += f" That leaves out the part of mutation, which by itself {rows.moves(arms.LOAD)}."
+    if rows.is_clear(arms.LEARNERS_LOAD):
+        more += f" Among learners, mutation load {rows.moves(arms.LEARNERS_LOAD)}."
     innate = (
         "When children inherit only what their parents were born with, learning from reward alone "
         f"{rows.moves(arms.LEARNING, it=outcome)}. With {main:g} mutations a birth, natural "
-        f"selection alone {rows.moves(arms.SELECTION)}.{more} {result.judge(outcome).sentence}"
+        f"selection alone {rows.moves(arms.SELECTION)}.{loads[arms.SELECTION]}{more} "
+        f"{result.judge(outcome, passed_on=False).sentence}"
     )
+    foods = (result.scenario.food.get(x) for x in result.scenario.diet(result.species))
+    has_poison = outcome == APPROACH and any(food and food.energy < 0 for food in foods)
     start = (
-        f"{outcome[0].upper()}{outcome[1:]} is {meaning(outcome)}. In animals that neither learn "
+        f"{outcome[0].upper()}{outcome[1:]} is {meaning(outcome)}"
+        f"{', even if that is poisonous' * has_poison}. In animals that neither learn "
         f"nor evolve, it is {rows.level(arms.NAIVE)}."
     )
     return [start, passed_on, innate] if learned else [start, innate, passed_on]
@@ -203,7 +212,11 @@ def contrasts_table(result: "Comparison") -> pd.DataFrame:
         text = text if abs(next(iter(weights.values()))) == 1 else f"half of {text}"
         sums.setdefault(name, []).append(text)
     if result.controlled:
-        sums[arms.SELECTION][0] += f", or − [{arms.NEITHER}] where mutation pushes the same way"
+        for effect, arm in {
+            arms.SELECTION: arms.NEITHER,
+            arms.LATE_SELECTION: arms.PASSED_ON,
+        }.items():
+            sums[effect] = [f"{sums[effect][0]}, or − [{arm}] where mutation pushes the same way"]
     texts = ["; for what is inherited, ".join(dict.fromkeys(own)) for own in sums.values()]
     return pd.DataFrame({"contrast": list(sums), "arms": texts})
 
@@ -232,7 +245,7 @@ class _Effects:
     def moves(self, contrast: str, rate: float | None = None, it: str = "it") -> str:
         row = self._row(contrast, rate)
         if math.isnan(row.low):
-            return f"has an effect on {it} that too few runs lasted to measure"
+            return f"has an unknown effect on {it}, as too few runs lasted"
         if row.low == row.high == 0:
             return f"leaves {it} as it was"
         sign = -1 if row.finding == LOWER else 1

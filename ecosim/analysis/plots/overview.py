@@ -145,15 +145,11 @@ def save_overview(run: Run) -> Path:
 
 def _binned(run: Run, columns: Iterable[str], bins: int) -> pd.DataFrame:
     """The mean, min and max of columns over equal stretches of steps. Step 0 stands alone."""
-    width = max(run.step / bins, 1)
-    statistics = {"sum": "sum", "count": "sum", "min": "min", "max": "max"}
-    partial: dict[str, list[pd.DataFrame]] = {name: [] for name in statistics}
-    for chunk in run.chunks(columns):
-        groups = chunk.groupby(np.ceil(chunk["step"].to_numpy() / width))
-        for name, results in partial.items():
-            results.append(groups.agg(name))
-    whole = {k: pd.concat(partial[k]).groupby(level=0).agg(how) for k, how in statistics.items()}
-    return pd.concat({"mean": whole["sum"] / whole["count"], **whole}, axis=1)
+    width, names = max(run.step / bins, 1), ["step", *columns]
+    found = run.binned(names[1:], lambda steps: np.ceil(steps / width))
+    lines = {x: (found.mean(x), *found.extremes(x)) for x in names}
+    kinds = enumerate(("mean", "min", "max"))
+    return pd.DataFrame({(how, x): lines[x][k] for k, how in kinds for x in names})
 
 
 def _event_steps(run: Run) -> list[int]:

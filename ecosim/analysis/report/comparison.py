@@ -13,7 +13,8 @@ from ecosim.experiments.assay import FOOD, GARDEN_STEPS, POPULATION
 _PAIRED = (
     "Each effect is the mean over seeds of a difference between arms within a seed, with a paired "
     "t interval. For survival, each arm's exact interval was combined by the MOVER method. The "
-    "intervals in the tables of effects hold all at once (Bonferroni); the others hold singly."
+    "intervals of all effects at the end of the runs hold at once (Bonferroni), and the figures "
+    "and the verdict use the same level. Those of single arms hold singly."
 )
 _CONTROLS = (
     "In the neutral control, a birth copied and a death removed the mind of a random living "
