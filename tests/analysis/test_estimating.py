@@ -43,7 +43,7 @@ def searched(level, spread=0.0, seed=0, precision=0.01, budget=250, lengthen=Tru
 def test_a_longer_run_only_prolongs_the_last_regime(until, title):
     cull = {"step": 100, "every": 100, "until": until, "action": "cull", "fraction": 0.3}
     scenario = MEADOW.changed({"steps": 2000, "events": [cull], "record.every": 5})
-    result = analysis.estimate_capacity(scenario, seed=1, budget=15, workers=1)
+    result = analysis.estimate_capacity(scenario, seed=1, budget=25, workers=1)
     last = result.findings[0].regime
     assert result.steps > 2000 and bool(last.disturbances) == (not title)
     assert last.title == f"Steps {until if title else 0} to {result.steps:,}{title}"

@@ -179,7 +179,7 @@ def test_where_foods_trade_places_the_preference_is_for_the_richer_one(tmp_path)
     swept = ecosim.experiments.sweep(
         scenario, assay="grazer", replicates=1, seed=1, out=tmp_path / "out"
     )
-    rows = swept.timeseries(0)
+    rows = swept.replay(0).timeseries()
     for step, rich, poor in ((2000, "clover", "sorrel"), (4000, "sorrel", "clover")):
         late = rows[(rows.step > step / 2) & (rows.step <= step)].sum()
         taken = [late[f"{food}.food_eaten"] / late[f"{food}.food"] for food in (rich, poor)]
