@@ -58,10 +58,8 @@ def _scenario(world: LiveWorld, download: Download) -> None:
             f"{sim.provenance.describe()}. Save the run instead."
         )
     scenario = sim.replay_scenario() if sim.step else sim.scenario
-    files = (
-        plugins.loaded_file(name) or Path(name + plugins.PLUGIN) for name in scenario.components
-    )
-    flags = plugins.flags(dict.fromkeys(file.name for file in files))
+    files = map(Path, plugins.file_names(scenario.components))
+    flags = plugins.flags(dict.fromkeys((plugins.loaded_file(x.stem) or x).name for x in files))
     again = command("ecosim", "run", download.name, "--seed", sim.seed, *flags)
     download.file.write(f"# To run this again: {again}\n{scenario.to_toml()}".encode())
 

@@ -96,7 +96,8 @@ def loaded_file(name: str) -> Path | None:
 
 
 def file_names(components: Iterable[str]) -> list[str]:
-    return [name + PLUGIN for name in components]
+    """A plugin's name for each component that needs one."""
+    return [x + PLUGIN for x in components if x in registry.loaded or not registry.find_built_in(x)]
 
 
 def flags(files: Iterable[str | Path]) -> list[str | Path]:

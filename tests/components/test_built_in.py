@@ -52,6 +52,7 @@ def test_one_file_gives_a_setting_a_field_and_a_column_with_no_plugin(install):
     series = ecosim.load("run").timeseries.set_index("step")
     assert series.total_wear[5] == 50 * (1 + 2 * 5) and series.index[-1] >= 20
     assert not Path("run/plugins").exists() and not Bundle(["wear"])
+    assert "--plugin" not in Path("run/scenario.toml").read_text()
 
     scenario = ecosim.Scenario.load("meadow", {"components.wear": {}})
     assert "components.wear.rate" in [item.key for item in list_settings(scenario)]

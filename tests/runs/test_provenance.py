@@ -372,7 +372,7 @@ def test_a_model_stopped_within_a_step_loses_no_row():
     scenario = small(world__width=90, world__height=90, species__grazer__founders=900)
     sim = undisturbed(scenario, 0)
     with (
-        mock.patch.object(sim, "ensure_capacity", side_effect=MemoryError),
+        mock.patch.object(sim._core, "ensure_capacity", side_effect=MemoryError),
         pytest.raises(MemoryError),
     ):
         sim.run(100)
