@@ -71,7 +71,7 @@ def _renamed(array: np.ndarray) -> np.ndarray:
 def _columns(legend: Legend, traits: list[str]) -> dict[str, list[str]]:
     genes = [*_GENES, *(label("reward", code) for code in range(16))]
     parts = {"species": (legend.species, _SPECIES_SUMS), "foods": (legend.foods, _FOOD_SUMS)}
-    sums = [
+    sums = ["step"] + [
         label(part, owner, field)
         for part, (owners, fields) in {**parts, "traits": (traits, _TRAIT_SUMS)}.items()
         for owner in owners
@@ -80,7 +80,7 @@ def _columns(legend: Legend, traits: list[str]) -> dict[str, list[str]]:
     return {
         "streams": [*_STREAMS, *(f"{food} growth" for food in legend.foods)],
         **dict.fromkeys(("genes", "founder_genes", "death_genes"), genes),
-        **dict.fromkeys(("accumulator", "rows"), ["step", *sums]),  # noqa: RUF024
+        **dict.fromkeys(("accumulator", "rows"), sums),
         "species": ["first_founder_table", "end_founder_table", "founded"],
         "traits": traits,
         "values": [],

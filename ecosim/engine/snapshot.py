@@ -81,7 +81,7 @@ def _column_names(core: Core) -> dict[str, list[str]]:
     row, sums = allocation.accumulator_type(core.state), ["step"]
     parts = {"species": legend.species, "foods": legend.foods, "traits": traits}
     for part, owners in parts.items():
-        sums += [x for owner in owners for x in stored.words_of(row[part].base, part, owner)]
+        sums += [f"{part}.{owner}.{x}" for owner in owners for x in stored.words_of(row[part].base)]
     shares = range(len(legend.species) + 1)
     sums += [stored.label("components", name, k) for name in core.layout.columns for k in shares]
     return {

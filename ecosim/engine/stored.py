@@ -4,7 +4,8 @@ A record's fields are named in its own type. The columns of a plain array are na
 What the file lacks takes its default, and what only the file has is left out.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -43,11 +44,10 @@ def columns(
     return result
 
 
-def words_of(dtype: np.dtype, *prefix: Any) -> Iterator[str]:
+@cache
+def words_of(dtype: np.dtype) -> list[str]:
     """A name for each number in a record, in order."""
-    for field in dtype.names or ():
-        for index in np.ndindex(dtype[field].shape):
-            yield label(*prefix, field, *index)
+    return [label(x, *index) for x in dtype.names or () for index in np.ndindex(dtype[x].shape)]
 
 
 def label(*parts: Any) -> str:

@@ -41,6 +41,7 @@ GENE_COUNT = REWARD + CODES  # the components' settings, and their fields, follo
 POLICY_TRAITS = 5
 
 # Separate random streams, so that a change in one process leaves the others' draws alone.
+# A stream is seeded by its name, so these names are fixed, whatever the code calls them.
 # The stream of a food is FOOD_STREAMS + its index, and those of the components follow.
 STREAMS = ("order", "choice", "learning", "lesson", "life", "mind", "dispersal")
 ORDER_STREAM, CHOICE_STREAM, NEXT_ACTION_STREAM, UPDATE_STREAM, LIFE_STREAM, MIND_STREAM = range(6)
@@ -64,8 +65,6 @@ REACHED, PAUSED, EXTINCT, NEEDS_CAPACITY, PYTHON_TURN, CHANGED, FAULT = range(7)
 
 BATCH = 64  # turns between two checks for room
 JOURNAL = 256  # births and deaths that Python can catch up on without a full comparison
-PREFETCH_ABOVE = (
-    200  # with more animals than this, few views change within a batch, so prefetching pays
-)
+PREFETCH_ABOVE = 200  # animals; among more, few views change within a batch, so prefetching pays
 MAX_VISITS = 2**31 - 1
 NEVER = 2**62  # a step or an age that is not reached

@@ -37,14 +37,8 @@ from ecosim.features.body.life import live
 from ecosim.features.culture.rules import imitate
 from ecosim.features.food.rules import grow
 from ecosim.features.learning.policy import choose
-from ecosim.features.learning.updates import (
-    flush_updates,
-    learn_at_once,
-    queue_update,
-)
-from ecosim.features.senses.rules import (
-    observe,
-)
+from ecosim.features.learning.updates import flush_updates, learn_at_once, queue_update
+from ecosim.features.senses.rules import observe
 
 
 @inline

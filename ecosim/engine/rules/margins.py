@@ -6,7 +6,7 @@ from ecosim.engine.rules.constants import BATCH
 from ecosim.engine.rules.hooks import MOST_ASKED
 from ecosim.engine.rules.state import State
 
-SPARE = 8 * BATCH  # slots, views and death records that a batch of turns is sure not to exceed
+SPARE = 12 * BATCH  # slots, views and death records that a batch of turns is sure not to exceed
 
 
 @pure

@@ -4,6 +4,7 @@ from ecosim.engine.native import inline, routine
 from ecosim.engine.rules.constants import (
     AFTER_MOVE,
     BLOCKED,
+    CHOOSE,
     EAT,
     FIRST_FOOD,
     NOTHING,
@@ -11,12 +12,12 @@ from ecosim.engine.rules.constants import (
     STAY,
     WALL,
 )
-from ecosim.engine.rules.hooks import run_for
+from ecosim.engine.rules.hooks import has_rule, run_for
 from ecosim.engine.rules.space import ground, neighbour, pick_up, put_down, seen
 from ecosim.engine.rules.state import Animal, State
 from ecosim.features.food.rules import clear
 from ecosim.features.hunting.rules import hunt
-from ecosim.features.senses.rules import encode_observation
+from ecosim.features.senses.rules import encode_observation, observe_again
 from ecosim.features.senses.state import View
 
 _HALF_TURN = 2
@@ -98,8 +99,9 @@ def _tally_behaviour(s: State, a: Animal, view: View, action: int) -> None:
 @inline
 def act(s: State, a: Animal, view: int, action: int) -> None:
     """Take an action in a view, and look again. `complete_transition` does the rest."""
+    facing = observe_again(s, a) if has_rule(s, a, CHOOSE) else view
     a.outcome = NOTHING if action == STAY else _move(s, a, action)
-    _tally_behaviour(s, a, s.views[view], action)
+    _tally_behaviour(s, a, s.views[facing], action)
     if s.species[a.species].points:
         _pay_among_rules(s, a, action)
     else:

@@ -24,7 +24,7 @@ from ecosim.engine.rules.state import Animal, State
 from ecosim.features.learning.equations import decayed
 from ecosim.features.learning.policy import best_value, draw_next_action, fill_policy
 from ecosim.features.learning.state import DYNA_Q, EXPECTED_SARSA, NO_RULE, SARSA, Values
-from ecosim.features.senses.rules import intern_observation, prefetch_view
+from ecosim.features.senses.rules import intern_observation, observe_again, prefetch_view
 from ecosim.features.senses.state import View
 from ecosim.features.traits.price import after_edit, before_edit
 
@@ -59,6 +59,8 @@ def complete_transition_now(s: State, a: Animal) -> None:
     complete_transition(s, a)
     if has_rule(s, a, GET_REWARD):
         credit(s, a, run_for(s, GET_REWARD, a, 0, a.reward))
+        if a.alive:
+            a.next_view = observe_again(s, a)
 
 
 @routine

@@ -253,6 +253,12 @@ def observe(s: State, a: Animal) -> int:
     return intern_observation(s, a)
 
 
+@routine
+def observe_again(s: State, a: Animal) -> int:
+    """After a component's rule, which may have changed what the animal sees."""
+    return observe(s, a)
+
+
 @entry
 def index_views(s: State, numbers: Indices) -> None:
     """Enter views into an empty index, and describe those that have only a key."""

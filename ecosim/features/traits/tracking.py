@@ -6,6 +6,7 @@ import numpy as np
 
 from ecosim.engine.encoder import StateEncoder
 from ecosim.engine.legend import Legend
+from ecosim.engine.rules.parts import assign
 from ecosim.engine.rules.state import State
 from ecosim.features.traits.probes import Probe, probe_sets
 from ecosim.features.traits.settings import APPROACH
@@ -39,9 +40,8 @@ def allocate_traits(s: State, scenario: Scenario, legend: Legend) -> None:
     s.species["first_trait"] = s.species["end_trait"] - counts
     s.traits = np.zeros(len(owners), Trait.dtype)
     for kind, (name, species) in zip(s.species, scenario.species.items(), strict=True):
-        kind["approach"] = index = (
-            traits.index((name, APPROACH)) if (name, APPROACH) in traits else -1
-        )
+        index = traits.index((name, APPROACH)) if (name, APPROACH) in traits else -1
+        kind["approach"] = index
         if index >= 0:
             s.traits["gene"][index] = -1
             s.traits["score"][index] = index - kind["first_trait"] - len(species.genes)
@@ -58,18 +58,12 @@ def add_probes(s: State, scenario: Scenario, encoders: list[StateEncoder]) -> No
         first = kind["first_trait"] + len(scenario.species[name].genes)
         for place, probes in enumerate(tracked_probes(scenario, name).values()):
             trait = s.traits[first + place]
-            trait["gene"], trait["score"], trait["full_score"] = (
-                -1,
-                place,
-                FULL_SCORE * len(probes),
-            )
+            assign(trait, gene=-1, score=place, full_score=FULL_SCORE * len(probes))
             own = [encoder.number(encoder.view(p.contents, p.hunger)) for p in probes]
             sharing = Counter(s.views["state"][own].tolist())
             for view, probe in zip((s.views[number] for number in own), probes, strict=True):
-                view["trait"], view["probes"] = first + place, sharing[view["state"]]
-                view["good"], view["bad"] = (
-                    sum(1 << a for a in x) for x in (probe.good, probe.bad)
-                )
+                good, bad = (sum(1 << a for a in x) for x in (probe.good, probe.bad))
+                assign(view, trait=first + place, probes=sharing[view["state"]], good=good, bad=bad)
             numbers += own
         kind["end_probe"] = len(numbers)
     s.probes = np.array(numbers, np.int32)
