@@ -156,8 +156,10 @@ class AgentRegistry:
 
     def _retire(self, animal: Animal) -> None:
         try:
+            animal._individual.is_leaving = True
             animal.remove()
         finally:  # an override may raise, or forget to call Mesa's
+            animal._individual.is_leaving = False
             if self.by_slot.get(animal._individual.slot) is animal:
                 mesa.Agent.remove(animal)
 

@@ -32,6 +32,7 @@ class Model(mesa.Model):
         super().__init__(rng=seed)
         del self.step, self._user_step  # Mesa wraps step to count steps
         self.random, self.rng = generators
+        self.agent_id_counter = 0  # Mesa 3.3 has none until `_register_as`
         self._all_agents.random = self.random
         if HAS_CALLS:
             self._event_generators.clear()

@@ -15,8 +15,6 @@ from ecosim.scenario import registry
 from ecosim.scenario.declarations import Declaration
 from ecosim.scenario.problems import validated
 
-_ADDED = ("__module__", "__qualname__", "__firstlineno__", "__static_attributes__")  # by Python
-
 
 class DeclaredRule(NamedTuple):
     name: str
@@ -47,13 +45,14 @@ class Component:
     _name: ClassVar[str]
     _source: ClassVar[source.Source]
     _declaration: ClassVar[Declaration]
+    _version: ClassVar[tuple[Any, ...]]
 
     def __init_subclass__(cls, name: str | None = None, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
-        cls._name = name or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
+        cls._name = (name or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__)).lower()
         cls.place = source.caller_in(cls.__module__)
         cls._source = source.of_file(cls.place[0], cls.__module__)
-        (registry.built_in if _is_built_in(cls) else registry.loaded)[cls._name.lower()] = cls
+        (registry.built_in if _is_built_in(cls) else registry.loaded)[cls._name] = cls
 
     @classmethod
     def source(cls) -> source.Source:
@@ -70,12 +69,11 @@ class Component:
     def code(cls) -> Code:
         """Its functions, or those of its `python_type`, and all that they reach."""
         if cls.python_type is None:
-            return source.Code(cls.body(), cls._source)
+            return Code(cls.body(), cls._source)
         kinds = (x for x in cls.python_type.__mro__ if x not in cls.python_base.__mro__)
         items = ((k, name, x) for k, kind in enumerate(kinds) for name, x in vars(kind).items())
-        return source.Code(
-            {f"{k}.{name}": x for k, name, x in items if name not in _ADDED}, cls._source
-        )
+        own = (item for item in items if callable(item[2]) or not item[1].startswith("__"))
+        return Code({f"{k}.{name}": x for k, name, x in own}, cls._source)
 
     @classmethod
     def rules(cls) -> list[DeclaredRule]:
@@ -95,12 +93,13 @@ class Component:
     @classmethod
     def declaration(cls) -> Declaration:
         """All that it adds, as data. An InputError says what is wrong with the class."""
-        if "_declaration" not in vars(cls):
+        version = () if cls._source.is_plugin else cls.code().version()
+        if vars(cls).get("_version") != version:
             _check_methods(cls)
             place = f"{cls._source.name}, {cls.__name__}"
             declaration = validated(Declaration, _declared(cls), place)
             validated(declaration.table(), {}, place)
-            cls._declaration = declaration
+            cls._declaration, cls._version = declaration, version
         return cls._declaration
 
 
@@ -140,7 +139,7 @@ def _declared(cls: type[Component]) -> dict[str, Any]:
 
 def _setting_type(hint: Any) -> dict[str, Any]:
     if get_origin(hint) is Literal:
-        return {"type": "str", "choices": [str(word).lower() for word in get_args(hint)]}
+        return {"type": "str", "choices": list(get_args(hint))}
     return {"type": getattr(hint, "__name__", str(hint))}
 
 

@@ -1,11 +1,12 @@
 """A component's code as text: where it came from, what it reaches, and its digest."""
 
+import dis
 import hashlib
 import inspect
 import linecache
 import sys
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import PurePath
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
@@ -13,8 +14,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecosim.components.members import Member
+from ecosim.scenario.registry import CELL
 
-_CONSTANTS = (bool, int, float, str, tuple, type(None))
+_CONSTANTS = (bool, int, float, str, bytes, range, type(None))
 
 
 class Source(NamedTuple):
@@ -36,7 +38,7 @@ def of_file(file: str, module: str) -> Source:
     linecache.checkcache(file)
     text = "".join(linecache.getlines(file))
     is_file = hasattr(sys.modules.get(module), "__file__")
-    name = PurePath(file).name if is_file else "a notebook cell"
+    name = PurePath(file).name if is_file else CELL
     return Source(name, text, is_file and module != "__main__" and bool(text))
 
 
@@ -52,9 +54,16 @@ def code_objects(code: CodeType) -> Iterator[CodeType]:
             yield from code_objects(inner)
 
 
+@cache
+def _global_names(outermost: CodeType) -> list[str]:
+    """Not its attributes: `animal.x` has nothing to do with a global `x`."""
+    steps = (step for code in code_objects(outermost) for step in dis.get_instructions(code))
+    return [step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
+
+
 def outer_values(function: FunctionType) -> dict[str, Any]:
     """The globals that a function may use, and the variables that it closes over."""
-    names = (name for code in code_objects(function.__code__) for name in code.co_names)
+    names = _global_names(function.__code__)
     values = {name: function.__globals__[name] for name in names if name in function.__globals__}
     return values | dict(inspect.getclosurevars(function).nonlocals)
 
@@ -66,6 +75,15 @@ def is_helper(value: Any, caller: FunctionType) -> bool:
     package = (value.__module__ or "").partition(".")[0]
     is_library = package in sys.stdlib_module_names or package in ("numpy", "numba", "ecosim")
     return value.__module__ == caller.__module__ or not is_library
+
+
+def _is_own(value: Any, caller: FunctionType) -> bool:
+    """A helper that is not another installed package's, whose code is no part of a component."""
+    if not is_helper(value, caller):
+        return False
+    packages = {(x.__module__ or "").partition(".")[0] for x in (value, caller)}
+    folders = PurePath(value.__code__.co_filename).parts
+    return len(packages) == 1 or not {"site-packages", "dist-packages"} & {*folders}
 
 
 def _functions_in(value: Any) -> list[FunctionType]:
@@ -88,7 +106,7 @@ class Code:
         for function in self.functions:  # which grows
             outer = outer_values(function)
             self._constants |= outer
-            helpers = [x for x in outer.values() if is_helper(x, function)]
+            helpers = [x for x in outer.values() if _is_own(x, function)]
             self.functions += [x for x in dict.fromkeys(helpers) if x not in self.functions]
 
     def names(self) -> set[str]:
@@ -102,16 +120,35 @@ class Code:
         members = (x for value in values for x in (value if isinstance(value, tuple) else [value]))
         return {member for member in members if isinstance(member, str)}
 
+    def version(self) -> tuple[Any, ...]:
+        """It changes when a later cell or line replaces a helper or a constant. It is quick."""
+        return self.data_digest(), *(function.__code__ for function in self.functions)
+
     def digest(self, declared: Any) -> str:
         """It changes with the code, and with the data that the code was given, such as a map."""
         parts = [repr(declared), self._source.text * self._source.is_plugin]
         parts += map(_text_of, self.functions)
-        for name, value in sorted(self._constants.items()):
-            if isinstance(value, np.ndarray):
-                parts.append(f"{name} {hashlib.sha256(repr(value.tolist()).encode()).hexdigest()}")
-            elif isinstance(value, _CONSTANTS):
-                parts.append(f"{name} {value!r}")
-        return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]
+        return _hashed("\n".join([*parts, self.data_digest()]).encode())
+
+    def data_digest(self) -> str:
+        """Of the constants alone."""
+        data = [(name, _data_in(value)) for name, value in sorted(self._constants.items())]
+        return _hashed(repr([pair for pair in data if pair[1] is not None]).encode())
+
+
+def _hashed(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def _data_in(value: Any) -> Any:
+    """Text that is the same in any process. None for what is no constant, such as a list."""
+    if isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
+        return f"{value.dtype.str} {value.shape} {_hashed(value.tobytes())}"
+    if isinstance(value, tuple):
+        return [_data_in(member) for member in value]
+    if isinstance(value, frozenset):
+        return sorted(repr(_data_in(member)) for member in value)
+    return repr(value) if isinstance(value, _CONSTANTS) else None
 
 
 def _text_of(function: FunctionType) -> str:

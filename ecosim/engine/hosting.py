@@ -15,7 +15,7 @@ import numpy as np
 
 from ecosim.engine.accessors.checks import LARGEST
 from ecosim.engine.allocation import accumulator_type
-from ecosim.engine.components.faults import error_at
+from ecosim.engine.components.faults import check_chance, error_at
 from ecosim.engine.core import Core
 from ecosim.errors import EcosimError, InputError, RuleError
 from ecosim.signals import uninterrupted
@@ -46,7 +46,7 @@ class Hosting:
         self._core = core
         self.host: Host | None = None
         self.is_in_step = False
-        self._generators: Any = None
+        self._generators = self._generators_now()
         self._stocks = {
             name: index
             for index, (name, (owner, column)) in enumerate(core.layout.columns.items())
@@ -67,6 +67,20 @@ class Hosting:
                 "such state as fields, or run it again from step 0, as ecosim resume does."
             )
 
+    def begin(self, is_new: bool) -> None:
+        for component in self.subclasses:
+            check_chance(component.code().functions, "self.random or self.rng")
+        with self.running():
+            if self.host:
+                self.host.begin(is_new)
+
+    def note_draws(self) -> None:
+        """Other code that draws from their generators changes what they will do."""
+        core = self._core
+        if core.hosted_thread is None and self._generators != (now := self._generators_now()):
+            self._generators = now
+            core.note_change("model.random or model.rng was used")
+
     def note_undeclared(self) -> None:
         if self.host:
             self._core.provenance.undeclared = self.host.undeclared()
@@ -82,8 +96,7 @@ class Hosting:
             yield ()
             return
         core.check_rules()
-        if self._generators not in (None, self._generators_now()):
-            core.note_change("model.random or model.rng was used")
+        self.note_draws()
         with uninterrupted(most=1) as presses:
             try:
                 core.hosted_thread = threading.get_ident()

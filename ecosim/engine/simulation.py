@@ -145,6 +145,8 @@ class Simulation:
 
     @property
     def provenance(self) -> Provenance:
+        if self._hosting:
+            self._hosting.note_draws()
         return self._core.provenance
 
     @provenance.setter
@@ -260,9 +262,7 @@ class Simulation:
 
     def _start_host(self, hosting: Hosting, attach: Any, is_new: bool) -> None:
         (attach or hosting.subclasses[0].attach)(self)
-        with hosting.running():
-            if hosting.host:
-                hosting.host.begin(is_new)
+        hosting.begin(is_new)
 
     def _amend(self, row: np.ndarray) -> None:
         if hosting := self._hosting:
@@ -487,8 +487,14 @@ class Simulation:
         return sim
 
     def __reduce__(self) -> tuple[Any, ...]:
-        host = self._hosting and self._hosting.host
+        host = self._host_to_copy()
         return self._around, (self._core,), (self.origin, self.founding_minds, host)
+
+    def _host_to_copy(self) -> Host | None:
+        if self._hosting is None:
+            return None
+        self._hosting.note_draws()
+        return self._hosting.host
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self.origin, self.founding_minds, host = state
@@ -496,9 +502,9 @@ class Simulation:
 
     @locked
     def __deepcopy__(self, memo: dict[int, Any]) -> "Simulation":
+        host = self._host_to_copy()
         twin = memo[id(self)] = self._around(copy.deepcopy(self._core, memo))
-        host = copy.deepcopy(self._hosting and self._hosting.host, memo)
-        twin.__setstate__((self.origin, dict(self.founding_minds), host))
+        twin.__setstate__((self.origin, dict(self.founding_minds), copy.deepcopy(host, memo)))
         return twin
 
     def __copy__(self) -> "Simulation":

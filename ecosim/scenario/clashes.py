@@ -8,15 +8,13 @@ import heapq
 import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, product, repeat
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ecosim.errors import InputError
 from ecosim.scenario.events import Calendar, Event
 from ecosim.scenario.fields import MAX_STEPS
 from ecosim.scenario.live import Key, check_values, live_key
-
-if TYPE_CHECKING:
-    from ecosim.scenario.scenario import Scenario
+from ecosim.scenario.schema import Schema
 
 MOST_REPEATS = 200_000  # that are followed one by one in a group
 _MOST_CORNERS = 256
@@ -29,7 +27,7 @@ class Clash(NamedTuple):
     message: str
 
 
-def group_of(settings: "Scenario", key: Key) -> Key:
+def group_of(settings: Schema, key: Key) -> Key:
     """A name that is the same for settings which limit each other."""
     if key[0] == "components":
         return key
@@ -48,7 +46,7 @@ class Group:
             values.setdefault(key, []).append(event.value)
         self._extremes = {key: [_AS_IT_IS, *_extremes(each)] for key, each in values.items()}
 
-    def is_safe_in_any_order(self, settings: "Scenario") -> bool:
+    def is_safe_in_any_order(self, settings: Schema) -> bool:
         """Every limit is an inequality, so it is enough to try the extreme values together."""
         if math.prod(map(len, self._extremes.values())) > _MOST_CORNERS:
             return False
@@ -60,11 +58,11 @@ class Group:
             return False
         return True
 
-    def first_clash(self, settings: "Scenario", start: int) -> Clash | None:
+    def first_clash(self, settings: Schema, start: int) -> Clash | None:
         """From a step on, given the settings in force before that step's events."""
         return None if self.is_safe_in_any_order(settings) else self.follow(settings, start)
 
-    def follow(self, settings: "Scenario", start: int, repeats: bool = True) -> Clash | None:
+    def follow(self, settings: Schema, start: int, repeats: bool = True) -> Clash | None:
         """Try each state that the events lead to, in their order."""
         once = {"every": None, "until": None}
         events = {
@@ -119,7 +117,7 @@ def _occurrences(events: dict[int, Event], start: int) -> Iterator[tuple[int, in
         )
 
 
-def groups_in(settings: "Scenario", events: Sequence[Event], start: int = 0) -> dict[Key, Group]:
+def groups_in(settings: Schema, events: Sequence[Event], start: int = 0) -> dict[Key, Group]:
     """The `set` events that are still to happen from a step on, by `group_of`."""
     members: dict[Key, dict[int, tuple[Key, Event]]] = {}
     keys: dict[str | None, Key] = {}
@@ -133,7 +131,7 @@ def groups_in(settings: "Scenario", events: Sequence[Event], start: int = 0) -> 
     return {name: Group(each) for name, each in members.items()}
 
 
-def check_schedule(scenario: "Scenario") -> None:
+def check_schedule(scenario: Schema) -> None:
     """Refuse an invalid event, and repeats that clash before the scenario's last step."""
     last = scenario.steps
     end = last + any(event.immediate and event.next_at(last) == last for event in scenario.events)

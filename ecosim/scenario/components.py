@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ecosim.errors import InputError
 from ecosim.scenario import registry
@@ -16,9 +16,7 @@ from ecosim.scenario.declarations import (
 )
 from ecosim.scenario.keys import resolve
 from ecosim.scenario.problems import validated
-
-if TYPE_CHECKING:
-    from ecosim.scenario.scenario import Scenario
+from ecosim.scenario.schema import Schema
 
 
 def with_tables(data: dict[str, Any]) -> dict[str, Any]:
@@ -48,13 +46,13 @@ def with_loaded_code(data: dict[str, Any]) -> dict[str, Any]:
     return data | {"declared": {k: x for k, x in known.items() if k not in registry.loaded}}
 
 
-def is_outdated(scenario: "Scenario") -> bool:
+def is_outdated(scenario: Schema) -> bool:
     """Whether other code is loaded for one of its components."""
     loaded = (x for x in scenario.declared.items() if x[0] in registry.loaded)
     return any(registry.loaded[name].declaration() != declared for name, declared in loaded)
 
 
-def resolved(name: str, scenario: "Scenario") -> ComponentSettings:
+def resolved(name: str, scenario: Schema) -> ComponentSettings:
     """A component's settings with each name in them checked, and spelled as where it is defined."""
     table, place = scenario.components[name], f"components.{name}"
     species = table.species and tuple(
@@ -69,7 +67,7 @@ def resolved(name: str, scenario: "Scenario") -> ComponentSettings:
     return table.model_copy(update={"species": species, **names})
 
 
-def acting_on(scenario: "Scenario", species: str) -> dict[str, Declaration]:
+def acting_on(scenario: Schema, species: str) -> dict[str, Declaration]:
     """The components that act on a species."""
     return {
         name: scenario.declared[name]
@@ -78,30 +76,30 @@ def acting_on(scenario: "Scenario", species: str) -> dict[str, Declaration]:
     }
 
 
-def subclasses(scenario: "Scenario", base: str, species: str | None = None) -> list[str]:
+def subclasses(scenario: Schema, base: str, species: str | None = None) -> list[str]:
     """The components that are Python subclasses of "Animal", for a species, or of "Ecosystem"."""
     own = scenario.declared if species is None else acting_on(scenario, species)
     return [name for name, declared in own.items() if declared.subclass == base]
 
 
-def animal_fields(scenario: "Scenario", species: str | None = None) -> dict[str, DeclaredField]:
+def animal_fields(scenario: Schema, species: str | None = None) -> dict[str, DeclaredField]:
     """The fields that components give a species, or any species."""
     own = scenario.declared if species is None else acting_on(scenario, species)
     return {k: x for each in own.values() for k, x in each.fields_of("animal").items()}
 
 
-def senses(scenario: "Scenario", species: str) -> dict[str, int]:
+def senses(scenario: Schema, species: str) -> dict[str, int]:
     """The number of levels of each sense that components give a species."""
     return {k: x for each in acting_on(scenario, species).values() for k, x in each.senses.items()}
 
 
-def action(scenario: "Scenario", species: str) -> str | None:
+def action(scenario: Schema, species: str) -> str | None:
     """The name of the action that a component gives a species, in place of staying."""
     return next((x.action for x in acting_on(scenario, species).values() if x.action), None)
 
 
 def possible_genes(
-    scenario: "Scenario", species: str | None = None
+    scenario: Schema, species: str | None = None
 ) -> dict[str, tuple[float, DeclaredSetting]]:
     """Each numeric setting of the components, as a gene's name, with its value."""
     own = scenario.declared if species is None else acting_on(scenario, species)
@@ -113,7 +111,13 @@ def possible_genes(
     }
 
 
-def check_together(scenario: "Scenario") -> None:
+def gene_values(scenario: Schema, species: str) -> dict[str, float]:
+    """Those of a species' own genes, and then those of its components'."""
+    own = scenario.species[species].gene_values(scenario.diet(species))
+    return own | {gene: value for gene, (value, _) in possible_genes(scenario, species).items()}
+
+
+def check_together(scenario: Schema) -> None:
     """Refuse components that would get in each other's way."""
     owners: dict[tuple[str, str], str] = {}
     for name, declared in scenario.declared.items():

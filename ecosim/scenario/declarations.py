@@ -5,6 +5,7 @@ and a stored run can be read, without the component's code.
 """
 
 from functools import cache
+from math import ceil, floor
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, create_model, model_validator
@@ -87,8 +88,11 @@ class Declaration(_Data):
                 raise ValueError(f"the sense {name} should have 2 to {MOST_SENSED:,} levels")
         if SPECIES in self.settings:
             raise ValueError(f"every component has the setting {SPECIES} already")
-        for name in (name for name in self.settings if name != name.lower()):
-            raise ValueError(f"the setting {name} should have a name in lower case")
+        for name, item in self.settings.items():
+            for word in (word for word in (name, *item.choices) if word != word.lower()):
+                raise ValueError(f"the setting {name}: write {word!r} in lower case")
+            if hasattr(ComponentSettings, name):
+                raise ValueError(f"a setting cannot be named {name}: that is taken")
         return self
 
     def fields_of(self, owner: str) -> dict[str, DeclaredField]:
@@ -103,12 +107,12 @@ class ComponentSettings(Table):
     """The settings of one component. Each declaration has a subclass."""
 
     model_config = ConfigDict(protected_namespaces=(), validate_default=True)
-    declared: ClassVar[str]
+    _declared: ClassVar[str]
 
     species: tuple[Name, ...] | None = setting(None, "The species that it acts on. Unset: all.")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuilt, (self.declared, self.model_dump())
+        return _rebuilt, (self._declared, self.model_dump())
 
 
 def _rebuilt(declared: str, values: dict[str, Any]) -> ComponentSettings:
@@ -124,10 +128,11 @@ def _table(declared: str) -> type[ComponentSettings]:
         if item.is_number:
             bounds |= {} if bounds.keys() & {"ge", "gt"} else {"ge": -LARGE}
             bounds |= {} if bounds.keys() & {"le", "lt"} else {"le": LARGE}
-            bounds = {k: int(x) if item.type == "int" else x for k, x in bounds.items()}
+        if item.type == "int":
+            bounds = {k: (ceil if k in ("ge", "lt") else floor)(x) for k, x in bounds.items()}
         fields[name] = kind, setting(item.default, item.help, live=item.live, **bounds)
     table = create_model("ComponentSettings", __base__=ComponentSettings, **fields)
-    table.declared = declared
+    table._declared = declared  # noqa: SLF001
     return table
 
 

@@ -79,11 +79,11 @@ class Table(BaseModel):
     def _check_keys(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        checked = {}
+        checked, offered = {}, (name for name in cls.model_fields if name != "declared")
         for key, value in data.items():
             name = str(key).lower()
             if name not in cls.model_fields:
-                raise ValueError(f"unknown setting {key!r}. {suggest(name, cls.model_fields)}")
+                raise ValueError(f"unknown setting {key!r}. {suggest(name, offered)}")
             if name in checked:
                 raise ValueError(f"'{name}' is given twice")
             checked[name] = value

@@ -1,7 +1,7 @@
 """Changing the settings of a run that is under way."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
@@ -9,15 +9,14 @@ from ecosim.errors import InputError
 from ecosim.scenario import components, references
 from ecosim.scenario.events import Event
 from ecosim.scenario.keys import NAMED_TABLES, spelled
+from ecosim.scenario.schema import Schema
 
-if TYPE_CHECKING:
-    from ecosim.scenario.scenario import Scenario
-
+Settings = TypeVar("Settings", bound=Schema)
 Key = tuple[str, ...]
 """The parts of a dotted key, spelled as in the scenario."""
 
 
-def live_key(settings: "Scenario", event: Event) -> Key:
+def live_key(settings: Schema, event: Event) -> Key:
     """The setting that a `set` event names, if that may change during a run."""
     table: Any = settings
     parts, is_live = [], False
@@ -39,7 +38,7 @@ def live_key(settings: "Scenario", event: Event) -> Key:
     return tuple(parts)
 
 
-def changes_by(settings: "Scenario", event: Event) -> dict[Key, Any]:
+def changes_by(settings: Schema, event: Event) -> dict[Key, Any]:
     """The new value of each setting that an event changes."""
     if event.action == "set":
         return {live_key(settings, event): event.value}
@@ -52,7 +51,7 @@ def changes_by(settings: "Scenario", event: Event) -> dict[Key, Any]:
     return {}
 
 
-def with_values(settings: "Scenario", values: Mapping[Key, Any]) -> "Scenario":
+def with_values(settings: Settings, values: Mapping[Key, Any]) -> Settings:
     """Settings with other values and no events. Only the tables named are checked."""
     entries: dict[Key, dict[str, Any]] = {}
     for (section, name, *inner, field), value in values.items():
@@ -78,12 +77,12 @@ def with_values(settings: "Scenario", values: Mapping[Key, Any]) -> "Scenario":
     return changed
 
 
-def check_values(settings: "Scenario", values: Mapping[Key, Any]) -> None:
+def check_values(settings: Schema, values: Mapping[Key, Any]) -> None:
     """Refuse values that do not fit, and a change to a setting that each animal has for itself."""
     changed = with_values(settings, values)
     for name in settings.species:
         if genes := settings.species[name].genes:
-            before, after = (each.gene_values(name) for each in (settings, changed))
+            before, after = (components.gene_values(each, name) for each in (settings, changed))
             if any(before[gene] != after[gene] for gene in genes):
                 key = ".".join(list(values)[-1])
                 raise InputError(f"{key} is heritable in {name}: each animal has its own")

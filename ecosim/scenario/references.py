@@ -1,22 +1,18 @@
 """Checks across tables: every name that a setting mentions must exist and fit."""
 
-from typing import TYPE_CHECKING
-
 from ecosim.features.inheritance.settings import GENE_RANGES, REWARD_RANGE
 from ecosim.features.learning.settings import REWARD_EVENTS
 from ecosim.scenario import components, maps
 from ecosim.scenario.events import Event
 from ecosim.scenario.keys import resolve
+from ecosim.scenario.schema import Schema
 from ecosim.scenario.species import Species
-
-if TYPE_CHECKING:
-    from ecosim.scenario.scenario import Scenario
 
 MAX_KINDS = 14  # with empty and wall, what a cell holds fits in four bits
 RESERVED = ("empty", "wall", "none", *REWARD_EVENTS)
 
 
-def check_names(scenario: "Scenario") -> None:
+def check_names(scenario: Schema) -> None:
     names = [*scenario.food, *scenario.species]
     if not names:
         raise ValueError("a scenario needs at least one [food.NAME] or [species.NAME]")
@@ -30,7 +26,7 @@ def check_names(scenario: "Scenario") -> None:
             raise ValueError(f"'{name}' names more than one food or species")
 
 
-def resolved_species(name: str, scenario: "Scenario") -> Species:
+def resolved_species(name: str, scenario: Schema) -> Species:
     """A species with each name in it checked, and spelled as where it is defined."""
     species, place = scenario.species[name], f"species.{name}"
     edible = [*scenario.food, *scenario.species]
@@ -83,7 +79,7 @@ def _check_genes(
             )
 
 
-def check_ground(scenario: "Scenario") -> None:
+def check_ground(scenario: Schema) -> None:
     """The map's symbols are known, and the founders have room."""
     world = scenario.world
     chosen = {f"food.{k}.grows_on": v.grows_on for k, v in scenario.food.items()}
@@ -108,7 +104,7 @@ def _open_symbols(text: str | None) -> set[str]:
     return set(text or "") - {maps.WALL, "\n"}
 
 
-def _check_room(scenario: "Scenario", cells: int) -> None:
+def _check_room(scenario: Schema, cells: int) -> None:
     text, shared = scenario.world.map, scenario.world.shared_cells
     for name, species in scenario.species.items():
         room = cells
@@ -124,7 +120,7 @@ def _check_room(scenario: "Scenario", cells: int) -> None:
         raise ValueError(f"{founders:,} founders in all are more than the {cells:,} open cells")
 
 
-def resolved_event(event: Event, scenario: "Scenario", place: str) -> Event:
+def resolved_event(event: Event, scenario: Schema, place: str) -> Event:
     """An event with each name and cell in it checked."""
     update: dict[str, object] = {}
     if event.species is not None:

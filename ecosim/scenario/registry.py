@@ -15,6 +15,7 @@ from ecosim.errors import InputError
 from ecosim.scenario.declarations import Declaration
 
 ENTRY_POINTS = "ecosim.components"
+CELL = "a notebook cell"  # the origin of a component that has no file
 FEATURES = "ecosim.features"
 BUILT_IN = "built-in"
 """The digest of a built-in component. A later version keeps its trajectories, so any will do."""
@@ -49,9 +50,10 @@ def has_code(declared: Mapping[str, Declaration]) -> bool:
 
 def missing(name: str, origin: str = "FILE.py") -> InputError:
     others = f" Those loaded are: {', '.join(loaded)}." if loaded else ""
+    remedy = f"give its file with --plugin {origin}, or with ecosim.load_plugin"
     return InputError(
-        f"the component '{name}' is not loaded. A scenario never runs code by itself, so give its "
-        f"file with --plugin {origin}, or with ecosim.load_plugin.{others}"
+        f"the component '{name}' is not loaded. A scenario never runs code by itself, so "
+        f"{'define it again, as it was in its notebook' if origin == CELL else remedy}.{others}"
     )
 
 
@@ -61,9 +63,10 @@ def code_for(name: str, declaration: Declaration) -> Any:
     if component is None:
         raise missing(name, declaration.origin)
     if component.declaration().digest != declaration.digest:
+        remedy = "Define it" if declaration.origin == CELL else f"Load {declaration.origin}"
         raise InputError(
             f"the component '{name}' has been edited since this run began, and other code would "
-            f"give another run. Load {declaration.origin} as it was: a folder keeps a copy under "
+            f"give another run. {remedy} as it was: a folder keeps a copy under "
             "plugins/. To use the new code, start a new run."
         )
     return component

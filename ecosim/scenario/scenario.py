@@ -6,43 +6,21 @@ from pathlib import Path
 from typing import Any, NoReturn, Self
 
 import tomli_w
-from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
+from pydantic import ValidationInfo, field_validator, model_validator
 
 from ecosim.errors import InputError
-from ecosim.features.food.settings import Food
 from ecosim.scenario import clashes, components, live, references
 from ecosim.scenario.catalogue import commented_toml
-from ecosim.scenario.declarations import ComponentSettings, Declaration
 from ecosim.scenario.events import Event
-from ecosim.scenario.fields import MAX_STEPS, Name, Table, setting
 from ecosim.scenario.files import locate, overlay, overridden, read_scenario
 from ecosim.scenario.problems import validated
-from ecosim.scenario.species import Species
-from ecosim.scenario.world import Record, World
+from ecosim.scenario.schema import FORMAT, Schema
 
-FORMAT = 2
 _STORED = {"stored": True}
 
 
-class Scenario(Table):
+class Scenario(Schema):
     """Every setting of a run but its seed. Immutable: `changed` makes a variant."""
-
-    format: int = setting(FORMAT, "The version of this file's format.")
-    name: str = setting("scenario", "A title. Unset: the file's name.")
-    description: str = setting("", "What it is for, in a sentence or two.")
-    steps: int = setting(20_000, "Length of a run.", ge=0, le=MAX_STEPS)
-    world: World = World()
-    food: dict[Name, Food] = setting({}, "The foods, each as [food.NAME].")
-    species: dict[Name, Species] = setting({}, "The species, each as [species.NAME].")
-    components: dict[Name, SerializeAsAny[ComponentSettings]] = setting(
-        {}, "The components that it uses, each as [components.NAME] with its settings."
-    )
-    record: Record = Record()
-    events: tuple[Event, ...] = setting(
-        (), "Scheduled changes, each as [[events]]. An override reaches the first as events.1."
-    )
-    declared: dict[Name, Declaration] = Field({})
-    """What each component adds. It is filled in from the code, and is no setting."""
 
     @classmethod
     def load(
@@ -75,31 +53,15 @@ class Scenario(Table):
         """
         return validated(cls, overlay({}, data, folder), context=_STORED)
 
-    def changed(self, overrides: Mapping[str, Any]) -> "Scenario":
-        """A copy with other values for some dotted keys."""
-        return validated(Scenario, overridden(self.to_dict(), overrides))
-
-    def to_dict(self) -> dict[str, Any]:
-        """Every setting that has a value, as plain nested tables."""
-        unused = None if self.components else {"components", "declared"}
-        return self.model_dump(mode="json", exclude_none=True, exclude=unused)
-
     def to_toml(self, *, comments: bool = False) -> str:
         """The text of a file that holds this whole scenario."""
         if comments:
             return commented_toml(self)
         return toml_text(self.to_dict())
 
-    def diet(self, species: str) -> tuple[str, ...]:
-        """The foods and species that a species eats."""
-        diet = self.species[species].diet
-        return tuple(self.food) if diet is None else diet
-
     def gene_values(self, species: str) -> dict[str, float]:
         """The value of each gene that a species could have, according to the settings."""
-        added = components.possible_genes(self, species)
-        own = self.species[species].gene_values(self.diet(species))
-        return own | {gene: value for gene, (value, _) in added.items()}
+        return components.gene_values(self, species)
 
     def check_event(self, event: Event, place: str = "event") -> Event:
         """The event with its names spelled as here, if it can happen in this scenario."""

@@ -242,3 +242,41 @@ def test_the_shape_of_the_grid_is_the_engines(name, value):
     with pytest.raises(AttributeError):
         model.grid = mesa.space.MultiGrid(9, 9, True)
     assert (model.grid.torus, model.grid.width, model.grid.height) == (False, 60, 40)
+
+
+def test_an_intervention_cannot_be_put_off():
+    model = ecosim.Ecosystem("meadow", rng=1)
+    with pytest.raises(ecosim.InputError, match="schedule one for step 500"):
+        model.intervene("cull", fraction=0.5, step=500)
+    assert model.intervene("cull", fraction=0.5, step=0).step == 0
+
+
+def test_founding_minds_are_the_models_own():
+    first = ecosim.Ecosystem("meadow", rng=1)
+    first.run(5)
+    minds = first.minds()
+    model, before = ecosim.Ecosystem("meadow", rng=1, minds={"grazer": minds}), minds.q.copy()
+    minds.q[:] = 7
+    assert (model.simulation.founding_minds["grazer"].q == before).all()
+
+
+def test_an_animal_is_made_once_and_copied_whole():
+    class Tagged(ecosim.Animal):
+        __slots__ = ("tag",)
+
+    model = ecosim.Ecosystem("meadow", rng=1)
+    animal = Tagged(model)
+    animal.tag, _ = "red", animal.learner
+    with pytest.raises(ecosim.InputError, match="made already"):
+        animal.__init__(model)
+    twin = copy.deepcopy(model).agents[-1]
+    twin.learner.set_q(twin.learner.view(), 0, 5.0)
+    assert (twin.tag, len(twin.learner), len(animal.learner)) == ("red", 1, 0)
+    assert len(model.agents) == model.simulation.population
+
+
+def test_a_recorded_column_is_like_a_list():
+    model = ecosim.Ecosystem("meadow", rng=1)
+    model.run(2)
+    steps = model.datacollector.model_vars["step"]
+    assert steps == [0, 1, 2] != steps[1:] and repr(steps) == "[0, 1, 2]"

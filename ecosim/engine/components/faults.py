@@ -76,30 +76,35 @@ def from_compiler(error: Exception, rule: Any) -> RuleError:
 
 def check_code(functions: list[FunctionType], words: Collection[str]) -> None:
     """Refuse stray chance and misspelt names, which might otherwise pass without a sign."""
+    check_chance(functions, "world.random(), chance() or randint()")
+    for place, outer, this, following in _instructions(functions):
+        if this.opname == "LOAD_GLOBAL" and this.argval not in outer | vars(builtins):
+            raise error_at(*place, f"name {this.argval!r} is not defined")
+        if this.opname == "LOAD_CONST" and following.opname in ("COMPARE_OP", "CONTAINS_OP"):
+            for word in this.argval if isinstance(this.argval, tuple) else [this.argval]:
+                if isinstance(word, str) and word not in words:
+                    problem = f"nothing in this world is named {word!r}."
+                    raise error_at(*place, f"{problem} {suggest(word, filter(None, words))}")
+
+
+def check_chance(functions: list[FunctionType], instead: str) -> None:
+    for place, outer, this, following in _instructions(functions):
+        is_outer = this.opname in ("LOAD_GLOBAL", "LOAD_DEREF")
+        if is_outer and _draws(outer.get(this.argval), following.argval):
+            advice = f"so that a seed fixes the run. Use {instead}"
+            raise error_at(*place, f"a rule must draw from the world's own streams, {advice}")
+
+
+def _instructions(
+    functions: list[FunctionType],
+) -> Iterator[tuple[tuple[str, int], dict[str, Any], dis.Instruction, dis.Instruction]]:
+    """Each with its file and line, its function's outer values, and the one that follows it."""
     for function in functions:
-        outer, file = source.outer_values(function), function.__code__.co_filename
-        for this, following in _instruction_pairs(function):
-            line = (this.positions and this.positions.lineno) or function.__code__.co_firstlineno
-            is_outer = this.opname in ("LOAD_GLOBAL", "LOAD_DEREF")
-            if this.opname == "LOAD_GLOBAL" and this.argval not in outer | vars(builtins):
-                raise error_at(file, line, f"name {this.argval!r} is not defined")
-            if is_outer and _draws(outer.get(this.argval), following.argval):
-                advice = "so that a seed fixes the run. Use world.random(), chance() or randint()"
-                raise error_at(
-                    file, line, f"a rule must draw from the world's own streams, {advice}"
-                )
-            if this.opname == "LOAD_CONST" and following.opname in ("COMPARE_OP", "CONTAINS_OP"):
-                for word in this.argval if isinstance(this.argval, tuple) else [this.argval]:
-                    if isinstance(word, str) and word not in words:
-                        problem = f"nothing in this world is named {word!r}."
-                        raise error_at(
-                            file, line, f"{problem} {suggest(word, filter(None, words))}"
-                        )
-
-
-def _instruction_pairs(function: FunctionType) -> Iterator[tuple[dis.Instruction, dis.Instruction]]:
-    for code in source.code_objects(function.__code__):
-        yield from pairwise(dis.get_instructions(code))
+        outer, first = source.outer_values(function), function.__code__
+        for code in source.code_objects(first):
+            for this, following in pairwise(dis.get_instructions(code)):
+                line = (this.positions and this.positions.lineno) or first.co_firstlineno
+                yield (first.co_filename, line), outer, this, following
 
 
 def _draws(value: Any, attribute: Any) -> bool:

@@ -19,13 +19,15 @@ _FACTS = ("id", "parent", "lineage", "generation", "born", "offspring", "lifetim
 class Individual:
     """The engine is asked each time, as the animal's slot may have passed to another."""
 
-    __slots__ = ("_core", "_encoder", "_s", "id", "is_newcomer", "kind", "slot")
+    __slots__ = ("_core", "_encoder", "_s", "id", "is_leaving", "is_newcomer", "kind", "slot")
 
     def __init__(self, core: Core, slot: int, id_: int, kind: int) -> None:
         self._core, self._s, self._encoder = core, core.state, core.encoders[kind]
         self.slot, self.id, self.kind = slot, id_, kind
         self.is_newcomer = False
         """While it is set, what is given to a field is part of the animal's birth or arrival."""
+        self.is_leaving = False
+        """While it is set, the fields and genes of the dead animal are as they last were."""
 
     @classmethod
     def in_slot(cls, core: Core, slot: int) -> "Individual":
@@ -108,9 +110,10 @@ class Individual:
     def gene(self, name: str) -> float | None:
         """Its own value of a setting that could be heritable, or of a field."""
         with self._core.lock:
-            row = self.fact("gene_row")
-            column = self._core.legend.gene_column(name)
-            return None if row is None else self._s.genes.item(row, column)
+            s, column = self._s, self._core.legend.gene_column(name)
+            if calls.holds.direct(s, self.slot, self.id) or (self.is_leaving and self.facts()):
+                return s.genes.item(s.animals["gene_row"].item(self.slot), column)
+            return None
 
     @property
     def genes(self) -> dict[str, Any]:

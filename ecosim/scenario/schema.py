@@ -1,0 +1,50 @@
+"""A scenario's tables. The checks across them take this, and `Scenario` adds those checks."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import Field, SerializeAsAny
+
+from ecosim.features.food.settings import Food
+from ecosim.scenario.declarations import ComponentSettings, Declaration
+from ecosim.scenario.events import Event
+from ecosim.scenario.fields import MAX_STEPS, Name, Table, setting
+from ecosim.scenario.files import overridden
+from ecosim.scenario.problems import validated
+from ecosim.scenario.species import Species
+from ecosim.scenario.world import Record, World
+
+FORMAT = 2
+
+
+class Schema(Table):
+    format: int = setting(FORMAT, "The version of this file's format.")
+    name: str = setting("scenario", "A title. Unset: the file's name.")
+    description: str = setting("", "What it is for, in a sentence or two.")
+    steps: int = setting(20_000, "Length of a run.", ge=0, le=MAX_STEPS)
+    world: World = World()
+    food: dict[Name, Food] = setting({}, "The foods, each as [food.NAME].")
+    species: dict[Name, Species] = setting({}, "The species, each as [species.NAME].")
+    components: dict[Name, SerializeAsAny[ComponentSettings]] = setting(
+        {}, "The components that it uses, each as [components.NAME] with its settings."
+    )
+    record: Record = Record()
+    events: tuple[Event, ...] = setting(
+        (), "Scheduled changes, each as [[events]]. An override reaches the first as events.1."
+    )
+    declared: dict[Name, Declaration] = Field({})
+    """What each component adds. It is filled in from the code, and is no setting."""
+
+    def changed(self, overrides: Mapping[str, Any]) -> Self:
+        """A copy with other values for some dotted keys."""
+        return validated(type(self), overridden(self.to_dict(), overrides))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every setting that has a value, as plain nested tables."""
+        unused = None if self.components else {"components", "declared"}
+        return self.model_dump(mode="json", exclude_none=True, exclude=unused)
+
+    def diet(self, species: str) -> tuple[str, ...]:
+        """The foods and species that a species eats."""
+        diet = self.species[species].diet
+        return tuple(self.food) if diet is None else diet
