@@ -100,6 +100,12 @@ class Core:
     def population(self) -> int:
         return self.state.slots_used - self.state.dead_count
 
+    def actions(self, species: str) -> tuple[str, ...]:
+        """The names of a species' actions. The fifth may be a component's."""
+        fifth = components.action(self.settings, species) or c.ACTIONS[c.STAY]
+        count = self.encoders[self.legend.species_index(species)].action_count
+        return (*c.ACTIONS[: c.STAY], fifth)[:count]
+
     @locked
     def bind(self) -> None:
         """Take up the components' rules. Looking at a restored world needs none; going on does."""

@@ -179,6 +179,7 @@ class Individual:
             self._ready()
             return calls.begin_turn(self._s, self.slot, self.id)
         if number != NO_VIEW and not self._core.has_python_turns:
+            self._core.bind()
             self._core.note_change(PYTHON_TURNS)
         return number
 

@@ -10,7 +10,7 @@ from ecosim.engine.core import locked
 from ecosim.engine.encoder import View
 from ecosim.engine.proxies.individual import Individual
 from ecosim.engine.rules import calls
-from ecosim.engine.rules.constants import ACTION_COUNT, ACTIONS, DISCOUNT, NO_VIEW
+from ecosim.engine.rules.constants import ACTION_COUNT, DISCOUNT, NO_VIEW
 from ecosim.features.learning.equations import td_update
 from ecosim.features.traits.probes import probe_sets
 from ecosim.validation import checked_amount
@@ -53,7 +53,7 @@ class Learner:
     @property
     def actions(self) -> tuple[str, ...]:
         """The names of its actions, in the order of every array here."""
-        return ACTIONS[: self._encoder.action_count]
+        return self._core.actions(self._animal.species)
 
     def q(self, state: Any) -> np.ndarray:
         """Q(s, ·): the value of each action."""
@@ -125,7 +125,12 @@ class Learner:
             update = Update(old, step_size, discount, future, new)
         before, after = (self._encoder.state(int(a[name])) for name in ("last_view", "next_view"))
         return Turn(
-            before, ACTIONS[a["action"]], bool(a["explored"]), float(a["reward"]), after, update
+            before,
+            self.actions[a["action"]],
+            bool(a["explored"]),
+            float(a["reward"]),
+            after,
+            update,
         )
 
     @locked

@@ -10,7 +10,7 @@ from ecosim.engine.core import Core, locked
 from ecosim.engine.proxies.individual import Individual
 from ecosim.engine.recorder import living_slots
 from ecosim.engine.rules import calls
-from ecosim.engine.rules.constants import ACTION_COUNT, ACTIONS, JOURNAL, NOBODY
+from ecosim.engine.rules.constants import ACTION_COUNT, JOURNAL, NOBODY
 from ecosim.validation import checked_amount
 
 UNSEEN = -JOURNAL - 1
@@ -31,7 +31,7 @@ class Population:
         return self._s.next_id - 1
 
     def actions(self, species: str) -> tuple[str, ...]:
-        return ACTIONS[: self._core.encoders[self._core.legend.species_index(species)].action_count]
+        return self._core.actions(species)
 
     def _slots(self, species: str | None) -> np.ndarray:
         index = None if species is None else self._core.legend.species_index(species)
