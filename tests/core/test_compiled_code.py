@@ -15,7 +15,7 @@ from ecosim.engine.native import cache
 
 KERNEL = """
 from ecosim.engine.native import entry
-from ecosim.engine.rules.learning import td_update
+from ecosim.features.learning.equations import td_update
 
 @entry
 def probe() -> float:
