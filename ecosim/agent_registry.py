@@ -9,7 +9,7 @@ from typing import Any
 
 import mesa
 
-from ecosim.animal import OTHER_PARTS, OWN_ATTRIBUTES, Animal, overrides
+from ecosim.animal import OTHER_PARTS, OWN_ATTRIBUTES, Animal, Field, overrides
 from ecosim.components.members import Member
 from ecosim.engine import UNSEEN, Individual, Simulation
 from ecosim.engine.provenance import HOOKS, MODEL, SOME_SPECIES
@@ -50,14 +50,17 @@ class AgentRegistry:
             elif named is not kind:
                 raise InputError(f"animal_types: the scenario gives {name} the class {named}")
         for kind in self._types:
-            self._check_fields(kind)
+            self._offer_fields(kind)
         sim.with_classes.add(MODEL)
 
-    def _check_fields(self, kind: type[Animal]) -> None:
+    def _offer_fields(self, kind: type[Animal]) -> None:
         for name in self._animals.field_names:
-            is_taken = name in OWN_ATTRIBUTES or hasattr(kind, name)
-            if is_taken and not isinstance(getattr(kind, name, None), Member):
+            if name in OWN_ATTRIBUTES or not isinstance(
+                getattr(kind, name, Field(name)), Field | Member
+            ):
                 raise InputError(f"{kind.__name__} has a {name}, which is also a component's field")
+            if not hasattr(Animal, name):
+                setattr(Animal, name, Field(name))
 
     def _note_type(self, index: int, kind: type[Animal]) -> None:
         methods = [name for name in _METHODS if overrides(kind, name)]
@@ -73,6 +76,7 @@ class AgentRegistry:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
+        self._offer_fields(Animal)
         self._sim.with_classes.add(MODEL)
 
     @property
@@ -102,14 +106,14 @@ class AgentRegistry:
         if each:
             self.watch(model)
 
-    def _take_turn(self, slot: int) -> None:
-        if self._animals.changes != self._changes:
+    def _take_turn(self, slot: int, changes: int) -> None:
+        if changes != self._changes:
             self.catch_up()
         if (animal := self.by_slot.get(slot)) is None:  # a hook has removed it
             return
         step = animal.step
         try:
-            if type(animal)._only_chooses and getattr(step, "__func__", None) is Animal.step:
+            if animal._only_chooses and getattr(step, "__func__", None) is Animal.step:
                 if animal._individual.take_turn(animal.choose):
                     self.catch_up()
                 return
@@ -197,7 +201,7 @@ class AgentRegistry:
     ) -> Individual:
         if species is None and self._types.count(kind) == 1:
             species = self._sim.legend.species[self._types.index(kind)]
-        self._check_fields(kind)
+        self._offer_fields(kind)
         individual = self._animals.add(species, energy, pos)
         self._changes += 1
         if kind is not self._types[individual.kind]:

@@ -10,7 +10,7 @@ from ecosim.engine import ComponentState, Individual, Learner
 from ecosim.errors import DeadAnimalError, InputError
 
 OTHER_PARTS = ("observe", "imitate", "act", "reward", "learn", "live")  # of a turn, beside choose
-OWN_ATTRIBUTES = frozenset({"model", "unique_id", "learner", "_individual", "_fields", "_is_made"})
+OWN_ATTRIBUTES = frozenset({"model", "unique_id", "learner", "_individual", "_is_made"})
 
 
 def overrides(kind: type["Animal"], *methods: str) -> bool:
@@ -19,6 +19,41 @@ def overrides(kind: type["Animal"], *methods: str) -> bool:
 
 def _fact(name: str, text: str) -> property:
     return property(lambda animal: animal._individual.fact(name), doc=text)
+
+
+class Field:
+    """The attribute for a component's field. In a model without that field, it is a plain one.
+
+    `Animal` gains one for each name in use. `__getattr__` would slow every turn by a third.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def _is_field_of(self, animal: "Animal") -> bool:
+        individual = vars(animal).get("_individual")
+        return bool(individual and individual.has_field(self._name))
+
+    def __get__(self, animal: "Animal | None", owner: type | None = None) -> Any:
+        if animal is None:
+            return self
+        if self._is_field_of(animal):
+            return animal._individual.field(self._name)
+        if self._name not in vars(animal):
+            raise AttributeError(
+                f"{type(animal).__name__!r} object has no attribute {self._name!r}"
+            )
+        return vars(animal)[self._name]
+
+    def __set__(self, animal: "Animal", value: Any) -> None:
+        if self._is_field_of(animal):
+            animal._individual.set_field(self._name, value)
+        else:
+            vars(animal)[self._name] = value
+
+    def __delete__(self, animal: "Animal") -> None:
+        if vars(animal).pop(self._name, self) is self:
+            raise AttributeError(self._name)
 
 
 class Animal(mesa.Agent):
@@ -30,7 +65,6 @@ class Animal(mesa.Agent):
     """
 
     _individual: Individual
-    _fields: frozenset[str] = frozenset()
     _is_made = False
     _only_chooses = _observes_as_usual = True
     _component_name: str | None = None
@@ -55,7 +89,6 @@ class Animal(mesa.Agent):
         with sim.lock:
             registry.watch(model)
             self._individual = registry.individual_for(self, species, energy, pos)
-            self._fields = sim.animals.field_names
             try:
                 super().__init__(model)
             finally:
@@ -72,12 +105,13 @@ class Animal(mesa.Agent):
             if self._only_chooses:
                 with self.model.simulation.lock:
                     self._individual.take_turn(self.choose)
+                self._follow_up()
             else:
                 self._take_turn_in_parts()
         except DeadAnimalError as error:
             if error.id != self.unique_id:
                 raise
-        self._follow_up()
+            self._follow_up()
 
     def _take_turn_in_parts(self) -> None:
         if self._observes_as_usual:
@@ -113,7 +147,8 @@ class Animal(mesa.Agent):
     def act(self, action: int) -> str:
         """Take an action. The outcome is "nothing", "blocked", or the name of what it ate."""
         outcome = self._individual.act(action)
-        self.model._registry.catch_up()
+        if outcome != "nothing" or self._individual.has_rules:
+            self.model._registry.catch_up()
         return outcome
 
     def reward(self, outcome: str) -> float:
@@ -126,8 +161,11 @@ class Animal(mesa.Agent):
 
     def live(self) -> None:
         """Die if out of energy or too old; reproduce if there is energy to spare."""
-        self._individual.live()
-        self._follow_up()
+        individual = self._individual
+        individual.live()
+        if individual.has_rules:
+            individual.follow_up()
+        self.model._registry.catch_up()
 
     def reproduce(self) -> "Animal | None":
         """Have a child now, whatever body.split_above says, and return it.
@@ -196,17 +234,6 @@ class Animal(mesa.Agent):
 
     def _component(self) -> ComponentState:
         return self.model.simulation.component(str(self._component_name), self._individual)
-
-    def __getattr__(self, name: str) -> Any:
-        if name in self._fields:
-            return self._individual.field(name)
-        return object.__getattribute__(self, name)  # for its error
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name in self._fields:
-            self._individual.set_field(name, value)
-        else:
-            object.__setattr__(self, name, value)
 
     def __copy__(self) -> NoReturn:
         raise InputError(

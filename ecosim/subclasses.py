@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial, wraps
 from typing import Any, get_type_hints
 
-from ecosim.animal import OWN_ATTRIBUTES, Animal
+from ecosim.animal import OWN_ATTRIBUTES, Animal, Field
 from ecosim.components import Component
 from ecosim.components.members import Member
 from ecosim.engine import Simulation
@@ -59,7 +59,7 @@ def _namespace(kind: type, classes: list[type], members: dict[str, Member]) -> d
 def _check(kind: type, base: type, body: dict[str, Any], members: dict[str, Member]) -> None:
     taken = OWN_ATTRIBUTES if base is Animal else _MODEL_ATTRIBUTES
     for key, member in members.items():
-        if hasattr(base, key) or key in taken:
+        if key in taken or not isinstance(getattr(base, key, Field(key)), Field):
             problem = f"an {base.__name__} has that attribute already"
         elif member.part in ("senses", "action"):
             problem = "only a Component has senses and actions; override observe or act"

@@ -58,8 +58,8 @@ class Core:
         """The last step after which events have happened."""
         self.lock = threading.RLock()
         self.is_advancing = self.has_python_turns = False
-        self.python_turn: Callable[[int], None] = _nothing
-        """Takes the turn of the animal in a slot, for species that are marked as scripted."""
+        self.python_turn: Callable[[int, int], None] = _nothing
+        """See `Population.take_turns_in_python`."""
         self.on_change: Callable[[], None] = _nothing
         """Follows each turn with a birth or a death, while `state.reports_changes` is set."""
         self.hosted_thread: int | None = None
@@ -158,7 +158,7 @@ class Core:
                     if not self.has_python_turns:
                         self.has_python_turns = True
                         self.note_change(PYTHON_TURNS)
-                    self.python_turn(s.roster.item(s.cursor - 1))
+                    self.python_turn(s.roster.item(s.cursor - 1), s.changes)
                     effort -= PYTHON_TURN_COST
                 elif reason == c.CHANGED:
                     self.on_change()

@@ -19,11 +19,23 @@ _FACTS = ("id", "parent", "lineage", "generation", "born", "offspring", "lifetim
 class Individual:
     """The engine is asked each time, as the animal's slot may have passed to another."""
 
-    __slots__ = ("_core", "_encoder", "_s", "id", "is_leaving", "is_newcomer", "kind", "slot")
+    __slots__ = (
+        "_core",
+        "_encoder",
+        "_lock",
+        "_s",
+        "has_rules",
+        "id",
+        "is_leaving",
+        "is_newcomer",
+        "kind",
+        "slot",
+    )
 
     def __init__(self, core: Core, slot: int, id_: int, kind: int) -> None:
         self._core, self._s, self._encoder = core, core.state, core.encoders[kind]
         self.slot, self.id, self.kind = slot, id_, kind
+        self._lock, self.has_rules = core.lock, bool(core.layout.declared)
         self.is_newcomer = False
         """While it is set, what is given to a field is part of the animal's birth or arrival."""
         self.is_leaving = False
@@ -44,7 +56,7 @@ class Individual:
 
     @property
     def alive(self) -> bool:
-        with self._core.lock:
+        with self._lock:
             return calls.holds.direct(self._s, self.slot, self.id)
 
     @property
@@ -60,13 +72,13 @@ class Individual:
 
     def fact(self, name: str) -> Any:
         """One of those that `facts` gives for the living. None once it is dead."""
-        with self._core.lock:
+        with self._lock:
             is_alive = calls.holds.direct(self._s, self.slot, self.id)
             return self._s.animals[name].item(self.slot) if is_alive else None
 
     def facts(self) -> dict[str, Any] | None:
         """Who it is, with `died` and `cause` once it is dead. None when its slot is another's."""
-        with self._core.lock:
+        with self._lock:
             record = self._s.animals[self.slot]
             if record["id"] != self.id:
                 return None
@@ -77,13 +89,13 @@ class Individual:
 
     @property
     def pos(self) -> tuple[int, int] | None:
-        with self._core.lock:
+        with self._lock:
             cell = calls.cell_of.direct(self._s, self.slot, self.id)
         return None if cell == NOWHERE else terrain.position(self._s, cell)
 
     @pos.setter
     def pos(self, pos: Any) -> None:
-        with self._core.lock:
+        with self._lock:
             record, cell = self._record, terrain.cell_to_enter(self._s, pos, self.slot)
             if cell != record["cell"]:
                 self._core.note_change("an animal was moved")
@@ -94,13 +106,13 @@ class Individual:
 
     @property
     def energy(self) -> float:
-        with self._core.lock:
+        with self._lock:
             return calls.energy_of.direct(self._s, self.slot, self.id)
 
     @energy.setter
     def energy(self, energy: float) -> None:
         energy = checked_amount(energy, "energy")
-        with self._core.lock:
+        with self._lock:
             record, tally = self._record, self._s.tally[self.kind]
             if change := energy - record["energy"]:
                 self._core.note_change("an animal's energy was set")
@@ -109,7 +121,7 @@ class Individual:
 
     def gene(self, name: str) -> float | None:
         """Its own value of a setting that could be heritable, or of a field."""
-        with self._core.lock:
+        with self._lock:
             s, column = self._s, self._core.legend.gene_column(name)
             if calls.holds.direct(s, self.slot, self.id) or (self.is_leaving and self.facts()):
                 return s.genes.item(s.animals["gene_row"].item(self.slot), column)
@@ -117,9 +129,12 @@ class Individual:
 
     @property
     def genes(self) -> dict[str, Any]:
-        with self._core.lock:
+        with self._lock:
             names = self._core.settings.species[self.species].genes if self.alive else ()
             return {name: self.gene(name) for name in names}
+
+    def has_field(self, name: str) -> bool:
+        return name in self._core.fields
 
     def field(self, name: str) -> Any:
         return from_stored(self.gene(name), self._core.fields[name].type)
@@ -131,7 +146,7 @@ class Individual:
             to_stored(value, core.fields[name].type, name),
             core.legend.gene_column(name),
         )
-        with core.lock:
+        with self._lock:
             record, kind = self._record, s.species[self.kind]
             if not (change := value - s.genes[record["gene_row"], column]):
                 return
@@ -169,8 +184,10 @@ class Individual:
 
     def begin_turn(self) -> Any:
         """`observe` and `imitate` in one call, or None if it is off the grid."""
-        with self._core.lock:
-            number = self._begun(calls.begin_turn.direct(self._s, self.slot, self.id))
+        with self._lock:
+            number = calls.begin_turn.direct(self._s, self.slot, self.id)
+            if number == NO_VIEW or not self._core.has_python_turns:
+                number = self._begun(number)
             return None if number == NO_VIEW else self._encoder.state(number)
 
     def _begun(self, number: int) -> int:
@@ -184,53 +201,70 @@ class Individual:
         return number
 
     def observe(self) -> Any:
-        with self._core.lock:
-            self._ready(only_looks=True)
+        with self._lock:
+            if not calls.can_act.direct(self._s, self.slot, self.id):
+                self._ready(only_looks=True)
             return self._encoder.state(calls.observe.direct(self._s, self.slot))
 
     def imitate(self, state: Any) -> None:
-        with self._core.lock:
-            self._ready()
+        with self._lock:
+            if not (
+                self._core.has_python_turns and calls.can_act.direct(self._s, self.slot, self.id)
+            ):
+                self._ready()
             calls.imitate.direct(self._s, self.slot, self._encoder.number(state))
 
     def choose(self, state: Any) -> int:
-        with self._core.lock:
-            self._ready()
+        with self._lock:
+            if not (
+                self._core.has_python_turns and calls.can_act.direct(self._s, self.slot, self.id)
+            ):
+                self._ready()
             action = calls.choose.direct(self._s, self.slot, self._encoder.number(state))
-            if self._core.binding:
+            if self.has_rules:
                 self._after_rules()
             return action
 
     def act(self, action: int) -> str:
         action = self._encoder.action(action)
-        with self._core.lock:
-            self._ready()
+        with self._lock:
+            if not (
+                self._core.has_python_turns and calls.can_act.direct(self._s, self.slot, self.id)
+            ):
+                self._ready()
             outcome = calls.act.direct(self._s, self.slot, action)
-            if self._core.binding:
+            if self.has_rules:
                 self._after_rules()
         return _OUTCOMES[outcome] if outcome < len(_OUTCOMES) else self._core.legend.names[outcome]
 
     def reward(self, outcome: str) -> float:
         code = _OUTCOMES.index(outcome) if outcome in _OUTCOMES else self._core.legend.code(outcome)
-        with self._core.lock:
-            self._ready(only_looks=True)
+        with self._lock:
+            if not calls.can_act.direct(self._s, self.slot, self.id):
+                self._ready(only_looks=True)
             return calls.reward_for.direct(self._s, self.slot, code)
 
     def learn(self, state: Any, action: int, reward: float, next_state: Any) -> None:
         encoder, reward = self._encoder, checked_amount(reward, "a reward")
-        with self._core.lock:
-            self._ready()
+        with self._lock:
+            if not (
+                self._core.has_python_turns and calls.can_act.direct(self._s, self.slot, self.id)
+            ):
+                self._ready()
             before, after = encoder.number(state), encoder.number(next_state)
             calls.learn.direct(self._s, self.slot, before, encoder.action(action), reward, after)
 
     def live(self) -> None:
-        with self._core.lock:
-            self._ready()
+        with self._lock:
+            if not (
+                self._core.has_python_turns and calls.can_act.direct(self._s, self.slot, self.id)
+            ):
+                self._ready()
             calls.live.direct(self._s, self.slot)
 
     def reproduce(self) -> "Individual | None":
         """Its child, if it can pay for one and has a free cell beside it."""
-        with self._core.lock:
+        with self._lock:
             self._ready(only_looks=True)
             s, id_ = self._s, self._s.next_id
             self._core.note_change("an animal was made to reproduce")
@@ -241,7 +275,7 @@ class Individual:
 
     def remove(self) -> None:
         """Take it out of the world, if it is alive."""
-        with self._core.lock:
+        with self._lock:
             if self.alive:
                 self._core.bind()
                 self._core.ensure_capacity()
@@ -253,9 +287,9 @@ class Individual:
 
         It raises a rule's fault, and runs the rules that are due once newcomers are on the grid.
         """
-        if not self._core.binding:
+        if not self.has_rules:
             return
-        with self._core.lock:
+        with self._lock:
             s = self._s
             queue = s.requests[s.first_request : s.request_end]
             arrivals = s.animals[queue["slot"][queue["kind"] == ARRIVED]] if len(queue) else ()

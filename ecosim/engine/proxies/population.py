@@ -100,8 +100,10 @@ class Population:
                 found.append(Individual(core, slot, id_, kinds.item(slot)))
         return found
 
-    def take_turns_in_python(self, species: Collection[int], turn: Callable[[int], None]) -> None:
-        """`turn` is given the slot of each animal of these species, with the lock held."""
+    def take_turns_in_python(
+        self, species: Collection[int], turn: Callable[[int, int], None]
+    ) -> None:
+        """`turn` is given each slot of these species, and `changes`, with the lock held."""
         self._s.species["scripted"][list(species)] = True
         self._s.any_scripted, self._core.python_turn = True, turn
 
