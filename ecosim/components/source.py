@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 from pathlib import PurePath
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,13 +68,26 @@ def outer_values(function: FunctionType) -> dict[str, Any]:
     return values | dict(inspect.getclosurevars(function).nonlocals)
 
 
+def _is_library(module: str | None) -> bool:
+    package = (module or "").partition(".")[0]
+    return package in sys.stdlib_module_names or package in ("numpy", "numba", "ecosim")
+
+
 def is_helper(value: Any, caller: FunctionType) -> bool:
     """Whether it is a plain function of the user's own, to be compiled along with its caller."""
-    if not isinstance(value, FunctionType):
-        return False
-    package = (value.__module__ or "").partition(".")[0]
-    is_library = package in sys.stdlib_module_names or package in ("numpy", "numba", "ecosim")
-    return value.__module__ == caller.__module__ or not is_library
+    return isinstance(value, FunctionType) and (
+        value.__module__ == caller.__module__ or not _is_library(value.__module__)
+    )
+
+
+def _reached(function: FunctionType) -> dict[str, Any]:
+    """Its outer values, and what it names in any of those that is a module, as `params.COST`."""
+    values = outer_values(function)
+    names = {name for code in code_objects(function.__code__) for name in code.co_names}
+    for key, module in list(values.items()):
+        if isinstance(module, ModuleType) and not _is_library(module.__name__):
+            values |= {f"{key}.{x}": vars(module)[x] for x in sorted(names & vars(module).keys())}
+    return values
 
 
 def _is_own(value: Any, caller: FunctionType) -> bool:
@@ -104,7 +117,7 @@ class Code:
         self._source, self.functions = source, [x for v in body.values() for x in _functions_in(v)]
         self._constants = {k: x for k, x in body.items() if not isinstance(x, Member)}
         for function in self.functions:  # which grows
-            outer = outer_values(function)
+            outer = _reached(function)
             self._constants |= outer
             helpers = [x for x in outer.values() if _is_own(x, function)]
             self.functions += [x for x in dict.fromkeys(helpers) if x not in self.functions]

@@ -30,7 +30,7 @@ class Capacity:
         if s.slots_used + slots + SPARE > len(s.animals):
             self._add_slots((s.slots_used + slots) * 3 // 2 + 2 * SPARE)
         if len(s.rules):
-            self._add_requests()
+            self.ensure_for_rules()
         if s.spare_view_count < views + SPARE:
             self._add_views(views + SPARE)
         self.minds.ensure(entries)
@@ -47,7 +47,7 @@ class Capacity:
         roster[: len(s.roster)] = s.roster
         s.animals, s.roster, s.memories = animals, roster, memories
 
-    def _add_requests(self) -> None:
+    def ensure_for_rules(self) -> None:
         """Enough for rules however many of the slots are filled, as Python may fill them all."""
         s = self._s
         needed = s.request_end + requests_needed(s) + 3 * (len(s.animals) - s.slots_used)

@@ -114,6 +114,7 @@ class Core:
 
             self.code = self.code or {k: registry.code_for(k, x) for k, x in declared.items()}
             self.binding = Binding(self.state, self.settings, self.layout, self.code)
+            self.capacity.ensure_for_rules()
 
     def check_rules(self) -> None:
         if self.state.fault and self.binding:

@@ -76,11 +76,22 @@ class Recorder:
         columns = series_columns(records, self._legend, self.traits)
         return with_components(columns, records["components"], self._scenario)
 
+    @property
+    def _stocks_of_rules(self) -> list[int]:
+        declared = self._scenario.declared.values()
+        columns = ((own, x) for own in declared for x in own.columns.values())
+        return [k for k, (own, x) in enumerate(columns) if x.kind == "rule" and not own.subclass]
+
     def present(self) -> np.ndarray:
         """A raw row of the stocks as they are now, and the flows since the last finished row."""
         s, flows = self._s, self._s.accumulator.copy()
+        could_run = bool(len(s.rules)) and not s.fault
         try:
             calls.take_census(s)
+            if s.fault or not could_run:  # a look between two rows must not stop the run
+                s.component_tally[self._stocks_of_rules] = np.nan
+            if could_run:
+                s.fault, s.exception = False, 0
             row = s.accumulator[None].copy()
         finally:
             s.accumulator[:] = flows

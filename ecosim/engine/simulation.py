@@ -68,6 +68,7 @@ class Simulation:
         self._give_minds(minds or {})
         founding.populate(core)
         if core.binding:
+            core.serve_requests()
             core.ensure_capacity()
             calls.set_up(core.state)
             core.serve_requests()

@@ -11,6 +11,7 @@ sick = ecosim.animal_field(bool)
 count = ecosim.animal_field(int)
 scent = ecosim.layer(float)
 cost: float = ecosim.setting(1.0, "A cost.")
+table = np.zeros(3)
 
 def after_move(self, world, animal):
     if world.step == 3:
@@ -37,6 +38,8 @@ MISTAKES = {
     "world.paint(0, 0, 'gras')": "name should be one of 'empty', 'wall', 'grass'",
     "animal.sick = animal.species == 'grazr'": "Did you mean 'grazer'",
     "animal.energy += np.random.random()": "must draw from the world's own streams",
+    "self.table[0] += 1": "read-only|cannot change an array",
+    "world.remove(None if world.step else animal)": "None",
     "world.remove(animal); world.spend(animal, 1)": "the animal is dead",
 }
 
@@ -56,6 +59,19 @@ def failure(tmp_path, body, after=""):
 def test_a_mistake_in_a_rule(tmp_path, monkeypatch, line, debug):
     monkeypatch.setenv("ECOSIM_DEBUG_RULES", debug)
     failure(tmp_path, RULE.format(line)).match(MISTAKES[line])
+
+
+@pytest.mark.parametrize("debug", ["0", "1"])
+@pytest.mark.parametrize("use", ["world.remove(mate)", "world.feed(animal, mate.energy)"])
+def test_an_animal_that_was_never_found(tmp_path, monkeypatch, use, debug):
+    monkeypatch.setenv("ECOSIM_DEBUG_RULES", debug)
+    body = f"""
+    def after_move(self, world, animal):
+        for other in world.neighbours(animal, 0):
+            mate = other
+        {use}  # here
+    """
+    failure(tmp_path, body).match("no value yet|UnboundLocalError")
 
 
 @pytest.mark.parametrize("line", ["open('x')", "import json", "animal.energy = {1: 'a'} + 1"])

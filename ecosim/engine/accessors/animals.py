@@ -2,7 +2,15 @@
 
 from numpy import int64 as i8
 
-from ecosim.engine.accessors.checks import amount, cell_of, is_inside, living, on_grid, place_of
+from ecosim.engine.accessors.checks import (
+    amount,
+    cell_of,
+    has_just_died,
+    is_inside,
+    living,
+    on_grid,
+    place_of,
+)
 from ecosim.engine.native import entry, inline, routine
 from ecosim.engine.rules import hooks
 from ecosim.engine.rules.constants import (
@@ -34,7 +42,7 @@ def fact(s: State, slot: int, which: int) -> float:
     if which == _Y:
         return place_of(s, a) // s.stride - PAD
     if which == _ENERGY:
-        return s.serving[0].value if a.slot == s.serving[0].slot and not a.alive else a.energy
+        return s.serving[0].value if has_just_died(s, a) else a.energy
     if which == _ACTION:
         return a.action if a.action >= 0 else ACTION_COUNT
     numbers = (

@@ -1,7 +1,7 @@
 """What the accessors check, and the checks on what a rule returns."""
 
 from ecosim.engine.native import entry, inline, raise_again
-from ecosim.engine.rules.constants import CHOOSE, NOWHERE, SENSES
+from ecosim.engine.rules.constants import CHOOSE, DIED, NOWHERE, SENSES
 from ecosim.engine.rules.space import cell_at
 from ecosim.engine.rules.state import Animal, State
 from ecosim.errors import AccessError
@@ -47,9 +47,15 @@ def living(s: State, slot: int) -> Animal:
 
 
 @inline
+def has_just_died(s: State, a: Animal) -> bool:
+    """Whether the rules for its death are running."""
+    return a.slot == s.serving[0].slot and s.serving[0].kind == DIED
+
+
+@inline
 def place_of(s: State, a: Animal) -> int:
     """Its cell or, in the rule for its death, the cell in which it died."""
-    cell = s.serving[0].other if a.slot == s.serving[0].slot and not a.alive else a.cell
+    cell = s.serving[0].other if has_just_died(s, a) else a.cell
     if cell == NOWHERE:
         raise AccessError("the animal is not on the grid; animal.alive tells in advance")
     return cell

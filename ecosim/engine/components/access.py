@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, get_args, get_type_hints
 
+import numpy as np
+
 from ecosim.components.component import Component, DeclaredRule
 from ecosim.components.members import Member
 from ecosim.engine.accessors import animals, checks, world
@@ -108,7 +110,9 @@ class Interface:
         self._add_world()
         selves = {other: self._component(other) for other in layout.declared}
         self.own = selves[name]
-        self.own.body = {k: x for k, x in code[name].body().items() if not isinstance(x, Member)}
+        self.own.body = {
+            k: _frozen(x) for k, x in code[name].body().items() if not isinstance(x, Member)
+        }
         self.world.parts = selves
 
     def form(self, rule: DeclaredRule) -> tuple[list[Kind], Access | None]:
@@ -190,3 +194,11 @@ def _layer(name: str, index: int, kind: type) -> Handle:
         "__setitem__": Access(world.set_layer, False, (index,), (*place, Parameter(name, kind))),
     }
     return Handle(f"the layer {name}", methods=methods)
+
+
+def _frozen(value: Any) -> Any:
+    """What a rule wrote into a class's array would be lost, or would leak into the next run."""
+    if isinstance(value, np.ndarray):
+        value = value.copy()
+        value.flags.writeable = False
+    return value

@@ -93,10 +93,10 @@ class Binding:
             except Exception as error:
                 s.exception = 0  # it can be raised only once
                 self._errors.append(faults.from_compiled(error, s.fault_line, s.culprits, when))
-        elif isinstance(cause := self._errors[0], Exception) and not isinstance(cause, RuleError):
-            self._errors[0] = faults.from_python(cause, rule.function, s.culprits, when)
-            self._errors[0].__cause__ = cause
-        return self._errors[0]
+        elif isinstance(cause := self._errors[-1], Exception) and not isinstance(cause, RuleError):
+            self._errors[-1] = faults.from_python(cause, rule.function, s.culprits, when)
+            self._errors[-1].__cause__ = cause
+        return self._errors[-1]
 
 
 def _check_names(layout: Layout) -> None:

@@ -41,7 +41,7 @@ class _Lower(lowering.Lower):
     def _check(self, inst: Any) -> None:
         """Numba would let a fraction be cut down to fit a field, where Python would not."""
         if isinstance(inst, numba_ir.SetAttr):
-            owner = self.typeof(inst.target.name)
+            owner = handles.unless_none(self.typeof(inst.target.name))
             if isinstance(owner, handles.HandleType):
                 handles.check_setting(owner, inst.attr, self.typeof(inst.value.name))
 
@@ -138,8 +138,9 @@ class Compiler:
         may_decline = rule.form.result in rule.form.arguments
         returned = own.signature.return_type
         if check and not (may_decline and returned == types.none):
-            is_optional = may_decline and isinstance(returned, types.Optional)
-            handles.check_type(check.parameters[0], returned.type if is_optional else returned)
+            if isinstance(returned, types.Optional) and not may_decline:
+                raise handles.refusal(f"{rule.name} should return a value on every path")
+            handles.check_type(check.parameters[0], returned)
 
         def generate(context: Any, builder: Any, _: Any, given: Any) -> Any:
             state, slot, other, value = given

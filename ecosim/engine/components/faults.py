@@ -25,6 +25,8 @@ _HOME = str(Path(__file__).parents[2])
 _ADVICE = f"To run the rules as plain Python, set the environment variable {DEBUG}=1."
 _NUMBA_SAYS = {
     r"«(.*?)»": "{}",
+    r"setitem\(readonly array": "a rule cannot change an array of the class or the file. Keep "
+    "what changes in a layer or a field.",
     r"Untyped global name '(\w+)'": "a compiled rule cannot use {}. " + _ADVICE,
     r"Unknown attribute '(\w+)' of type ([^\n]*)": "{1} has no '{0}' that a compiled rule can use",
     r"Cannot unify (.*?) and (.*?) for '(\w+)": "{2} should have one type, and is both {0} and {1}",
@@ -45,7 +47,12 @@ def error_at(file: str, line: int, problem: str) -> RuleError:
 def _problem(error: BaseException, culprits: np.ndarray) -> str:
     if isinstance(error, AccessError):
         return str(error).format(*culprits)
-    return f"{type(error).__name__}: {error}".removesuffix(": ")
+    return _plain(f"{type(error).__name__}: {error}".removesuffix(": "))
+
+
+def _plain(text: str) -> str:
+    """Without the numbers that tell Numba's types for handles apart."""
+    return re.sub(r"<([^<>]*) #\d+>", r"\1", text)
 
 
 def from_compiled(error: BaseException, place: int, culprits: np.ndarray, when: str) -> RuleError:
@@ -67,7 +74,7 @@ def from_compiler(error: Exception, rule: Any) -> RuleError:
         (match, form) for key, form in _NUMBA_SAYS.items() if (match := re.search(key, text, re.S))
     )
     match, form = next(found, (None, f"a compiled rule cannot do this. {_ADVICE}"))
-    problem = re.sub(r" #\d+>", ">", form.format(*match.groups())) if match else form
+    problem = _plain(form.format(*match.groups())) if match else form
     file, line = rule.__code__.co_filename, rule.__code__.co_firstlineno
     named = re.escape(Path(file).name)
     lines = re.findall(rf'{named}(?:", line | \()(\d+)', text)

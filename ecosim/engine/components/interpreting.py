@@ -7,6 +7,7 @@ from functools import partial
 from numbers import Integral, Real
 from types import FunctionType
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -26,19 +27,24 @@ _ADMITTED: dict[Any, tuple[type, ...]] = {
     int: (Integral, np.bool_),
     float: (Real, np.bool_),
 }
+_in_use: WeakValueDictionary[tuple[int, int, int], "Held"] = WeakValueDictionary()
 
 
 class Held:
     """The world, an animal, a component or a layer, as a rule in Python holds it."""
 
-    __slots__ = ("_handle", "_s", "_slot")
+    __slots__ = ("__weakref__", "_handle", "_s", "_slot")
     _handle: Handle
     _s: State
     _slot: int
 
-    def __init__(self, handle: Handle, s: State, slot: int) -> None:
-        for name, value in zip(self.__slots__, (handle, s, slot), strict=True):
-            object.__setattr__(self, name, value)
+    def __new__(cls, handle: Handle, s: State, slot: int) -> "Held":
+        """There is one for each animal, so that `is` tells animals apart."""
+        if (self := _in_use.get(key := (id(handle), id(s), slot))) is None:
+            self = _in_use[key] = super().__new__(cls)
+            for name, value in {"_handle": handle, "_s": s, "_slot": slot}.items():
+                object.__setattr__(self, name, value)
+        return self
 
     def __getattr__(self, name: str) -> Any:
         handle = self._handle
@@ -63,12 +69,6 @@ class Held:
 
     def __setitem__(self, place: Any, value: Any) -> None:
         self.__getattr__("__setitem__")(*place, value)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Held) and (self._handle, self._slot) == (
-            other._handle,
-            other._slot,
-        )
 
     def __dir__(self) -> list[str]:
         handle = self._handle

@@ -15,6 +15,7 @@ from numba.extending import (
     lower_getattr_generic,
     lower_setattr_generic,
     models,
+    overload,
     register_model,
 )
 from numba.np.arrayobj import _empty_nd_impl
@@ -61,9 +62,14 @@ def type_of(kind: Kind) -> types.Type:
     return types.unicode_type if isinstance(kind, Words) else _NUMBERS.get(kind, types.none)
 
 
+def unless_none(kind: types.Type) -> types.Type:
+    """Numba checks for None when the value is used."""
+    return kind.type if isinstance(kind, types.Optional) else kind
+
+
 def check_type(parameter: Parameter, given: types.Type) -> types.Type:
     """The parameter's type, if a value of the given type will do for it."""
-    kind, plain = parameter.kind, types.unliteral(given)
+    kind, plain = parameter.kind, types.unliteral(unless_none(given))
     if isinstance(given, types.StringLiteral) and isinstance(kind, Words):
         fits = given.literal_value in kind
     else:
@@ -79,8 +85,7 @@ def _described(kind: types.Type) -> str:
     if isinstance(kind, HandleType):
         return kind.handle.noun
     nouns = {types.Float: "a fraction (a float)", types.Integer: "an int", types.Boolean: "a bool"}
-    nouns |= {types.UnicodeType: "a string", types.Optional: "something that may be None"}
-    return nouns.get(type(kind), str(kind))
+    return (nouns | {types.UnicodeType: "a string"}).get(type(unless_none(kind)), str(kind))
 
 
 # Values cross over between a rule and the engine.
@@ -100,11 +105,20 @@ def _is_word(context: Any, builder: Any, text: Any, word: str) -> Any:
     return builder.and_(alike, cgutils.is_null(builder, difference))
 
 
+def _opened(context: Any, builder: Any, handle: Any) -> tuple[Any, Any]:
+    """A handle's state and slot. Numba fills a variable that was never set with zeros."""
+    state, slot = (builder.extract_value(handle, k) for k in range(2))
+    with cgutils.if_unlikely(builder, cgutils.is_null(builder, state)):
+        message = "a variable that should hold an animal has no value yet"
+        context.call_conv.return_user_exc(builder, AccessError, (message,))
+    return state, slot
+
+
 def _to_engine(context: Any, builder: Any, parameter: Parameter, value: Any) -> tuple[Any, Any]:
     """A number for the value, and its type."""
     kind = parameter.kind
     if isinstance(kind, Handle):
-        return builder.extract_value(value, 1), types.int64
+        return _opened(context, builder, value)[1], types.int64
     if not isinstance(kind, Words):
         return value, type_of(kind)
     place = _WORD(-1)
@@ -157,7 +171,7 @@ def _listed(context: Any, builder: Any, kind: Listed, state: Any, size: Any) -> 
 
 def emit(context: Any, builder: Any, access: Access, handle: Any, arguments: Sequence[Any]) -> Any:
     """Call an accessor, with arguments that have the types of its parameters."""
-    state, slot = (builder.extract_value(handle, k) for k in range(2))
+    state, slot = _opened(context, builder, handle)
     numbers = [(slot, types.int64)] * access.takes_slot
     numbers += [(_WORD(number), types.int64) for number in access.fixed]
     given = zip(access.parameters, arguments, strict=True)
@@ -291,6 +305,20 @@ def _comparing(compare: Any, sign: str) -> None:
         return builder.icmp_signed(sign, *(builder.extract_value(x, 1) for x in arguments))
 
 
+def _testing(test: Any, answer: bool) -> None:
+    """As in Python, an animal is true where None is not, and so is a list that has any."""
+
+    @overload(test)
+    def typer(x):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
+        if isinstance(x, types.Array) and isinstance(x.dtype, HandleType):
+            return lambda x: (len(x) > 0) == answer
+        if isinstance(x, types.Optional) and isinstance(x.type, HandleType):
+            return lambda x: (x is not None) == answer
+        return None
+
+
+_testing(bool, True)
+_testing(operator.not_, False)
 _indexing("__getitem__")
 _indexing("__setitem__")
 _comparing(operator.eq, "==")

@@ -16,6 +16,7 @@ from ecosim.engine.rules.constants import (
     FAULT,
     GET_REWARD,
     GROW,
+    GROWING,
     NEEDS_CAPACITY,
     NOWHERE,
     OPENING,
@@ -90,10 +91,9 @@ def _take_batch(s: State) -> bool:
 
 
 @routine
-def _open_step(s: State) -> int:
+def _grow_food(s: State) -> int:
     """Returns a rough measure of the work that the step will be."""
     work = s.acting + 1
-    run_for_world(s, START_OF_STEP)
     for k in range(len(s.foods)):
         work += grow(s, s.foods[k])
     run_for_world(s, GROW)
@@ -123,7 +123,10 @@ def advance(s: State, until: int, effort: int, may_end: bool) -> int:
         if has_requests(s):
             serve_request(s)
         elif s.phase == OPENING:
-            effort -= _open_step(s)
+            run_for_world(s, START_OF_STEP)
+            s.phase = GROWING
+        elif s.phase == GROWING:
+            effort -= _grow_food(s)
             s.phase = TURNS
         elif s.cursor < s.acting:
             if _take_batch(s):

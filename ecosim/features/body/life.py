@@ -134,8 +134,13 @@ def die(s: State, a: Animal, cause: int) -> None:
     if s.pedigree:
         _record_death(s, a)
     if kind.neutral:
-        swap_minds(s, a, random_peer(s, a.species, MIND_STREAM))
-    note_death(s, a)
+        peer = random_peer(s, a.species, MIND_STREAM)
+        swap_minds(s, a, peer)
+        note_death(s, a)
+        for gene in range(s.first_own_field):  # a rule for its death sees its own
+            s.genes[a.gene_row, gene] = s.genes[peer.gene_row, gene]
+    else:
+        note_death(s, a)
     forget(s, a)
     tally.deaths[cause] += 1
     tally.lost += max(a.energy, 0.0)
