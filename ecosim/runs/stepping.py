@@ -77,10 +77,9 @@ def run_to_end(writer: Writer, progress: Progress | None, observer: Observer | N
 def sound_steps(failed: Simulation) -> list[int]:
     """The steps at which a world whose rule failed may be whole, latest first.
 
-    The rule may have been a stock's, which fails at any step that is given a row.
+    The rule may have been a stock's, which fails when its step is all but done.
     """
-    before = max(failed.step - 1, 0)
-    return sorted({failed.steps_done, before, before - before % failed.record_every}, reverse=True)
+    return sorted({failed.steps_done, max(failed.step - 1, 0)}, reverse=True)
 
 
 def _store_last_sound_step(path: Path, failed: Simulation) -> int:
