@@ -93,7 +93,7 @@ class Component:
     @classmethod
     def declaration(cls) -> Declaration:
         """All that it adds, as data. An InputError says what is wrong with the class."""
-        version = () if cls._source.is_plugin else cls.code().version()
+        version = () if cls._source.is_plugin and cls.python_type else cls.code().version()
         if vars(cls).get("_version") != version:
             _check_methods(cls)
             place = f"{cls._source.name}, {cls.__name__}"

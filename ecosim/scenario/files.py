@@ -8,11 +8,13 @@ from typing import Any
 
 from ecosim.errors import InputError, suggest
 from ecosim.paths import user_path
+from ecosim.scenario.declarations import gene_name
 from ecosim.scenario.keys import NAMED_TABLES, merge, nest, spelled
 from ecosim.scenario.numbers import parse_float, separator_advice
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_EXTENDS = 50
+_COMPONENT = re.compile(r"\s*components\s*\.[^.]+", re.IGNORECASE)
 
 
 def shipped_scenarios() -> dict[str, Path]:
@@ -104,10 +106,29 @@ def overlay(base: Mapping[str, Any], layer: Mapping[str, Any], folder: Path) -> 
 
 
 def overridden(data: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """Settings with other values for some dotted keys, not yet validated."""
-    for key, value in overrides.items():
+    """Settings with other values for some dotted keys, not yet validated.
+
+    A component is switched off last, since a value for one of its settings would switch it on.
+    """
+    dropped = {k: x for k, x in overrides.items() if x is False and _COMPONENT.fullmatch(str(k))}
+    for key, value in ({k: x for k, x in overrides.items() if k not in dropped} | dropped).items():
         data = overlay(data, nest(str(key), value, data), Path())
-    return data
+    return _without_traces(data) if dropped else data
+
+
+def _without_traces(data: dict[str, Any]) -> dict[str, Any]:
+    """Nested tables without the genes and events of the components that were just switched off."""
+    gone = {k: x for k, x in data.get("declared", {}).items() if k not in data["components"]}
+    genes = {gene_name(name, key) for name, own in gone.items() for key in own["settings"]}
+    keys = tuple(f"components.{name}." for name in gone)
+    species = {
+        name: own | {"genes": {k: x for k, x in own["genes"].items() if k not in genes}}
+        for name, own in data.get("species", {}).items()
+        if isinstance(own, dict) and isinstance(own.get("genes"), dict)
+    }
+    events = data.get("events", ())
+    events = [x for x in events if not (isinstance(x, dict) and str(x.get("key")).startswith(keys))]
+    return data | {"species": data["species"] | species, "events": events} if gone else data
 
 
 def _lower_keys(table: Mapping[str, Any]) -> dict[str, Any]:

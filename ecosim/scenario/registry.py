@@ -65,8 +65,8 @@ def code_for(name: str, declaration: Declaration) -> Any:
     if component.declaration().digest != declaration.digest:
         remedy = "Define it" if declaration.origin == CELL else f"Load {declaration.origin}"
         raise InputError(
-            f"the component '{name}' has been edited since this run began, and other code would "
-            f"give another run. {remedy} as it was: a folder keeps a copy under "
+            f"the component '{name}' has been edited since this run began, or reads other data, "
+            f"and would give another run. {remedy} as it was: a folder keeps a copy under "
             "plugins/. To use the new code, start a new run."
         )
     return component

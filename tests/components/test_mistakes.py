@@ -38,6 +38,8 @@ MISTAKES = {
     "world.paint(0, 0, 'gras')": "name should be one of 'empty', 'wall', 'grass'",
     "animal.sick = animal.species == 'grazr'": "Did you mean 'grazer'",
     "animal.energy += np.random.random()": "must draw from the world's own streams",
+    "self.scent.assign(np.full((20, 15), np.nan))": "nan is not a number",
+    "self.scent.assign(np.zeros((15, 20)))": "ValueError",
     "self.table[0] += 1": "read-only|cannot change an array",
     "world.remove(None if world.step else animal)": "None",
     "world.remove(animal); world.spend(animal, 1)": "the animal is dead",
@@ -72,6 +74,16 @@ def test_an_animal_that_was_never_found(tmp_path, monkeypatch, use, debug):
         {use}  # here
     """
     failure(tmp_path, body).match("no value yet|UnboundLocalError")
+
+
+@pytest.mark.parametrize("line", ["self.scent *= 0.9", "self.scent[:] = 0", "self.scent.sum()"])
+def test_a_layer_taken_for_an_array(tmp_path, line):
+    failure(tmp_path, RULE.format(line)).match("array.*assign")
+
+
+def test_a_wrong_word_is_found_before_the_run(tmp_path):
+    with pytest.raises(ecosim.RuleError, match=r"cause should be one of .* not 'burnt'"):
+        Simulation(lab.scenario(tmp_path, RULE.format("world.remove(animal, 'burnt')")), 1)
 
 
 @pytest.mark.parametrize("line", ["open('x')", "import json", "animal.energy = {1: 'a'} + 1"])

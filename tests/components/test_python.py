@@ -101,3 +101,50 @@ def test_the_digest_follows_the_values_that_a_rule_reads_and_no_others(monkeypat
     prices.fee = np.int64(3)
     digest, spent = look()
     assert digest != first[0] and spent == first[1] + 2 * 15
+
+
+@pytest.mark.parametrize("debug", ["0", "1"])
+def test_whole_layers_and_the_genes_of_others(tmp_path, monkeypatch, debug):
+    monkeypatch.setenv("ECOSIM_DEBUG_RULES", debug)
+    body = """
+    gift: float = ecosim.setting(1.0, "A gift.")
+    ash = ecosim.layer(float)
+    gifts = ecosim.world_field(float)
+
+    def setup(self, world):
+        self.ash.assign(2)
+        self.ash[3, 1] = 10
+
+    def end_of_step(self, world):
+        self.ash.assign(0.5 * self.ash.array()[::-1])
+        self.gifts = sum([animal.idea_gift for animal in world.animals()])
+    """
+    gene = {"species.grazer.genes.idea_gift": {"founder_sd": 1}}
+    run = lab.simulate(lab.scenario(tmp_path, body, gene), 1)
+    expected = np.ones((20, 15))
+    expected[16, 1] = 5
+    assert np.array_equal(run.components.idea.ash, expected)
+    assert run.components.idea.gifts == pytest.approx(run.census()["idea_gift"].sum())
+
+
+def test_a_control_arm_is_free_of_the_component_whatever_else_is_varied(tmp_path):
+    body = """
+    fee: float = ecosim.setting(1.0, "A fee.")
+    tip: float = ecosim.setting(0.0, "A tip.")
+    paid = ecosim.flow("Fees paid.")
+
+    def after_move(self, world, animal):
+        world.spend(animal, self.fee)
+        self.paid += self.fee
+    """
+    event = {"step": 5, "action": "set", "key": "components.idea.fee", "value": 2}
+    traces = {"species.grazer.genes.idea_tip": {}, "events": [event], "steps": 60}
+    world = lab.scenario(tmp_path, body, traces)
+    arms = {"on": {}, "control": {"components.idea": False}}
+    options = {"vary": {"components.idea.fee": [1, 3]}, "replicates": 1, "seed": 1, "workers": 1}
+    swept = ecosim.experiments.sweep(world, arms=arms, out=tmp_path / "sweep", **options)
+    plain = lab.simulate(ecosim.Scenario.load("meadow", lab.SMALL), 60, swept.runs.seed[0])
+    same = [swept.replay(k).timeseries().equals(plain.timeseries()) for k in range(4)]
+    assert same == [False, False, True, True]
+    page = ecosim.analysis.write_report(ecosim.runs.run(world, 1, tmp_path / "run"))
+    assert "The column paid over time. Fees paid." in page.read_text(encoding="utf-8")

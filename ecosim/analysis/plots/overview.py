@@ -1,6 +1,6 @@
 """One page of figures about a run. Its cost is linear in the run's length, and its size fixed."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -17,7 +17,7 @@ from ecosim.engine import Legend
 from ecosim.errors import InputError
 from ecosim.outputs import write_output
 from ecosim.regimes import Effect
-from ecosim.runs import Run
+from ecosim.runs import Run, plugins
 from ecosim.runs.levels import run_happenings, run_levels
 
 OVERVIEW = "overview.png"
@@ -79,6 +79,17 @@ class Overview:
         elif column == "mean_states_known":
             ax.set_ylim(bottom=0)
         return self._finish(ax, RATES[column])
+
+    def components(self, new_axes: Callable[[], Axes]) -> Iterator[tuple[Axes, str]]:
+        """A panel for each column that a component records, with what the component says of it."""
+        declared = plugins.columns(self._run.scenario)
+        bins = _binned(self._run, declared, _RATE_BINS) if declared else pd.DataFrame()
+        for name, column in declared.items():
+            ax = new_axes()
+            ax.plot(bins["mean", "step"], bins["mean", name], color=style.PALETTE[0], lw=1.3)
+            rate = " It is the mean for a recorded row." * (column.kind == "flow")
+            caption = f"The column {name} over time. {column.help}".strip() + rate
+            yield self._finish(ax, style.literal(name)), caption
 
     def world(self, ax: Axes) -> Axes:
         plot_raster(self._run.raster(), self.legend, ax=ax)

@@ -50,6 +50,7 @@ def run_sections(run: Run) -> list[Section]:
         *_events(run, events),
         *(_level(run, finding, drawn=len(findings) > 1) for finding in findings),
         _food_and_behaviour(overview),
+        *_components(overview),
         *evolution.run_sections(run),
     ]
     return [*sections, _methods(run, events, sections), _settings(run)]
@@ -179,6 +180,11 @@ def _food_and_behaviour(overview: Overview) -> Section:
     except InputError as error:
         notes = [f"The world at the last step cannot be shown: {error}"]
     return Section("Food and behaviour", notes, figures)
+
+
+def _components(overview: Overview) -> Iterator[Section]:
+    if figures := list(overview.components(style.new_panel)):
+        yield Section("What the components recorded", [], [*figures])
 
 
 def _methods(run: Run, events: list[Happening], sections: list[Section]) -> Section:

@@ -13,7 +13,7 @@ import numpy as np
 from ecosim.components.component import Component, DeclaredRule
 from ecosim.components.members import Member
 from ecosim.engine.accessors import animals, checks, world
-from ecosim.engine.components import api
+from ecosim.engine.components import api, layers
 from ecosim.engine.components.layout import Layout
 from ecosim.engine.native import entry
 from ecosim.engine.rules import calls
@@ -72,12 +72,14 @@ class Handle:
     """Of a component: its own functions and constants."""
 
     def unknown(self, name: str) -> str:
-        known = [*self.getters, *self.methods, *self.parts, *self.body]
+        known = [x for x in (*self.getters, *self.methods, *self.parts, *self.body) if x[0] != "_"]
         return f"{self.noun} has no {name!r}. {suggest(name, sorted(known))}"
 
     def unsettable(self, name: str) -> str:
         if name not in (*self.getters, *self.methods, *self.parts, *self.body):
             return self.unknown(name)
+        if name in self.parts:
+            return f"{name} cannot be set as a whole by =. {layers.ADVICE}"
         settable = ", ".join(self.setters) or "nothing; declare a field"
         return f"{name} cannot be set by a rule. Of {self.noun}, a rule can set: {settable}."
 
@@ -140,7 +142,11 @@ class Interface:
         own.setters["energy"] = Access(animals.set_energy, True, (), (Parameter("energy", float),))
         for name in GENES:
             own.getters[name] = Access(animals.gene, True, (legend.gene_column(name),), (), float)
-        for declared in self._layout.declared.values():
+        for owner, declared in self._layout.declared.items():
+            for key, setting in declared.settings.items():
+                if setting.is_number:
+                    column = (legend.gene_column(gene := gene_name(owner, key)),)
+                    own.getters[gene] = Access(animals.gene, True, column, (), TYPES[setting.type])
             for name, item in declared.fields_of("animal").items():
                 column, kind = (legend.gene_column(name),), TYPES[item.type]
                 own.getters[name] = Access(animals.gene, True, column, (), kind)
@@ -193,7 +199,8 @@ def _layer(name: str, index: int, kind: type) -> Handle:
         "__getitem__": Access(world.layer_at, False, (index,), place, kind),
         "__setitem__": Access(world.set_layer, False, (index,), (*place, Parameter(name, kind))),
     }
-    return Handle(f"the layer {name}", methods=methods)
+    sides = {x: Access(world.fact, False, (world.FACTS.index(x),), (), int) for x in layers.SIDES}
+    return Handle(f"the layer {name}", sides, methods=methods, body=layers.METHODS)
 
 
 def _frozen(value: Any) -> Any:

@@ -1,6 +1,7 @@
 """Compiles a rule, and the plain functions that it calls, without touching the engine's code."""
 
 import warnings
+from functools import partial
 from types import CellType, FunctionType
 from typing import Any
 
@@ -15,7 +16,7 @@ from ecosim.components import source
 from ecosim.components.component import DeclaredRule
 from ecosim.engine.components import faults
 from ecosim.engine.components import lowering as handles
-from ecosim.engine.components.access import Access, Interface
+from ecosim.engine.components.access import Access, Handle, Interface
 from ecosim.engine.native.pointers import RULE_ARGUMENTS
 
 _WORD = ir.IntType(64)
@@ -39,19 +40,27 @@ class _Lower(lowering.Lower):
                 builder.store(place, _WORD(faults.LINE.ctypes.data).inttoptr(_WORD.as_pointer()))
 
     def _check(self, inst: Any) -> None:
-        """Numba would let a fraction be cut down to fit a field, where Python would not."""
+        """Numba would cut a fraction down to fit a field, and take a wrong word for any string."""
         if isinstance(inst, numba_ir.SetAttr):
             owner = handles.unless_none(self.typeof(inst.target.name))
             if isinstance(owner, handles.HandleType):
                 handles.check_setting(owner, inst.attr, self.typeof(inst.value.name))
+        elif check := getattr(self._method_called(inst), "check", None):
+            named = {name: self.typeof(x.name) for name, x in inst.value.kws}
+            check(None, [self.typeof(x.name) for x in inst.value.args], named)
+
+    def _callee(self, inst: Any) -> Any:
+        call = getattr(inst, "value", None)
+        is_call = isinstance(call, numba_ir.Expr) and call.op == "call"
+        return self.typeof(inst.value.func.name) if is_call else None
+
+    def _method_called(self, inst: Any) -> Any:
+        callee = self._callee(inst)
+        return callee.typing_key if isinstance(callee, types.BoundFunction) else None
 
     def _calls_helper(self, inst: Any) -> bool:
-        call = getattr(inst, "value", None)
-        if not (isinstance(call, numba_ir.Expr) and call.op == "call"):
-            return False
-        callee = self.typeof(call.func.name)
-        is_own = isinstance(callee, types.BoundFunction) and hasattr(callee.typing_key, "is_helper")
-        return is_own or isinstance(callee, types.Dispatcher)
+        is_own = getattr(self._method_called(inst), "is_helper", False)
+        return is_own or isinstance(self._callee(inst), types.Dispatcher)
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
@@ -75,9 +84,11 @@ class Compiler:
     def __init__(self, interface: Interface) -> None:
         self._interface = interface
         self._functions: dict[FunctionType, Any] = {}
-        self._members: dict[str, Any] = {}
+        self._members: dict[tuple[Handle, str], Any] = {}
         self._adapters: dict[str, Any] = {}
-        handles.own_members[interface.own] = self._member
+        for component in interface.world.parts.values():
+            for handle in (component, *component.parts.values()):
+                handles.own_members[handle] = partial(self._member, handle)
 
     def address(self, rule: DeclaredRule) -> int:
         """Of machine code that `call_rule` can call. It lasts as long as this object."""
@@ -104,16 +115,17 @@ class Compiler:
                     cells[name].cell_contents = names[name]
         return self._functions[function]
 
-    def _member(self, name: str) -> Any:
-        """The type of `self.NAME`, for a function or a constant in the class body."""
-        value = self._interface.own.body[name]
-        if name not in self._members:
-            is_method = isinstance(value, FunctionType)
-            self._members[name] = self._method(value) if is_method else numba.typeof(value)
-        return self._members[name]
+    def _member(self, handle: Handle, name: str) -> Any:
+        """The type of a function or a constant in a class body, or of a layer's method."""
+        if (key := (handle, name)) not in self._members:
+            is_method = isinstance(value := handle.body[name], FunctionType)
+            self._members[key] = self._method(handle, value) if is_method else numba.typeof(value)
+        return self._members[key]
 
-    def _method(self, function: FunctionType) -> Any:
-        owner = handles.type_of(self._interface.own)
+    def _method(self, handle: Handle, function: FunctionType) -> Any:
+        owner, is_users = handles.type_of(handle), handle is self._interface.own
+        if not is_users:  # so that a fault in it is given the line of the rule that called it
+            self._functions.setdefault(function, _dispatcher(function, compiler.Compiler))
         callee = types.Dispatcher(self._compiled(function))
 
         def typer(context: Any, arguments: Any, keywords: Any) -> Any:
@@ -124,7 +136,7 @@ class Compiler:
         def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             return context.get_function(callee, signature.as_function())(builder, arguments)
 
-        lower.is_helper = True  # type: ignore[attr-defined]
+        lower.is_helper = is_users  # type: ignore[attr-defined]
         return handles.bound_method(owner, typer, lower)
 
     def _adapter(self, rule: DeclaredRule) -> Any:

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from ecosim.components import source
+from ecosim.engine.components import layers
 from ecosim.errors import AccessError, RuleError, suggest
 
 DEBUG = "ECOSIM_DEBUG_RULES"
@@ -23,15 +24,17 @@ LINE = np.zeros(1, np.int64)
 _places: dict[tuple[str, int], int] = {}
 _HOME = str(Path(__file__).parents[2])
 _ADVICE = f"To run the rules as plain Python, set the environment variable {DEBUG}=1."
+_LOOPS = "If it is a generator or a lambda, write a loop or a list in brackets."
 _NUMBA_SAYS = {
     r"«(.*?)»": "{}",
     r"setitem\(readonly array": "a rule cannot change an array of the class or the file. Keep "
     "what changes in a layer or a field.",
+    r">>> [^\n]*<(the layer \w+)": "{} is not an array. " + layers.ADVICE,
     r"Untyped global name '(\w+)'": "a compiled rule cannot use {}. " + _ADVICE,
     r"Unknown attribute '(\w+)' of type ([^\n]*)": "{1} has no '{0}' that a compiled rule can use",
     r"Cannot unify (.*?) and (.*?) for '(\w+)": "{2} should have one type, and is both {0} and {1}",
     r"Can't unify return type": "it should return the same type of value on every path",
-    r"found for signature:\s+>>> ([^\n]*)": "a compiled rule cannot do {} with these types",
+    r"found for signature:\s+>>> ([^\n]*)": "a compiled rule cannot do {}, with these arguments",
 }
 
 
@@ -73,7 +76,7 @@ def from_compiler(error: Exception, rule: Any) -> RuleError:
     found = (
         (match, form) for key, form in _NUMBA_SAYS.items() if (match := re.search(key, text, re.S))
     )
-    match, form = next(found, (None, f"a compiled rule cannot do this. {_ADVICE}"))
+    match, form = next(found, (None, f"a compiled rule cannot do this. {_LOOPS} {_ADVICE}"))
     problem = _plain(form.format(*match.groups())) if match else form
     file, line = rule.__code__.co_filename, rule.__code__.co_firstlineno
     named = re.escape(Path(file).name)

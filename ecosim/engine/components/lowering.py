@@ -20,6 +20,7 @@ from numba.extending import (
 )
 from numba.np.arrayobj import _empty_nd_impl
 
+from ecosim.engine.components import layers
 from ecosim.engine.components.access import Access, Handle, Kind, Listed, Parameter, Words, noun
 from ecosim.engine.native.pointers import call_at
 from ecosim.engine.native.structs import member_of
@@ -223,11 +224,12 @@ def _method(owner: HandleType, name: str) -> Any:
     def lower(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         return emit(context, builder, access, arguments[0], arguments[1:])
 
+    lower.check = typer  # type: ignore[attr-defined]
     return bound_method(owner, typer, lower)
 
 
 own_members: dict[Handle, Callable[[str], Any]] = {}
-"""For a component's handle: what gives the type of each function or constant in its body."""
+"""For a component or a layer: what gives the type of each function or constant in its body."""
 
 
 @infer_getattr
@@ -281,7 +283,7 @@ def _indexing(name: str) -> None:
             if not (access := access_for(kinds)):
                 return None
             if not (isinstance(kinds[1], types.BaseTuple) and len(kinds[1]) == 2):
-                raise refusal(f"{kinds[0].handle.noun} takes a place, as [x, y]")
+                raise refusal(f"{kinds[0].handle.noun} takes a place. {layers.ADVICE}")
             given = zip(access.parameters, [*kinds[1], *kinds[2:]], strict=True)
             x, _, *value = (check_type(*pair) for pair in given)
             return type_of(access.result)(kinds[0], types.UniTuple(x, 2), *value)
