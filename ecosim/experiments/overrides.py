@@ -13,7 +13,8 @@ def differences(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = ""
     dropped = False if prefix[:-1] in NAMED_TABLES else "none"
     if not prefix and "components" in old:  # a scenario with none leaves these tables out
         new = {"components": {}, "declared": {}, **new}
-    changes: dict[str, Any] = {prefix + key: dropped for key in old if key not in new}
+    gone = () if prefix.endswith(".genes.") else old  # a gene goes only with what it belongs to
+    changes: dict[str, Any] = {prefix + key: dropped for key in gone if key not in new}
     for key, value in new.items():
         if isinstance(value, dict) and isinstance(old.get(key), dict):
             changes |= differences(old[key], value, f"{prefix}{key}.")

@@ -111,15 +111,16 @@ def overridden(data: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str, 
     A component is switched off last, since a value for one of its settings would switch it on.
     """
     dropped = {k: x for k, x in overrides.items() if x is False and _COMPONENT.fullmatch(str(k))}
+    declared = data.get("declared", {})
     for key, value in ({k: x for k, x in overrides.items() if k not in dropped} | dropped).items():
         data = overlay(data, nest(str(key), value, data), Path())
-    return _without_traces(data) if dropped else data
+    return _without_traces(data, declared) if dropped else data
 
 
-def _without_traces(data: dict[str, Any]) -> dict[str, Any]:
+def _without_traces(data: dict[str, Any], declared: dict[str, Any]) -> dict[str, Any]:
     """Nested tables without the genes and events of the components that were just switched off."""
-    gone = {k: x for k, x in data.get("declared", {}).items() if k not in data["components"]}
-    genes = {gene_name(name, key) for name, own in gone.items() for key in own["settings"]}
+    gone = {name: own for name, own in declared.items() if name not in data["components"]}
+    genes = {gene_name(name, key) for name, own in gone.items() for key in own.get("settings", ())}
     keys = tuple(f"components.{name}." for name in gone)
     species = {
         name: own | {"genes": {k: x for k, x in own["genes"].items() if k not in genes}}

@@ -159,15 +159,18 @@ def from_engine(context: Any, builder: Any, kind: Kind, state: Any, value: Any, 
 
 
 def _listed(context: Any, builder: Any, kind: Listed, state: Any, size: Any) -> Any:
-    array = _empty_nd_impl(context, builder, type_of(kind), [size])
-    slots = member_of(context, builder, State, state, "found").data
-    with cgutils.for_range(builder, size) as loop:
-        slot = builder.sext(builder.load(builder.gep(slots, [loop.index])), _WORD)
-        animal = held(context, builder, kind.animal, state, slot)
-        context.pack_value(
-            builder, type_of(kind.animal), animal, builder.gep(array.data, [loop.index])
-        )
-    return array._getvalue()
+    """Most lists of neighbours are empty, and those need no memory."""
+    listed = cgutils.alloca_once_value(builder, context.get_constant_null(type_of(kind)))
+    with builder.if_then(cgutils.is_not_null(builder, size)):
+        array = _empty_nd_impl(context, builder, type_of(kind), [size])
+        slots = member_of(context, builder, State, state, "found").data
+        with cgutils.for_range(builder, size) as loop:
+            slot = builder.sext(builder.load(builder.gep(slots, [loop.index])), _WORD)
+            animal = held(context, builder, kind.animal, state, slot)
+            place = builder.gep(array.data, [loop.index])
+            context.pack_value(builder, type_of(kind.animal), animal, place)
+        builder.store(array._getvalue(), listed)
+    return builder.load(listed)
 
 
 def emit(context: Any, builder: Any, access: Access, handle: Any, arguments: Sequence[Any]) -> Any:
