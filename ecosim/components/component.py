@@ -43,6 +43,8 @@ class Component:
     place: ClassVar[tuple[str, int]]
     """The file and the line of its definition."""
     _name: ClassVar[str]
+    _order: ClassVar[list[str]]
+    """The names in its body. A class that is sent to a worker has them in another order."""
     _source: ClassVar[source.Source]
     _declaration: ClassVar[Declaration]
     _version: ClassVar[tuple[Any, ...]]
@@ -50,6 +52,7 @@ class Component:
     def __init_subclass__(cls, name: str | None = None, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
         cls._name = (name or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__)).lower()
+        cls._order = [name for name in vars(cls) if not _is_internal(name)]
         cls.place = source.caller_in(cls.__module__)
         cls._source = source.of_file(cls.place[0], cls.__module__)
         (registry.built_in if _is_built_in(cls) else registry.loaded)[cls._name] = cls
@@ -62,8 +65,9 @@ class Component:
     @classmethod
     def body(cls) -> dict[str, Any]:
         """What its class body defines, with those of the components that it extends."""
-        bodies = (vars(kind) for kind in reversed(cls.__mro__) if kind not in Component.__mro__)
-        return {k: x for body in bodies for k, x in body.items() if not _is_internal(k)}
+        kinds = (kind for kind in reversed(cls.__mro__) if kind not in Component.__mro__)
+        names = (x for kind in kinds for x in (*vars(kind).get("_order", ()), *vars(kind)))
+        return {x: inspect.getattr_static(cls, x) for x in names if not _is_internal(x)}
 
     @classmethod
     def code(cls) -> Code:
@@ -71,7 +75,9 @@ class Component:
         if cls.python_type is None:
             return Code(cls.body(), cls._source)
         kinds = (x for x in cls.python_type.__mro__ if x not in cls.python_base.__mro__)
-        items = ((k, name, x) for k, kind in enumerate(kinds) for name, x in vars(kind).items())
+        items = (
+            (k, name, x) for k, kind in enumerate(kinds) for name, x in sorted(vars(kind).items())
+        )
         own = (item for item in items if callable(item[2]) or not item[1].startswith("__"))
         return Code({f"{k}.{name}": x for k, name, x in own}, cls._source)
 
@@ -93,7 +99,8 @@ class Component:
     @classmethod
     def declaration(cls) -> Declaration:
         """All that it adds, as data. An InputError says what is wrong with the class."""
-        version = () if cls._source.is_plugin and cls.python_type else cls.code().version()
+        is_fixed = cls._source.is_plugin and cls.python_type
+        version = (cls._name, *(() if is_fixed else cls.code().version()))
         if vars(cls).get("_version") != version:
             _check_methods(cls)
             place = f"{cls._source.name}, {cls.__name__}"

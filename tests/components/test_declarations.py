@@ -4,6 +4,7 @@ import copy
 import pickle
 from typing import Literal
 
+import cloudpickle
 import pytest
 from plugin_lab import SMALL
 
@@ -75,3 +76,17 @@ def test_a_setting_that_would_mislead_is_refused(name, hint, words):
     body = {name: ecosim.setting("flat", "Help."), "__annotations__": {name: hint}}
     with pytest.raises(InputError, match=words):
         type("Idea", (ecosim.Component,), body | {"__module__": __name__}).declaration()
+
+
+def test_a_class_that_is_sent_by_value_keeps_its_order_and_its_digest(monkeypatch):
+    senses = "".join(
+        f"    @ecosim.sense(2)\n    def {name}(self, world, animal):\n        return {level}\n"
+        for name, level in (("warm", 1), ("dark", 0))
+    )
+    notebook = {"__name__": "notebook"}
+    exec(CELL + senses, notebook)
+    declared, content = notebook["Feeder"].declaration(), cloudpickle.dumps(notebook["Feeder"])
+    monkeypatch.setattr(cloudpickle.cloudpickle, "_DYNAMIC_CLASS_TRACKER_BY_ID", {})  # as elsewhere
+    twin = pickle.loads(content)
+    assert twin is not notebook["Feeder"] and twin.declaration() == declared
+    assert [rule.name for rule in twin.rules()] == ["after_move", "warm", "dark"]

@@ -240,7 +240,15 @@ def test_a_class_in_a_notebook_reaches_the_workers():
         "    paid = ecosim.flow()\n"
         "    def end_of_step(self, world):\n"
         "        self.paid += FEES[world.step % 2]",
-        "entries = {'set': {'components.toll': {}}, 'steps': 20, 'workers': 2}\n"
+        "@ecosim.register\n"
+        "class Farm(ecosim.Ecosystem):\n"
+        "    def step(self):\n"
+        "        super().step()\n"
+        "    @ecosim.stock\n"
+        "    def herd(self):\n"
+        "        return len(self.agents)",
+        "both = {'components.toll': {}, 'components.farm': {}}\n"
+        "entries = {'set': both, 'steps': 20, 'workers': 2}\n"
         "ecosim.experiments.sweep(**entries, out='s')",
     ]
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
