@@ -49,10 +49,10 @@ class Field:
         if self._is_field_of(animal):
             animal._individual.set_field(self._name, value)
         else:
-            vars(animal)[self._name] = value
+            animal.__dict__[self._name] = value
 
     def __delete__(self, animal: "Animal") -> None:
-        if vars(animal).pop(self._name, self) is self:
+        if animal.__dict__.pop(self._name, self) is self:
             raise AttributeError(self._name)
 
 

@@ -25,7 +25,8 @@ def from_stored(value: float | None, kind: str) -> Any:
 
 def to_stored(value: Any, kind: str, name: str) -> Any:
     """A number or an array as floats, if a rule could set it."""
-    if type(value) is TYPES[kind] and abs(value) <= LARGEST:  # the usual case, quickly
+    is_plain = type(value) is TYPES[kind]
+    if is_plain and abs(value) <= LARGEST:  # the usual case, quickly
         return float(value)
     given, (letters, noun) = np.asarray(value), _ADMITTED[kind]
     if given.dtype.kind not in letters or not (abs(given.astype(float)) <= LARGEST).all():
