@@ -20,15 +20,25 @@ from numba.extending import (
 )
 from numba.np.arrayobj import _empty_nd_impl
 
+from ecosim.engine.accessors import animals, world
 from ecosim.engine.components import layers
 from ecosim.engine.components.access import Access, Handle, Kind, Listed, Parameter, Words, noun
 from ecosim.engine.native.pointers import call_at
 from ecosim.engine.native.structs import member_of
+from ecosim.engine.rules import calls
 from ecosim.engine.rules.state import State
 from ecosim.errors import AccessError
 
 OPEN, CLOSE = "«", "»"  # around our own message, which Numba wraps in its own
 _WORD, _SERIALS = ir.IntType(64), count()
+_LONG = (
+    calls.remove_by_rule,
+    world.paint,
+    world.poisson,
+    animals.move,
+    animals.neighbours,
+    animals.animals_near,
+)
 _NUMBERS: dict[Any, Any] = {bool: types.boolean, int: types.int64, float: types.float64}
 _ADMITTED: dict[Any, tuple[type, ...]] = {
     bool: (types.Boolean,),
@@ -180,10 +190,18 @@ def emit(context: Any, builder: Any, access: Access, handle: Any, arguments: Seq
     numbers += [(_WORD(number), types.int64) for number in access.fixed]
     given = zip(access.parameters, arguments, strict=True)
     numbers += [_to_engine(context, builder, parameter, value) for parameter, value in given]
-    address, signature = access.accessor.native
+    compiled = access.accessor.compiled
+    signature, name = compiled.signature, compiled.fndesc.llvm_func_name
     wanted = zip(numbers, signature.args[1:], strict=True)
     values = [state, *(context.cast(builder, *number, kind) for number, kind in wanted)]
-    status, result = call_at(context, builder, _WORD(address), signature, values)
+    if access.accessor in _LONG:
+        address = _WORD(compiled.library.get_pointer_to_function(name))
+        status, result = call_at(context, builder, address, signature, values)
+    else:  # a copy, which LLVM can inline
+        context.add_linking_libs([compiled.library])
+        status, result = context.call_internal_no_propagate(
+            builder, compiled.fndesc, signature, values
+        )
     with cgutils.if_unlikely(builder, status.is_error):
         context.call_conv.return_status_propagate(builder, status)
     return from_engine(context, builder, access.result, state, result, signature.return_type)

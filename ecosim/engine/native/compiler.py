@@ -117,12 +117,11 @@ class entry(Generic[P, R]):
         return code
 
     @cached_property
-    def native(self) -> tuple[int, Any]:
-        """The address and the signature of the machine code, for other compiled code to call."""
+    def compiled(self) -> Any:
+        """Numba's record of it, for code that is compiled later to link with."""
         _ = self.direct
         (compiled,) = self._dispatcher.overloads.values()
-        address = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
-        return address, compiled.signature
+        return compiled
 
     def _load(self, folder: Path | None) -> Callable[P, R]:
         if folder:
