@@ -208,7 +208,7 @@ def test_few_observations_are_too_short(values):
 def test_extinction(values, time):
     result = carrying_capacity(values)
     assert result.verdict == "extinct" and math.isnan(result.estimate)
-    assert f"time {time}." in result.sentence
+    assert f"extinct at time {time}," in result.sentence
 
 
 def test_a_last_zero_among_others_is_not_extinction(rng):

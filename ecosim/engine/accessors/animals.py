@@ -1,5 +1,6 @@
 """A rule's access to animals: their facts, fields and energy, and finding them."""
 
+import numpy as np
 from numpy import int64 as i8
 
 from ecosim.engine.accessors.checks import (
@@ -11,7 +12,7 @@ from ecosim.engine.accessors.checks import (
     on_grid,
     place_of,
 )
-from ecosim.engine.native import entry, inline, routine
+from ecosim.engine.native import entry, inline, lowest_bit, routine
 from ecosim.engine.rules import hooks
 from ecosim.engine.rules.constants import (
     ACTION_COUNT,
@@ -21,7 +22,7 @@ from ecosim.engine.rules.constants import (
     BORN,
     NOBODY,
 )
-from ecosim.engine.rules.space import PAD, cell_at, is_open, pick_up, put_down, top_animal
+from ecosim.engine.rules.space import PAD, cell_at, is_open, pick_up, put_down, seen, top_animal
 from ecosim.engine.rules.state import Animal, State
 from ecosim.errors import AccessError
 
@@ -31,6 +32,13 @@ FACTS = (
 )
 _X, _Y, _ENERGY, _SPECIES, _ALIVE, _ID, _AGE = range(7)
 _GENERATION, _PARENT, _LINEAGE, _OFFSPRING, _ACTION = range(7, 12)
+_CLOSE = 2
+_SIDE = range(-_CLOSE, _CLOSE + 1)
+_SQUARE = np.array([(dx, dy) for dy in _SIDE for dx in _SIDE])
+_DISCS = ((_SQUARE**2).sum(1) <= np.arange((_CLOSE + 1) ** 2)[:, None]) @ (
+    1 << np.arange(len(_SQUARE))
+)
+"""For each squared radius, a bit for each cell of the square that is within it."""
 
 
 @entry
@@ -163,13 +171,30 @@ def animals(s: State, species: int) -> int:
 @entry
 def animals_near(s: State, x: int, y: int, radius: float, species: int) -> int:
     x, y = on_grid(s, x, y)
-    return _find_near(s, x, y, radius, species, NOBODY)
+    return _find(s, x, y, radius, species, NOBODY)
 
 
 @entry
 def neighbours(s: State, slot: int, radius: float, species: int) -> int:
     cell = place_of(s, s.animals[slot])
-    return _find_near(s, cell % s.stride - PAD, cell // s.stride - PAD, radius, species, slot)
+    return _find(s, cell % s.stride - PAD, cell // s.stride - PAD, radius, species, slot)
+
+
+@inline
+def _find(s: State, x: int, y: int, radius: float, species: int, but: int) -> int:
+    """Most searches are short, and can read the grid's padding as sight does, with no branches."""
+    if not 0 <= radius < _CLOSE + 1 or min(s.width, s.height) <= 2 * _CLOSE:
+        return _find_near(s, x, y, radius, species, but)
+    cell, taken, count = cell_at(s, x, y), 0, 0
+    for k in range(len(_SQUARE)):
+        taken |= i8(seen(s, cell + _SQUARE[k, 1] * s.stride + _SQUARE[k, 0]) >= s.first_animal) << k
+    taken &= _DISCS[int(radius * radius)]
+    while taken:
+        k = lowest_bit(taken)
+        column, row = on_grid(s, x + _SQUARE[k, 0], y + _SQUARE[k, 1])
+        count = _add_cell(s, top_animal(s, cell_at(s, column, row)), count, species, but)
+        taken &= taken - 1
+    return count
 
 
 @routine
