@@ -3,10 +3,10 @@
 # mypy: warn-unused-ignores
 
 from ecosim.engine.learners.protocol import learner
-from ecosim.engine.rules.state import Animal, State
+from ecosim.engine.rules.state import AnimalRecord, State
 
 
-def rule(s: State, a: Animal) -> None:
+def rule(s: State, a: AnimalRecord) -> None:
     a.enrgy = 1.0  # type: ignore[attr-defined]
     a.cell = 0.5  # type: ignore[assignment]
     s.species[a.species].living_cots = 1.0  # type: ignore[attr-defined]

@@ -29,7 +29,7 @@ _log = logging.getLogger(__name__)
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 
 
-class Request(BaseModel):
+class PageRequest(BaseModel):
     """What the page wants done, and what it is showing."""
 
     ticket: str = ""
@@ -62,7 +62,7 @@ class Controller:
         self._background.close()
 
     def answer(self, message: Any) -> dict[str, Any]:
-        request, session = validated(Request, message), self.session
+        request, session = validated(PageRequest, message), self.session
         with session.locked():
             self._chosen = request.world
             frame: dict[str, Any] = {"ticket": request.ticket, "error": self._obey(request)}
@@ -82,7 +82,7 @@ class Controller:
     def world(self) -> LiveWorld:
         return self.session.worlds[-1 if self._chosen else 0]
 
-    def _obey(self, request: Request) -> str | None:
+    def _obey(self, request: PageRequest) -> str | None:
         """The reason why the command failed, if it did."""
         if request.command is None:
             return None
@@ -98,7 +98,7 @@ class Controller:
             self.session.expect_change()
         return None
 
-    def _command(self, request: Request) -> Callable[..., None]:
+    def _command(self, request: PageRequest) -> Callable[..., None]:
         known = [name.removeprefix("do_") for name in dir(Controller) if name.startswith("do_")]
         if request.command not in known:
             raise InputError(f"{request.command!r:.60} is no command. {suggest('', known)}")
@@ -224,7 +224,7 @@ class Controller:
             setup |= {"runs": folders.saved_runs(self._folder), "folder": self._folder.name}
         return setup
 
-    def _view(self, world: LiveWorld, request: Request) -> dict[str, Any]:
+    def _view(self, world: LiveWorld, request: PageRequest) -> dict[str, Any]:
         sim = world.sim
         self._charts.setdefault(world, Charts()).look(world)
         return {

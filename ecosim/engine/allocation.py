@@ -7,12 +7,12 @@ from ecosim.engine import memory, terrain
 from ecosim.engine.components.layout import Layout
 from ecosim.engine.rules import constants as c
 from ecosim.engine.rules.space import PAD
-from ecosim.engine.rules.state import Animal, HeapLinks, SpeciesRecord, State, Tally
+from ecosim.engine.rules.state import AnimalRecord, HeapLinks, SpeciesRecord, State, Tally
 from ecosim.errors import InputError, OutOfMemoryError
 from ecosim.features.food.ground import grows_anywhere
 from ecosim.features.food.state import FoodTally, allocate_foods, is_listed
 from ecosim.features.learning.state import Transition, allocate_learning, memory_length
-from ecosim.features.senses.state import View
+from ecosim.features.senses.state import ViewRecord
 from ecosim.features.traits.state import TraitTally
 from ecosim.features.traits.tracking import allocate_traits
 from ecosim.scenario import Scenario
@@ -77,10 +77,10 @@ def _add_space(s: State, scenario: Scenario) -> None:
 def _add_animals(s: State, scenario: Scenario, genes: int) -> None:
     kinds = len(scenario.species)
     s.species, s.genes = np.zeros(kinds, SpeciesRecord.dtype), np.zeros((kinds, genes))
-    s.animals, s.roster = np.zeros(0, Animal.dtype), np.zeros(0, np.int32)
+    s.animals, s.roster = np.zeros(0, AnimalRecord.dtype), np.zeros(0, np.int32)
     s.crowds = np.zeros(0, HeapLinks.dtype)
     allocate_learning(s, scenario)
-    s.founder_genes, s.views = np.zeros((0, genes)), np.zeros(0, View.dtype)
+    s.founder_genes, s.views = np.zeros((0, genes)), np.zeros(0, ViewRecord.dtype)
     s.journal, s.next_id = np.zeros(c.JOURNAL, np.int32), 1
 
 
@@ -93,7 +93,7 @@ def _add_records(s: State, scenario: Scenario, added: Layout) -> None:
     s.tally, s.food_tally, s.trait_tally, s.component_tally = (row[part][0] for part in parts)
     s.every, s.pedigree = scenario.record.every, scenario.record.pedigree
     s.rows = np.zeros((0, len(s.accumulator)))
-    s.death_records, s.death_genes = np.zeros(0, Animal.dtype), s.genes[:0].copy()
+    s.death_records, s.death_genes = np.zeros(0, AnimalRecord.dtype), s.genes[:0].copy()
 
 
 def accumulator_type(s: State) -> np.dtype:

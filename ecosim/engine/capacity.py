@@ -17,7 +17,7 @@ _FIRST_VIEWS = 2**15
 _FEW_VIEWS = 2**18  # fewer are not worth collecting
 
 
-class Capacity:
+class Allocator:
     """Every method either succeeds or raises OutOfMemoryError with the state intact."""
 
     def __init__(self, s: State, scenario: Scenario, on_views_freed: Callable[[], None]) -> None:

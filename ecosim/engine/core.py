@@ -11,7 +11,7 @@ import numpy as np
 from ecosim.components import Component
 from ecosim.engine import allocation
 from ecosim.engine.agenda import Agenda
-from ecosim.engine.capacity import Capacity
+from ecosim.engine.capacity import Allocator
 from ecosim.engine.components.layout import Layout
 from ecosim.engine.configure import configure
 from ecosim.engine.encoder import StateEncoder
@@ -75,7 +75,7 @@ class Core:
         self.encoders = [
             StateEncoder(s, index, settings, self.legend) for index in range(len(settings.species))
         ]
-        self.capacity = Capacity(s, settings, partial(_forget_numbers, self.encoders))
+        self.capacity = Allocator(s, settings, partial(_forget_numbers, self.encoders))
         configure(s, settings, self.legend)
         self.layout.configure(s, settings)
 

@@ -17,7 +17,7 @@ from ecosim.engine.encoder import plain_state, sensed_in, unpack_codes
 from ecosim.engine.provenance import Provenance
 from ecosim.engine.rules import calls
 from ecosim.engine.rules import constants as c
-from ecosim.engine.rules.state import Animal, Request, State
+from ecosim.engine.rules.state import AnimalRecord, Request, State
 from ecosim.engine.stored import finite, require, within
 from ecosim.errors import InputError
 from ecosim.features.food.saving import restore_barren, restore_ground, saved_ground
@@ -127,7 +127,9 @@ def restore(core: Core, archive: Archive) -> None:
         core.prepare()
         _restore_views_met(s, archive)
         restore_ground(s, archive)
-        _restore_animals(core, archive, stored.records(archive, "animals", Animal.dtype, count))
+        _restore_animals(
+            core, archive, stored.records(archive, "animals", AnimalRecord.dtype, count)
+        )
         _restore_records(core, archive)
         _restore_components(core, archive)
     except (KeyError, TypeError, AttributeError, RecursionError) as error:
@@ -279,7 +281,7 @@ def _restore_records(core: Core, archive: Archive) -> None:
     for name, values in zip(_TRAIT_SUMS, sums, strict=True):
         s.traits[name] = values
     s.accumulator[:] = finite(_columns(core, archive, "accumulator", zero), "tallies")
-    dead = stored.records(archive, "death_records", Animal.dtype, None if s.pedigree else 0)
+    dead = stored.records(archive, "death_records", AnimalRecord.dtype, None if s.pedigree else 0)
     within(dead["species"], 0, len(s.species) - 1, "pedigree")
     within(dead["cause"], 0, len(c.CAUSES) - 1, "pedigree")
     core.recorder.ensure_capacity(len(dead))

@@ -51,7 +51,7 @@ class Conditions(NamedTuple):
     """The species that have not been introduced yet, or were removed."""
 
 
-class History(NamedTuple):
+class EventHistory(NamedTuple):
     happenings: list[Happening]
     conditions: list[Conditions]
     """Those at the start, and after each step that changed them."""
@@ -62,7 +62,7 @@ def happenings(scenario: Scenario, last_step: int) -> list[Happening]:
     return trace(scenario, last_step).happenings
 
 
-def trace(scenario: Scenario, last_step: int) -> History:
+def trace(scenario: Scenario, last_step: int) -> EventHistory:
     """Follow the events in the engine's order, without the animals."""
     world = _World(scenario)
     conditions = [world.conditions(0)]
@@ -82,7 +82,7 @@ def trace(scenario: Scenario, last_step: int) -> History:
         _happening(scenario.events[number], first, last, effect)
         for (number, first, effect), last in zip(streaks, ends, strict=True)
     ]
-    return History(found, conditions)
+    return EventHistory(found, conditions)
 
 
 def _happening(event: Event, first: int, last: int, effect: Effect) -> Happening:

@@ -12,7 +12,7 @@ from ecosim.scenario.fields import MAX_STEPS, Name, Table, setting
 from ecosim.scenario.files import overridden
 from ecosim.scenario.problems import validated
 from ecosim.scenario.species import Species
-from ecosim.scenario.world import Record, World
+from ecosim.scenario.world import Recording, World
 
 FORMAT = 2
 
@@ -28,7 +28,7 @@ class Schema(Table):
     components: dict[Name, SerializeAsAny[ComponentSettings]] = setting(
         {}, "The components that it uses, each as [components.NAME] with its settings."
     )
-    record: Record = Record()
+    record: Recording = Recording()
     events: tuple[Event, ...] = setting(
         (), "Scheduled changes, each as [[events]]. An override reaches the first as events.1."
     )

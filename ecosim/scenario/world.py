@@ -44,7 +44,7 @@ class World(Table):
         return self
 
 
-class Record(Table):
+class Recording(Table):
     """What a run records."""
 
     every: int = setting(1, "Steps between rows of the time series.", ge=1, le=MAX_COUNT)

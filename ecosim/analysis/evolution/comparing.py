@@ -257,7 +257,7 @@ class Comparison:
         tables = {step: self._at(step) for step in steps}
         return [(tables[step], step, *rate) for rate in rates for step in steps]
 
-    def judge(self, outcome: str, *, passed_on: bool | None = None) -> verdict.Verdict:
+    def judge(self, outcome: str, *, passed_on: bool | None = None) -> verdict.Judgement:
         """Which force is the stronger for an outcome of a run, and why, across rates and time.
 
         With `passed_on`, children inherit what was learned, and each force's effect is what is lost

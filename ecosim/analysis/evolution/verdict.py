@@ -31,44 +31,44 @@ class Cell(NamedTuple):
         return f"at step {self.step:,} with {self.mutations:g} mutations a birth"
 
 
-class Verdict(NamedTuple):
+class Judgement(NamedTuple):
     stronger: str
     """"learning", "selection", or why neither is named."""
     sentence: str
 
 
-def judge(cells: Sequence[Cell], outcome: str, alpha: float = ALPHA) -> Verdict:
+def judge(cells: Sequence[Cell], outcome: str, alpha: float = ALPHA) -> Judgement:
     """Name the force that moves an outcome further, whichever way, or say why not.
 
     It must lead at every rate at the last two steps, never trail, and not be about to lose its
     lead. `alpha` is each interval's chance of a miss.
     """
     if not cells:
-        return Verdict(UNCONTROLLED, "This design cannot tell which force is the stronger.")
+        return Judgement(UNCONTROLLED, "This design cannot tell which force is the stronger.")
     clear = {_leader(cell, outcome, alpha): cell for cell in cells}
     leaders = [force for force in (LEARNING, SELECTION) if force in clear]
     if not leaders:
         reason = TOO_MANY_LOST if TOO_MANY_LOST in clear else CANNOT_TELL
-        return Verdict(reason, f"Which is the stronger? We {reason}.")
+        return Judgement(reason, f"Which is the stronger? We {reason}.")
     leader, other = leaders[0], SELECTION if leaders[0] == LEARNING else LEARNING
     opening = f"Neither is the stronger throughout: {NAMES[leader]} leads {clear[leader]}"
     if other in leaders:
-        return Verdict(NO_WINNER, f"{opening}, and {NAMES[other]} {clear[other]}.")
+        return Judgement(NO_WINNER, f"{opening}, and {NAMES[other]} {clear[other]}.")
     last_steps = sorted({cell.step for cell in cells})[-2:]
     late = [cell for cell in cells if cell.step in last_steps]
     for cell in reversed(late):
         if _leader(cell, outcome, alpha) != leader:
-            return Verdict(NO_WINNER, f"{opening}, but has no clear lead {cell}.")
+            return Judgement(NO_WINNER, f"{opening}, but has no clear lead {cell}.")
     for before, after in zip(late[::2], late[1::2], strict=False):
         if before.step < after.step and _is_closing(before, after, outcome, leader):
-            return Verdict(
+            return Judgement(
                 NO_WINNER,
                 f"{NAMES[leader].capitalize()} leads so far, but {NAMES[other]} may be catching "
                 f"up with {after.mutations:g} mutations a birth, so a longer run could reverse "
                 "the order.",
             )
     rates = " and ".join(f"{rate:g}" for rate in sorted({cell.mutations for cell in cells}))
-    return Verdict(
+    return Judgement(
         leader,
         f"{NAMES[leader].capitalize()} is the stronger, with {rates} mutations a birth, "
         f"as far as step {last_steps[-1]:,}.",

@@ -7,7 +7,7 @@ import numpy as np
 
 from ecosim.analysis.findings import Finding
 from ecosim.analysis.report.arms import Arms
-from ecosim.analysis.report.capacity import Population
+from ecosim.analysis.report.capacity import PopulationLevels
 from ecosim.analysis.report.levels import COURSES, QUESTION
 from ecosim.analysis.report.names import counted, listed
 from ecosim.analysis.report.section import Captioned, Opening
@@ -27,7 +27,7 @@ _TEST_METHOD = (
 )
 
 
-def sweep_opening(arms: Arms, populations: list[Population], figure: Captioned) -> Opening:
+def sweep_opening(arms: Arms, populations: list[PopulationLevels], figure: Captioned) -> Opening:
     """`populations` are those that the answer speaks of."""
     name, varied = f"“{arms.sweep.name}”", arms.varied()
     if not varied:
@@ -53,7 +53,7 @@ def sweep_opening(arms: Arms, populations: list[Population], figure: Captioned) 
     )
 
 
-def _answer(population: Population) -> Iterator[str]:
+def _answer(population: PopulationLevels) -> Iterator[str]:
     arms, means, findings = population.arms, population.means, population.findings
     subject = f"The {population.name}"
     if len(findings) == 1:
@@ -74,7 +74,7 @@ def _answer(population: Population) -> Iterator[str]:
         yield from _causes(population)
 
 
-def _extreme(population: Population, level: float) -> str:
+def _extreme(population: PopulationLevels, level: float) -> str:
     first, *tied = np.flatnonzero(population.means == level).tolist()
     others = f" and {counted(len(tied), 'other')}" if tied else ""
     course = _course(population.findings[first])
@@ -100,7 +100,7 @@ def _course(finding: Finding, interval: bool = False) -> str:
     return f"{lost}{COURSES[pool.verdict]}, with a mean of {level}"
 
 
-def _causes(population: Population) -> Iterator[str]:
+def _causes(population: PopulationLevels) -> Iterator[str]:
     """Whether the arms really differ, and which of several settings mattered."""
     trends: dict[str, list[str]] = {}
     for key, (rho, low, high) in population.correlations.items():
@@ -119,7 +119,7 @@ def _causes(population: Population) -> Iterator[str]:
         yield f"The population {', and '.join(said)}."
 
 
-def _greatest_factor(population: Population) -> Iterator[str]:
+def _greatest_factor(population: PopulationLevels) -> Iterator[str]:
     arms = population.arms
     margins = [(factor, population.marginal_means(factor)) for factor in arms.factors]
     factor, means = max(margins, key=lambda item: np.nan_to_num(np.ptp(item[1])))
@@ -134,7 +134,7 @@ def _greatest_factor(population: Population) -> Iterator[str]:
         )
 
 
-def _basis(arms: Arms, populations: list[Population]) -> Iterator[str]:
+def _basis(arms: Arms, populations: list[PopulationLevels]) -> Iterator[str]:
     """What the numbers are."""
     findings = [x for population in populations for x in population.findings.values()]
     if not (windows := {x.window for x in findings if x.window}):

@@ -30,7 +30,7 @@ _DECADE = 10  # over less, a log scale would have too few ticks
 _X, _LINE = "x", "line"
 
 
-class Population:
+class PopulationLevels:
     """One species, or all animals together, in each arm of a sweep that has a result for it."""
 
     def __init__(self, arms: Arms, findings: list[Finding]) -> None:

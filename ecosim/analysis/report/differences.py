@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ecosim.analysis.report.arms import Arms
-from ecosim.analysis.report.capacity import Population
+from ecosim.analysis.report.capacity import PopulationLevels
 from ecosim.analysis.report.exhibits import captioned
 from ecosim.analysis.report.names import capitalised
 from ecosim.analysis.report.section import Section
@@ -34,11 +34,11 @@ _CORRELATION_METHOD = (
 )
 
 
-def difference_sections(population: Population) -> list[Section]:
+def difference_sections(population: PopulationLevels) -> list[Section]:
     return [*_correlations(population), *_paired(population)]
 
 
-def _correlations(population: Population) -> list[Section]:
+def _correlations(population: PopulationLevels) -> list[Section]:
     rows = [
         (capitalised(population.arms.setting(key)), "{:+.2f} ({:+.2f} to {:+.2f})".format(*found))
         for key, found in population.correlations.items()
@@ -54,7 +54,7 @@ def _correlations(population: Population) -> list[Section]:
     return [Section(title, [text], tables=[table], statistics=[_CORRELATION_METHOD])] * bool(rows)
 
 
-def _paired(population: Population) -> list[Section]:
+def _paired(population: PopulationLevels) -> list[Section]:
     arms, levels = population.arms, population.levels.surviving
     if not arms.factors or arms.design.replicates < 2 or np.isnan(levels).all():
         return []

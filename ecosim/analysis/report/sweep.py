@@ -13,7 +13,7 @@ from ecosim.analysis.plots.sweep import MOST_TRAJECTORIES, plot_trajectories
 from ecosim.analysis.report import evolution, provenance
 from ecosim.analysis.report.answer import sweep_opening
 from ecosim.analysis.report.arms import Arms
-from ecosim.analysis.report.capacity import Population
+from ecosim.analysis.report.capacity import PopulationLevels
 from ecosim.analysis.report.differences import difference_sections
 from ecosim.analysis.report.exhibits import captioned
 from ecosim.analysis.report.methods import describe_model
@@ -41,8 +41,10 @@ def _capacity_sections(arms: Arms) -> Iterator[Section]:
     by_species: dict[str, list[Finding]] = {}
     for finding in capacity_findings(arms.sweep):
         by_species.setdefault(finding.species, []).append(finding)
-    total = [Population(arms, by_species.pop(ALL_ANIMALS))] if ALL_ANIMALS in by_species else []
-    species = [Population(arms, findings) for findings in by_species.values()] or total
+    total = (
+        [PopulationLevels(arms, by_species.pop(ALL_ANIMALS))] if ALL_ANIMALS in by_species else []
+    )
+    species = [PopulationLevels(arms, findings) for findings in by_species.values()] or total
     histories = list(_trajectories(arms, (total or species)[0].means))
     leading = histories.pop() if len(arms) == 1 and histories else species[0].figures[0]
     yield sweep_opening(arms, species, leading)
@@ -56,7 +58,7 @@ def _capacity_sections(arms: Arms) -> Iterator[Section]:
         yield Section("Populations over time", [_which_panels(arms)], histories)
 
 
-def _extinction(population: Population) -> Iterator[Section]:
+def _extinction(population: PopulationLevels) -> Iterator[Section]:
     arms, findings = population.arms, population.findings
     lost = {k: x for k, x in findings.items() if x.extinct.any() and x.lasted.any()}
     if not lost:

@@ -23,7 +23,7 @@ from ecosim.engine.rules.constants import (
     NOBODY,
 )
 from ecosim.engine.rules.space import PAD, cell_at, is_open, pick_up, put_down, seen, top_animal
-from ecosim.engine.rules.state import Animal, State
+from ecosim.engine.rules.state import AnimalRecord, State
 from ecosim.errors import AccessError
 
 FACTS = (
@@ -79,7 +79,7 @@ def set_field(s: State, slot: int, column: int, value: float) -> None:
 
 
 @inline
-def _book(s: State, a: Animal, index: int, change: float) -> None:
+def _book(s: State, a: AnimalRecord, index: int, change: float) -> None:
     """What a newcomer's own rule sets is part of its birth or arrival. The rest is acquired."""
     s.traits[index].total += change
     tally, share = s.trait_tally[index], change / s.species[a.species].population
@@ -153,7 +153,7 @@ def introduce(s: State, species: int, x: int, y: int) -> None:
 
 
 @inline
-def _is_wanted(s: State, a: Animal, species: int) -> bool:
+def _is_wanted(s: State, a: AnimalRecord, species: int) -> bool:
     return a.alive and species in (i8(a.species), len(s.species))
 
 
@@ -187,7 +187,7 @@ def _find(s: State, x: int, y: int, radius: float, species: int, but: int) -> in
         return _find_near(s, x, y, radius, species, but)
     cell, taken, count = cell_at(s, x, y), 0, 0
     for k in range(len(_SQUARE)):
-        taken |= i8(seen(s, cell + _SQUARE[k, 1] * s.stride + _SQUARE[k, 0]) >= s.first_animal) << k
+        taken |= int(seen(s, cell + _SQUARE[k, 1] * s.stride + _SQUARE[k, 0]) >= s.first_animal) << k
     taken &= _DISCS[int(radius * radius)]
     while taken:
         k = lowest_bit(taken)

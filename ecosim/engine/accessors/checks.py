@@ -3,7 +3,7 @@
 from ecosim.engine.native import entry, inline, raise_again
 from ecosim.engine.rules.constants import CHOOSE, DIED, NOWHERE, SENSES
 from ecosim.engine.rules.space import cell_at
-from ecosim.engine.rules.state import Animal, State
+from ecosim.engine.rules.state import AnimalRecord, State
 from ecosim.errors import AccessError
 
 LARGEST = 1e15  # a whole number up to this is exact as a float, and no sum of such overflows
@@ -40,20 +40,20 @@ def cell_of(s: State, x: int, y: int) -> int:
 
 
 @inline
-def living(s: State, slot: int) -> Animal:
+def living(s: State, slot: int) -> AnimalRecord:
     if not s.animals[slot].alive:
         raise AccessError("the animal is dead; animal.alive tells in advance")
     return s.animals[slot]
 
 
 @inline
-def has_just_died(s: State, a: Animal) -> bool:
+def has_just_died(s: State, a: AnimalRecord) -> bool:
     """Whether the rules for its death are running."""
     return a.slot == s.serving[0].slot and s.serving[0].kind == DIED
 
 
 @inline
-def place_of(s: State, a: Animal) -> int:
+def place_of(s: State, a: AnimalRecord) -> int:
     """Its cell or, in the rule for its death, the cell in which it died."""
     cell = s.serving[0].other if has_just_died(s, a) else a.cell
     if cell == NOWHERE:

@@ -11,26 +11,26 @@ import numpy as np
 from ecosim.archive import Archive
 from ecosim.engine.learners.trie import rules as trie
 from ecosim.engine.learners.trie.storage import TrieStorage
-from ecosim.engine.rules.state import Animal, State
+from ecosim.engine.rules.state import AnimalRecord, State
 from ecosim.features.learning.state import Values
 
 
 class LearnerRules(Protocol):
     """A module of compiled functions."""
 
-    def values(self, s: State, a: Animal, state: int) -> Values:
+    def values(self, s: State, a: AnimalRecord, state: int) -> Values:
         """An animal's values for a state that it is in."""
 
-    def peek(self, s: State, a: Animal, state: int) -> Values:
+    def peek(self, s: State, a: AnimalRecord, state: int) -> Values:
         """The same for any state. It leaves `latest` as it is."""
 
-    def writable(self, s: State, a: Animal, state: int) -> Values:
+    def writable(self, s: State, a: AnimalRecord, state: int) -> Values:
         """The same, ready for `update` or `set_value`, which keep them current."""
 
     def update(
         self,
         s: State,
-        a: Animal,
+        a: AnimalRecord,
         own: Values,
         column: int,
         step_size: float,
@@ -40,30 +40,32 @@ class LearnerRules(Protocol):
     ) -> None:
         """Move one value toward reward + discount × bootstrap."""
 
-    def set_value(self, s: State, a: Animal, own: Values, column: int, value: float) -> None: ...
+    def set_value(
+        self, s: State, a: AnimalRecord, own: Values, column: int, value: float
+    ) -> None: ...
 
-    def copy_values(self, s: State, a: Animal, theirs: Values) -> Values:
+    def copy_values(self, s: State, a: AnimalRecord, theirs: Values) -> Values:
         """Take another animal's values and visits for one state. Returns the result."""
 
     # A whole mind.
 
-    def endow(self, s: State, founder: Animal, saved: int) -> None:
+    def endow(self, s: State, founder: AnimalRecord, saved: int) -> None:
         """Turn a blank mind into one of those that `LearnerStorage.add_founder` was given."""
 
-    def inherit(self, s: State, child: Animal, source: Animal) -> None:
+    def inherit(self, s: State, child: AnimalRecord, source: AnimalRecord) -> None:
         """Turn a blank mind into what the species' inheritance takes from another."""
 
-    def mutate(self, s: State, child: Animal, state: int) -> None:
+    def mutate(self, s: State, child: AnimalRecord, state: int) -> None:
         """One mutation, which shows in this state."""
 
-    def keep_as_innate(self, s: State, a: Animal) -> None: ...
+    def keep_as_innate(self, s: State, a: AnimalRecord) -> None: ...
 
-    def are_alike(self, s: State, a: Animal, b: Animal) -> bool:
+    def are_alike(self, s: State, a: AnimalRecord, b: AnimalRecord) -> bool:
         """True only if their values are the same. False is always safe."""
 
-    def swap(self, s: State, a: Animal, b: Animal) -> None: ...
+    def swap(self, s: State, a: AnimalRecord, b: AnimalRecord) -> None: ...
 
-    def forget(self, s: State, a: Animal) -> None:
+    def forget(self, s: State, a: AnimalRecord) -> None:
         """Make a mind blank, before a birth and after a death."""
 
     def has_capacity(self, s: State) -> bool:
@@ -71,16 +73,16 @@ class LearnerRules(Protocol):
 
     # Lookups in batches, so that their cache misses overlap. `k` is the place in the batch.
 
-    def start_lookup(self, s: State, a: Animal, state: int, k: int) -> None: ...
+    def start_lookup(self, s: State, a: AnimalRecord, state: int, k: int) -> None: ...
 
     def advance_lookups(self, s: State, count: int) -> None: ...
 
-    def finish_lookup(self, s: State, a: Animal, k: int) -> Values: ...
+    def finish_lookup(self, s: State, a: AnimalRecord, k: int) -> Values: ...
 
-    def transition(self, s: State, a: Animal, state: int, k: int) -> tuple[Values, Values]:
+    def transition(self, s: State, a: AnimalRecord, state: int, k: int) -> tuple[Values, Values]:
         """`writable` for the state that it left, and `finish_lookup` for the one that it is in."""
 
-    def latest(self, s: State, a: Animal) -> Values:
+    def latest(self, s: State, a: AnimalRecord) -> Values:
         """The present values for the state of its last finished lookup."""
 
     # Hints, which alter no outcome.
@@ -88,9 +90,9 @@ class LearnerRules(Protocol):
     def is_large(self, s: State) -> bool:
         """Whether the minds outgrow the processor's cache."""
 
-    def prefetch_mind(self, s: State, a: Animal) -> None: ...
+    def prefetch_mind(self, s: State, a: AnimalRecord) -> None: ...
 
-    def writes_slowly(self, s: State, a: Animal) -> bool:
+    def writes_slowly(self, s: State, a: AnimalRecord) -> bool:
         """Whether to look its state up ahead of its turn even though it is unchanged."""
 
 

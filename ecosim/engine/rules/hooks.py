@@ -6,7 +6,7 @@ a death) is queued as a request, and the loop serves the queue before the next t
 
 from ecosim.engine.native import call_rule, inline, routine
 from ecosim.engine.rules.constants import NOBODY, SENSES, STOCKS
-from ecosim.engine.rules.state import Animal, State
+from ecosim.engine.rules.state import AnimalRecord, State
 from ecosim.errors import AccessError
 
 MOST_ASKED = 10_000  # births and arrivals that one rule may ask for, beyond one for each animal
@@ -31,12 +31,12 @@ def run_for_world(s: State, point: int) -> None:
 
 
 @inline
-def acts_on(s: State, index: int, a: Animal) -> bool:
+def acts_on(s: State, index: int, a: AnimalRecord) -> bool:
     return bool(s.rules[index].species >> a.species & 1)
 
 
 @routine
-def run_for(s: State, point: int, a: Animal, other: int, value: float) -> float:
+def run_for(s: State, point: int, a: AnimalRecord, other: int, value: float) -> float:
     """Each rule of the point is given the last one's result, until one removes the animal."""
     was_alive = a.alive
     for index in range(s.first_rule[point], s.first_rule[point + 1]):
@@ -46,12 +46,12 @@ def run_for(s: State, point: int, a: Animal, other: int, value: float) -> float:
 
 
 @inline
-def has_rule(s: State, a: Animal, point: int) -> bool:
+def has_rule(s: State, a: AnimalRecord, point: int) -> bool:
     return bool(s.species[a.species].points >> point & 1)
 
 
 @routine
-def sensed(s: State, a: Animal) -> int:
+def sensed(s: State, a: AnimalRecord) -> int:
     """The levels of all its senses, as one number whose first digit is the first sense."""
     number = 0
     for index in range(s.first_rule[SENSES], s.first_rule[SENSES + 1]):

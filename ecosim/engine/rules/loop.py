@@ -32,7 +32,7 @@ from ecosim.engine.rules.margins import has_capacity
 from ecosim.engine.rules.prefetching import prefetch_batch
 from ecosim.engine.rules.requests import serve_request
 from ecosim.engine.rules.roster import line_up
-from ecosim.engine.rules.state import Animal, State
+from ecosim.engine.rules.state import AnimalRecord, State
 from ecosim.features.body.acting import act
 from ecosim.features.body.life import live
 from ecosim.features.culture.rules import imitate
@@ -43,7 +43,7 @@ from ecosim.features.senses.rules import observe
 
 
 @inline
-def begin_turn(s: State, a: Animal) -> int:
+def begin_turn(s: State, a: AnimalRecord) -> int:
     """A turn is this, `choose_action`, and `finish_turn`. `Animal.step` makes the same calls."""
     view = observe(s, a)
     imitate(s, a, view)
@@ -51,13 +51,13 @@ def begin_turn(s: State, a: Animal) -> int:
 
 
 @inline
-def choose_action(s: State, a: Animal, view: int) -> int:
+def choose_action(s: State, a: AnimalRecord, view: int) -> int:
     action = choose(s, a, view)
     return int(run_for(s, CHOOSE, a, 0, action)) if has_rule(s, a, CHOOSE) else action
 
 
 @inline
-def finish_turn(s: State, a: Animal, view: int, action: int) -> None:
+def finish_turn(s: State, a: AnimalRecord, view: int, action: int) -> None:
     act(s, a, view, action)
     if has_rule(s, a, GET_REWARD) and a.alive:
         learn_at_once(s, a)

@@ -3,7 +3,7 @@
 from ecosim.engine.native import routine
 from ecosim.engine.rules.constants import ORDER_STREAM
 from ecosim.engine.rules.random import randint
-from ecosim.engine.rules.state import Animal, State
+from ecosim.engine.rules.state import AnimalRecord, State
 
 
 @routine
@@ -24,7 +24,7 @@ def line_up(s: State) -> None:
 
 
 @routine
-def random_peer(s: State, species: int, stream: int) -> Animal:
+def random_peer(s: State, species: int, stream: int) -> AnimalRecord:
     """A uniformly random living animal of a species that has one."""
     while True:
         peer = s.animals[s.roster[randint(s.streams, stream, s.slots_used)]]

@@ -11,7 +11,7 @@ from ecosim.engine.rules.constants import (
     NOWHERE,
     WALL,
 )
-from ecosim.engine.rules.state import Animal, State
+from ecosim.engine.rules.state import AnimalRecord, State
 
 PAD = MAX_RADIUS
 
@@ -88,13 +88,13 @@ def top_animal(s: State, cell: int) -> int:
 
 
 @inline
-def _show_top(s: State, cell: int, a: Animal) -> None:
+def _show_top(s: State, cell: int, a: AnimalRecord) -> None:
     s.occupant[cell] = a.slot
     show(s, cell, ground(s, cell), s.species[a.species].appearance)
 
 
 @inline
-def put_down(s: State, a: Animal, cell: int) -> None:
+def put_down(s: State, a: AnimalRecord, cell: int) -> None:
     a.cell = cell
     if s.shared_cells:
         if top_animal(s, cell) != NOBODY:
@@ -105,12 +105,12 @@ def put_down(s: State, a: Animal, cell: int) -> None:
 
 
 @inline
-def _is_alone(s: State, a: Animal) -> bool:
+def _is_alone(s: State, a: AnimalRecord) -> bool:
     return s.occupant[a.cell] == a.slot and a.below == NOBODY and s.crowds[a.slot].child == NOBODY
 
 
 @inline
-def pick_up(s: State, a: Animal) -> None:
+def pick_up(s: State, a: AnimalRecord) -> None:
     if s.shared_cells and not _is_alone(s, a):
         _leave_crowd(s, a)
     else:
@@ -119,13 +119,13 @@ def pick_up(s: State, a: Animal) -> None:
 
 
 @routine
-def _join_crowd(s: State, a: Animal) -> None:
+def _join_crowd(s: State, a: AnimalRecord) -> None:
     root = crowds.root_of(s, top_animal(s, a.cell), a.species)
     _replace_root(s, a.cell, root, crowds.add(s, root, a.slot))
 
 
 @routine
-def _leave_crowd(s: State, a: Animal) -> None:
+def _leave_crowd(s: State, a: AnimalRecord) -> None:
     root = crowds.root_of(s, s.occupant[a.cell], a.species)
     _replace_root(s, a.cell, root, crowds.remove(s, root, a.slot))
 

@@ -21,7 +21,7 @@ from ecosim.features.senses.state import SensesFields, SensesState
 from ecosim.features.traits.state import TraitsFields, TraitsState
 
 
-class Animal(Record, pad_to=LINE):
+class AnimalRecord(Record, pad_to=LINE):
     """Packed by hand, so that the fields that every turn reads share the first cache line."""
 
     energy: float
@@ -177,7 +177,7 @@ class State(
 
     # Animals. One keeps its slot for life; a slot is reused only from the next step on.
     species: Array[SpeciesRecord]
-    animals: Array[Animal]
+    animals: Array[AnimalRecord]
     crowds: Array[HeapLinks]  # by slot, if cells are shared
     roster: Array[Int32]  # every slot: first those in use, in order of acting, then the free
     slots_used: int
@@ -219,6 +219,6 @@ class State(
     rows: Matrix
     row_count: int
     pedigree: bool
-    death_records: Array[Animal]
+    death_records: Array[AnimalRecord]
     death_genes: Matrix
     death_record_count: int

@@ -14,17 +14,17 @@ from ecosim.engine.rules.constants import (
 )
 from ecosim.engine.rules.hooks import has_rule, run_for
 from ecosim.engine.rules.space import ground, neighbour, pick_up, put_down, seen
-from ecosim.engine.rules.state import Animal, State
+from ecosim.engine.rules.state import AnimalRecord, State
 from ecosim.features.food.rules import clear
 from ecosim.features.hunting.rules import hunt
 from ecosim.features.senses.rules import encode_observation, observe_again
-from ecosim.features.senses.state import View
+from ecosim.features.senses.state import ViewRecord
 
 _HALF_TURN = 2
 
 
 @inline
-def _move(s: State, a: Animal, action: int) -> int:
+def _move(s: State, a: AnimalRecord, action: int) -> int:
     """Try to move, and eat what is there. Returns the outcome."""
     kind, cell, outcome = s.species[a.species], neighbour(s, a.cell, action), NOTHING
     on_ground = ground(s, cell)
@@ -47,7 +47,7 @@ def _move(s: State, a: Animal, action: int) -> int:
 
 
 @routine
-def _digest(s: State, a: Animal) -> None:
+def _digest(s: State, a: AnimalRecord) -> None:
     """Let the rules for eating change what the meal gave."""
     is_prey = a.outcome >= s.first_animal
     given = s.meal if is_prey else s.foods[a.outcome - FIRST_FOOD].energy
@@ -59,7 +59,7 @@ def _digest(s: State, a: Animal) -> None:
 
 
 @routine
-def _pay_among_rules(s: State, a: Animal, action: int) -> None:
+def _pay_among_rules(s: State, a: AnimalRecord, action: int) -> None:
     """`_pay`, with the rules that come before and after it. Any of them may remove the animal."""
     a.action = action
     if a.outcome >= FIRST_FOOD:
@@ -72,7 +72,7 @@ def _pay_among_rules(s: State, a: Animal, action: int) -> None:
 
 
 @inline
-def _pay(s: State, a: Animal, action: int) -> None:
+def _pay(s: State, a: AnimalRecord, action: int) -> None:
     kind, tally = s.species[a.species], s.tally[a.species]
     effort = kind.blocked_cost if a.outcome == BLOCKED else kind.move_cost
     cost = kind.living_cost + (0.0 if action == STAY else effort)
@@ -84,7 +84,7 @@ def _pay(s: State, a: Animal, action: int) -> None:
 
 
 @inline
-def _tally_behaviour(s: State, a: Animal, view: View, action: int) -> None:
+def _tally_behaviour(s: State, a: AnimalRecord, view: ViewRecord, action: int) -> None:
     tally = s.tally[a.species]
     tally.moves += 1
     tally.explored += a.exploring
@@ -97,7 +97,7 @@ def _tally_behaviour(s: State, a: Animal, view: View, action: int) -> None:
 
 
 @inline
-def act(s: State, a: Animal, view: int, action: int) -> None:
+def act(s: State, a: AnimalRecord, view: int, action: int) -> None:
     """Take an action in a view, and look again. `complete_transition` does the rest."""
     facing = observe_again(s, a) if has_rule(s, a, CHOOSE) else view
     a.outcome = NOTHING if action == STAY else _move(s, a, action)

@@ -5,11 +5,11 @@ from ecosim.engine.rules.constants import DISPERSAL_STREAM, NOWHERE
 from ecosim.engine.rules.random import uniform
 from ecosim.engine.rules.roster import random_peer
 from ecosim.engine.rules.space import pick_up, put_down
-from ecosim.engine.rules.state import Animal, State
+from ecosim.engine.rules.state import AnimalRecord, State
 
 
 @routine
-def _trade_places(s: State, child: Animal) -> None:
+def _trade_places(s: State, child: AnimalRecord) -> None:
     """Trade places with a random animal of the species. It parts kin, and leaves density alone."""
     other = random_peer(s, child.species, DISPERSAL_STREAM)
     here, there = child.cell, other.cell
@@ -21,7 +21,7 @@ def _trade_places(s: State, child: Animal) -> None:
 
 
 @inline
-def disperse(s: State, child: Animal) -> None:
+def disperse(s: State, child: AnimalRecord) -> None:
     chance = s.species[child.species].dispersal
     if chance and uniform(s.streams, DISPERSAL_STREAM) < chance:
         _trade_places(s, child)

@@ -23,7 +23,7 @@ from ecosim.engine.rules.hooks import has_rule, request
 from ecosim.engine.rules.random import draw
 from ecosim.engine.rules.roster import random_peer
 from ecosim.engine.rules.space import ground, is_open, neighbour, pick_up, put_down, seen
-from ecosim.engine.rules.state import Animal, SpeciesRecord, State
+from ecosim.engine.rules.state import AnimalRecord, SpeciesRecord, State
 from ecosim.features.body.dispersal import disperse
 from ecosim.features.food.rules import sow
 from ecosim.features.inheritance.rules import endow, forget, inherit, swap_minds
@@ -33,13 +33,13 @@ from ecosim.features.traits.price import note_death, note_entry
 
 
 @inline
-def _note_change(s: State, a: Animal) -> None:
+def _note_change(s: State, a: AnimalRecord) -> None:
     s.journal[s.changes % JOURNAL] = a.slot
     s.changes += 1
 
 
 @routine
-def _new_animal(s: State, species: int, energy: float) -> Animal:
+def _new_animal(s: State, species: int, energy: float) -> AnimalRecord:
     """A blank animal in the next free slot, not yet counted."""
     a = s.animals[s.roster[s.slots_used]]
     a.slot, a.species, a.energy, a.cell = s.roster[s.slots_used], species, energy, NOWHERE
@@ -56,7 +56,7 @@ def _new_animal(s: State, species: int, energy: float) -> Animal:
 
 
 @routine
-def _admit(s: State, a: Animal, source: Animal, cell: int) -> None:
+def _admit(s: State, a: AnimalRecord, source: AnimalRecord, cell: int) -> None:
     note_entry(s, a, source)
     a.alive = True
     s.slots_used += 1
@@ -86,7 +86,7 @@ def _is_free(s: State, kind: SpeciesRecord, cell: int) -> bool:
 
 
 @routine
-def _reproduce(s: State, a: Animal) -> None:
+def _reproduce(s: State, a: AnimalRecord) -> None:
     kind, free = s.species[a.species], 0
     for direction in range(DIRECTIONS):
         free |= int(_is_free(s, kind, neighbour(s, a.cell, direction))) << direction
@@ -110,14 +110,14 @@ def _reproduce(s: State, a: Animal) -> None:
 
 
 @inline
-def reproduce_if_able(s: State, a: Animal) -> None:
+def reproduce_if_able(s: State, a: AnimalRecord) -> None:
     """A birth on request, which needs only the energy that it costs."""
     if a.cell != NOWHERE and a.energy > s.species[a.species].birth_cost:
         _reproduce(s, a)
 
 
 @inline
-def _record_death(s: State, a: Animal) -> None:
+def _record_death(s: State, a: AnimalRecord) -> None:
     s.death_records[s.death_record_count] = a
     for gene in range(s.genes.shape[1]):
         s.death_genes[s.death_record_count, gene] = s.genes[a.gene_row, gene]
@@ -125,7 +125,7 @@ def _record_death(s: State, a: Animal) -> None:
 
 
 @routine
-def die(s: State, a: Animal, cause: int) -> None:
+def die(s: State, a: AnimalRecord, cause: int) -> None:
     flush_updates(s)
     kind, tally, cell = s.species[a.species], s.tally[a.species], a.cell
     a.died, a.cause = s.step, cause
@@ -156,7 +156,7 @@ def die(s: State, a: Animal, cause: int) -> None:
 
 
 @routine
-def _starve(s: State, a: Animal) -> None:
+def _starve(s: State, a: AnimalRecord) -> None:
     kind, tally = s.species[a.species], s.tally[a.species]
     if kind.rescue and kind.population == 1:
         tally.rescues += 1
@@ -167,7 +167,7 @@ def _starve(s: State, a: Animal) -> None:
 
 
 @inline
-def live(s: State, a: Animal) -> None:
+def live(s: State, a: AnimalRecord) -> None:
     """Starve, die of age, or reproduce."""
     kind = s.species[a.species]
     if a.energy <= 0.0:

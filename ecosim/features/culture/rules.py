@@ -5,15 +5,15 @@ from ecosim.engine.native import inline, routine
 from ecosim.engine.rules.constants import CHOICE_STREAM, NO_VIEW, NOBODY, SIGHT
 from ecosim.engine.rules.random import randint, uniform
 from ecosim.engine.rules.space import offset_cell, seen, top_animal
-from ecosim.engine.rules.state import Animal, State
+from ecosim.engine.rules.state import AnimalRecord, State
 from ecosim.features.learning.policy import best_value
 from ecosim.features.learning.updates import flush_updates
-from ecosim.features.senses.state import View
+from ecosim.features.senses.state import ViewRecord
 from ecosim.features.traits.price import after_edit, before_edit
 
 
 @inline
-def _visible_neighbour(s: State, a: Animal) -> int:
+def _visible_neighbour(s: State, a: AnimalRecord) -> int:
     """The slot of a random animal of the same species in sight."""
     kind, chosen, count = s.species[a.species], NOBODY, 0
     for k in range(kind.sight):
@@ -26,7 +26,7 @@ def _visible_neighbour(s: State, a: Animal) -> int:
 
 
 @routine
-def _copy_neighbour(s: State, a: Animal, view: View) -> None:
+def _copy_neighbour(s: State, a: AnimalRecord, view: ViewRecord) -> None:
     kind, other = s.species[a.species], _visible_neighbour(s, a)
     if other == NOBODY:
         return
@@ -43,7 +43,7 @@ def _copy_neighbour(s: State, a: Animal, view: View) -> None:
 
 
 @inline
-def imitate(s: State, a: Animal, number: int) -> None:
+def imitate(s: State, a: AnimalRecord, number: int) -> None:
     """Culture: perhaps take a neighbour's values and counts for the present view."""
     rate = s.species[a.species].imitation
     if rate and uniform(s.streams, CHOICE_STREAM) < rate:

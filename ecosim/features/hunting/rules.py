@@ -4,12 +4,12 @@ from ecosim.engine.native import routine
 from ecosim.engine.rules.constants import BLOCKED, EATEN, LIFE_STREAM, NOBODY, NOTHING
 from ecosim.engine.rules.random import uniform
 from ecosim.engine.rules.space import pick_up, put_down, top_animal
-from ecosim.engine.rules.state import Animal, State
+from ecosim.engine.rules.state import AnimalRecord, State
 from ecosim.features.body.life import die
 
 
 @routine
-def _youngest_prey(s: State, a: Animal, cell: int) -> int:
+def _youngest_prey(s: State, a: AnimalRecord, cell: int) -> int:
     slot = top_animal(s, cell)
     while slot != NOBODY:
         other = s.animals[slot]
@@ -20,7 +20,7 @@ def _youngest_prey(s: State, a: Animal, cell: int) -> int:
 
 
 @routine
-def hunt(s: State, a: Animal, cell: int) -> int:
+def hunt(s: State, a: AnimalRecord, cell: int) -> int:
     """Try to catch the youngest prey in a cell. NOTHING means that there is none."""
     if cell == a.cell:  # round a torus one cell wide: it must not hide the rest of its own species
         pick_up(s, a)

@@ -14,14 +14,14 @@ from ecosim.engine.rules.constants import (
 )
 from ecosim.engine.rules.random import normal, poisson
 from ecosim.engine.rules.roster import random_peer
-from ecosim.engine.rules.state import Animal, State
+from ecosim.engine.rules.state import AnimalRecord, State
 from ecosim.features.inheritance.state import MAX_MUTATIONS
 from ecosim.features.traits.price import rescore
 from ecosim.features.traits.state import Trait
 
 
 @routine
-def _mutate(s: State, child: Animal) -> None:
+def _mutate(s: State, child: AnimalRecord) -> None:
     """Each mutation hits the state that a random animal of the species last acted in.
 
     So states mutate as often as they occur, whether or not any mind holds them yet.
@@ -44,7 +44,7 @@ def _varied(s: State, trait: Trait, value: float, sd: float) -> float:
 
 
 @routine
-def _take_genes(s: State, a: Animal, row: int, saved: int) -> None:
+def _take_genes(s: State, a: AnimalRecord, row: int, saved: int) -> None:
     """Copy a row of genes, and vary the heritable ones, unless a saved mind supplies them."""
     kind, is_founder = s.species[a.species], row == a.species
     for column in range(s.genes.shape[1]):
@@ -63,14 +63,14 @@ def _take_genes(s: State, a: Animal, row: int, saved: int) -> None:
 
 
 @inline
-def _settle(s: State, a: Animal, row: int, saved: int) -> None:
+def _settle(s: State, a: AnimalRecord, row: int, saved: int) -> None:
     learner.keep_as_innate(s, a)
     if s.species[a.species].heritable:
         _take_genes(s, a, row, saved)
 
 
 @routine
-def endow(s: State, founder: Animal) -> None:
+def endow(s: State, founder: AnimalRecord) -> None:
     """Give a founder the next of its species' saved minds, or a blank one."""
     kind, saved = s.species[founder.species], -1
     count = kind.end_founder_table - kind.first_founder_table
@@ -83,7 +83,7 @@ def endow(s: State, founder: Animal) -> None:
 
 
 @routine
-def inherit(s: State, child: Animal, source: Animal) -> None:
+def inherit(s: State, child: AnimalRecord, source: AnimalRecord) -> None:
     """Make a child's mind from another animal's."""
     kind = s.species[child.species]
     learner.inherit(s, child, source)
@@ -98,7 +98,7 @@ def inherit(s: State, child: Animal, source: Animal) -> None:
 
 
 @routine
-def swap_minds(s: State, a: Animal, b: Animal) -> None:
+def swap_minds(s: State, a: AnimalRecord, b: AnimalRecord) -> None:
     learner.swap(s, a, b)
     a.next_action_view = b.next_action_view = NO_VIEW
     for k in range(POLICY_TRAITS):
@@ -109,6 +109,6 @@ def swap_minds(s: State, a: Animal, b: Animal) -> None:
 
 
 @inline
-def forget(s: State, a: Animal) -> None:
+def forget(s: State, a: AnimalRecord) -> None:
     learner.forget(s, a)
     a.remembered, a.next_action_view = 0, NO_VIEW

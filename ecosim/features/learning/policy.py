@@ -13,7 +13,7 @@ from ecosim.engine.rules.constants import (
     STAY,
 )
 from ecosim.engine.rules.random import draw, uniform
-from ecosim.engine.rules.state import Animal, SpeciesRecord, State
+from ecosim.engine.rules.state import AnimalRecord, SpeciesRecord, State
 from ecosim.features.learning.equations import (
     decayed,
     epsilon_greedy,
@@ -24,27 +24,27 @@ from ecosim.features.learning.equations import (
     softmax_weight,
 )
 from ecosim.features.learning.state import LEARNED, RANDOM, Values
-from ecosim.features.senses.state import View
+from ecosim.features.senses.state import ViewRecord
 
 Chances = tuple[float, float, float, float, float]
 _WALKS = (1 << DIRECTIONS) - 1
 
 
 @inline
-def values_in(values: Values, view: View) -> tuple[float, float, float, float, float]:
+def values_in(values: Values, view: ViewRecord) -> tuple[float, float, float, float, float]:
     """Q for each action, as the animal faces the view."""
     q, column = values.q, view.column
     return q[column[0]], q[column[1]], q[column[2]], q[column[3]], q[column[4]]
 
 
 @inline
-def best_value(values: Values, view: View) -> float:
+def best_value(values: Values, view: ViewRecord) -> float:
     """max Q(s, ·)."""
     return greatest(values_in(values, view), EVERY_ACTION)
 
 
 @inline
-def preferred(kind: SpeciesRecord, view: View, values: Values) -> int:
+def preferred(kind: SpeciesRecord, view: ViewRecord, values: Values) -> int:
     """The actions among which an animal picks when it does not explore."""
     if kind.policy == LEARNED:
         return greedy_actions(values_in(values, view), EVERY_ACTION) & kind.moves
@@ -54,14 +54,14 @@ def preferred(kind: SpeciesRecord, view: View, values: Values) -> int:
 
 
 @inline
-def _epsilon(s: State, a: Animal, values: Values) -> float:
+def _epsilon(s: State, a: AnimalRecord, values: Values) -> float:
     kind, n = s.species[a.species], values.n
     visits = n[0] + n[1] + n[2] + n[3] + n[STAY] if kind.epsilon_halves else 0
     return decayed(s.genes[a.gene_row, EPSILON], kind.epsilon_halves, kind.epsilon_floor, visits)
 
 
 @routine
-def _softmax(kind: SpeciesRecord, view: View, values: Values) -> Chances:
+def _softmax(kind: SpeciesRecord, view: ViewRecord, values: Values) -> Chances:
     q, best, heat = values_in(values, view), best_value(values, view), kind.temperature
     up, right = softmax_weight(q[0], best, heat), softmax_weight(q[1], best, heat)
     down, left = softmax_weight(q[2], best, heat), softmax_weight(q[3], best, heat)
@@ -71,7 +71,7 @@ def _softmax(kind: SpeciesRecord, view: View, values: Values) -> Chances:
 
 
 @routine
-def _sample_softmax(kind: SpeciesRecord, view: View, values: Values, luck: float) -> int:
+def _sample_softmax(kind: SpeciesRecord, view: ViewRecord, values: Values, luck: float) -> int:
     chances, action, reached = _softmax(kind, view, values), 0, 0.0
     for earlier in range(ACTION_COUNT - 1):
         reached += chances[earlier]
@@ -80,13 +80,15 @@ def _sample_softmax(kind: SpeciesRecord, view: View, values: Values, luck: float
 
 
 @inline
-def _alternatives(kind: SpeciesRecord, view: View) -> int:
+def _alternatives(kind: SpeciesRecord, view: ViewRecord) -> int:
     """Where a restrained animal may turn in place of eating."""
     return kind.moves & ~view.adjacent
 
 
 @inline
-def sample(s: State, a: Animal, view: View, values: Values, stream: int) -> tuple[int, bool]:
+def sample(
+    s: State, a: AnimalRecord, view: ViewRecord, values: Values, stream: int
+) -> tuple[int, bool]:
     """An action drawn from the policy, and whether it explores."""
     kind = s.species[a.species]
     best = preferred(kind, view, values)
@@ -104,7 +106,7 @@ def sample(s: State, a: Animal, view: View, values: Values, stream: int) -> tupl
 
 
 @routine
-def fill_policy(s: State, a: Animal, view: View, values: Values) -> None:
+def fill_policy(s: State, a: AnimalRecord, view: ViewRecord, values: Values) -> None:
     """Write to `s.chances` the probability that `sample` gives each action."""
     kind, chances = s.species[a.species], s.chances
     if kind.softmax:
@@ -125,14 +127,14 @@ def fill_policy(s: State, a: Animal, view: View, values: Values) -> None:
 
 
 @inline
-def draw_next_action(s: State, a: Animal, values: Values, stream: int) -> None:
+def draw_next_action(s: State, a: AnimalRecord, values: Values, stream: int) -> None:
     """Draw now the action that it will take at its next turn, if it still sees the same."""
     a.next_action, a.next_explores = sample(s, a, s.views[a.next_view], values, stream)
     a.next_action_view = a.next_view
 
 
 @inline
-def choose(s: State, a: Animal, number: int) -> int:
+def choose(s: State, a: AnimalRecord, number: int) -> int:
     """The action for a view. It may have been drawn already, at the last update."""
     view = s.views[number]
     if a.next_action_view == number:

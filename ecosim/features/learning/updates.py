@@ -20,24 +20,24 @@ from ecosim.engine.rules.constants import (
 )
 from ecosim.engine.rules.hooks import has_rule, run_for
 from ecosim.engine.rules.random import randint
-from ecosim.engine.rules.state import Animal, State
+from ecosim.engine.rules.state import AnimalRecord, State
 from ecosim.features.learning.equations import decayed
 from ecosim.features.learning.policy import best_value, draw_next_action, fill_policy
 from ecosim.features.learning.state import DYNA_Q, EXPECTED_SARSA, NO_RULE, SARSA, Values
 from ecosim.features.senses.rules import intern_observation, observe_again, prefetch_view
-from ecosim.features.senses.state import View
+from ecosim.features.senses.state import ViewRecord
 from ecosim.features.traits.price import after_edit, before_edit
 
 
 @inline
-def reward_for(s: State, a: Animal, outcome: int) -> float:
+def reward_for(s: State, a: AnimalRecord, outcome: int) -> float:
     """The reward for an outcome, and for the nearness of a predator after it."""
     reward, distance = s.genes[a.gene_row, REWARD + outcome], s.views[a.next_view].danger
     return reward + s.genes[a.gene_row, DANGER] / distance if distance else reward
 
 
 @inline
-def credit(s: State, a: Animal, reward: float) -> None:
+def credit(s: State, a: AnimalRecord, reward: float) -> None:
     """Set the reward for the last action, in place of what it was."""
     s.tally[a.species].reward += reward - a.reward
     a.lifetime_reward += reward - a.reward
@@ -45,7 +45,7 @@ def credit(s: State, a: Animal, reward: float) -> None:
 
 
 @inline
-def complete_transition(s: State, a: Animal) -> None:
+def complete_transition(s: State, a: AnimalRecord) -> None:
     """Complete the transition that `act` began, with s' and the reward."""
     a.next_view = intern_observation(s, a)
     a.reward = a.step_size = 0.0
@@ -53,7 +53,7 @@ def complete_transition(s: State, a: Animal) -> None:
 
 
 @routine
-def complete_transition_now(s: State, a: Animal) -> None:
+def complete_transition_now(s: State, a: AnimalRecord) -> None:
     """The same with the rules for the reward, which see the world as it is at this turn."""
     flush_updates(s)
     complete_transition(s, a)
@@ -64,7 +64,7 @@ def complete_transition_now(s: State, a: Animal) -> None:
 
 
 @routine
-def _on_policy_bootstrap(s: State, a: Animal, values: Values) -> float:
+def _on_policy_bootstrap(s: State, a: AnimalRecord, values: Values) -> float:
     view = s.views[a.next_view]
     if s.species[a.species].rule == SARSA:
         draw_next_action(s, a, values, UPDATE_STREAM)
@@ -79,8 +79,8 @@ def _on_policy_bootstrap(s: State, a: Animal, values: Values) -> float:
 @inline
 def _update(
     s: State,
-    a: Animal,
-    view: View,
+    a: AnimalRecord,
+    view: ViewRecord,
     values: Values,
     column: int,
     reward: float,
@@ -100,7 +100,7 @@ def _update(
 
 
 @routine
-def _replay(s: State, a: Animal) -> None:
+def _replay(s: State, a: AnimalRecord) -> None:
     """Dyna-Q: remember the transition, then replay random ones. Replays are not visits."""
     kind = s.species[a.species]
     past = s.memories[a.slot, a.remembered % kind.memory]
@@ -117,7 +117,7 @@ def _replay(s: State, a: Animal) -> None:
 
 
 @inline
-def _learn(s: State, a: Animal, k: int) -> None:
+def _learn(s: State, a: AnimalRecord, k: int) -> None:
     """Learn from the transition (a.last_view, a.action, a.reward, a.next_view)."""
     kind, view, after = s.species[a.species], s.views[a.last_view], s.views[a.next_view]
     values, ahead = learner.transition(s, a, view.state, k)
@@ -152,7 +152,7 @@ def apply_updates(s: State) -> None:
 
 
 @inline
-def queue_update(s: State, a: Animal) -> None:
+def queue_update(s: State, a: AnimalRecord) -> None:
     s.pending[s.pending_count] = a.slot
     s.pending_count += 1
 
@@ -171,7 +171,7 @@ def flush_updates(s: State) -> None:
 
 
 @routine
-def learn_at_once(s: State, a: Animal) -> None:
+def learn_at_once(s: State, a: AnimalRecord) -> None:
     complete_transition_now(s, a)
     if a.alive and s.species[a.species].rule != NO_RULE:
         queue_update(s, a)

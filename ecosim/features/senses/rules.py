@@ -30,8 +30,8 @@ from ecosim.engine.rules.constants import (
 from ecosim.engine.rules.hooks import has_rule, sensed
 from ecosim.engine.rules.parts import Indices
 from ecosim.engine.rules.random import GOLDEN
-from ecosim.engine.rules.state import Animal, SpeciesRecord, State
-from ecosim.features.senses.state import View
+from ecosim.engine.rules.state import AnimalRecord, SpeciesRecord, State
+from ecosim.features.senses.state import ViewRecord
 
 SYMMETRIES = 8
 _FAR = 99
@@ -102,12 +102,12 @@ def reindex(s: State, number: int) -> None:
 
 
 @inline
-def _code(view: View, k: int) -> int:
+def _code(view: ViewRecord, k: int) -> int:
     return view.key[k // WORD_CELLS] >> (k % WORD_CELLS * CODE_BITS) & CODE_MASK
 
 
 @inline
-def _survey(s: State, kind: SpeciesRecord, view: View) -> None:
+def _survey(s: State, kind: SpeciesRecord, view: ViewRecord) -> None:
     """Find the ways to food, the open ways, and the nearest predator."""
     nearest_food = nearest_threat = _FAR
     view.toward, view.unblocked = 0, (1 << DIRECTIONS) - 1
@@ -126,7 +126,7 @@ def _survey(s: State, kind: SpeciesRecord, view: View) -> None:
 
 
 @routine
-def _turned(kind: SpeciesRecord, view: View, symmetry: int) -> tuple[int, int, int, int]:
+def _turned(kind: SpeciesRecord, view: ViewRecord, symmetry: int) -> tuple[int, int, int, int]:
     """The key of a view after a rotation or reflection."""
     a, b, c = view.key[0] >> SPECIES_SHIFT << SPECIES_SHIFT, 0, 0
     d = view.key[3] >> SENSED_SHIFT << SENSED_SHIFT
@@ -139,7 +139,7 @@ def _turned(kind: SpeciesRecord, view: View, symmetry: int) -> tuple[int, int, i
 
 
 @inline
-def _fold(s: State, kind: SpeciesRecord, view: View) -> None:
+def _fold(s: State, kind: SpeciesRecord, view: ViewRecord) -> None:
     """Let the least of a view's eight images stand for it. Equivalent actions share a column."""
     least = _turned(kind, view, 0)
     for symmetry in range(1, SYMMETRIES):
@@ -185,7 +185,7 @@ def intern_key(s: State, a: int, b: int, c: int, d: int) -> int:
 
 
 @routine
-def _observe_far(s: State, a: Animal, near: int) -> int:
+def _observe_far(s: State, a: AnimalRecord, near: int) -> int:
     kind, second, third, last = s.species[a.species], 0, 0, 0
     if kind.sight > WORD_CELLS:
         second = _encode_word(s, a.cell, 1)
@@ -197,7 +197,7 @@ def _observe_far(s: State, a: Animal, near: int) -> int:
 
 
 @inline
-def _encode_near(s: State, a: Animal) -> int:
+def _encode_near(s: State, a: AnimalRecord) -> int:
     """The first word of the key. Hunger is 0 when it is nearly ready to split."""
     kind = s.species[a.species]
     key = _encode_word(s, a.cell, 0) & kind.sight_masks[0] | a.species << SPECIES_SHIFT
@@ -208,7 +208,7 @@ def _encode_near(s: State, a: Animal) -> int:
 
 
 @inline
-def _keep_key(s: State, a: Animal, near: int) -> None:
+def _keep_key(s: State, a: AnimalRecord, near: int) -> None:
     if s.species[a.species].long_keys:
         a.seen_view = _observe_far(s, a, near)
     else:
@@ -216,13 +216,13 @@ def _keep_key(s: State, a: Animal, near: int) -> None:
 
 
 @inline
-def encode_observation(s: State, a: Animal) -> None:
+def encode_observation(s: State, a: AnimalRecord) -> None:
     """Encode what an animal sees now. `intern_observation` gives the view later."""
     _keep_key(s, a, _encode_near(s, a))
 
 
 @inline
-def reencode_observation(s: State, a: Animal) -> bool:
+def reencode_observation(s: State, a: AnimalRecord) -> bool:
     """`encode_observation`, for a view of one word only. True if that has changed."""
     if a.view_key == NO_KEY:
         return False
@@ -231,12 +231,12 @@ def reencode_observation(s: State, a: Animal) -> bool:
 
 
 @inline
-def prefetch_view(s: State, a: Animal) -> None:
+def prefetch_view(s: State, a: AnimalRecord) -> None:
     prefetch(s.views, s.view_index[_hashed(s, a.view_key, 0, 0, 0)], 0)
 
 
 @inline
-def intern_observation(s: State, a: Animal) -> int:
+def intern_observation(s: State, a: AnimalRecord) -> int:
     """The view that `encode_observation` last took in."""
     if a.view_key != NO_KEY:
         a.seen_view = intern_key(s, a.view_key, 0, 0, 0)
@@ -244,7 +244,7 @@ def intern_observation(s: State, a: Animal) -> int:
 
 
 @inline
-def observe(s: State, a: Animal) -> int:
+def observe(s: State, a: AnimalRecord) -> int:
     """The view from where an animal stands."""
     near = _encode_near(s, a)
     if near == a.view_key:  # usually nothing has changed since its last turn
@@ -254,7 +254,7 @@ def observe(s: State, a: Animal) -> int:
 
 
 @routine
-def observe_again(s: State, a: Animal) -> int:
+def observe_again(s: State, a: AnimalRecord) -> int:
     """After a component's rule, which may have changed what the animal sees."""
     return observe(s, a)
 

@@ -11,7 +11,7 @@ from ecosim.engine.rules.parts import SpeciesFields
 from ecosim.scenario import Scenario, components
 
 
-class View(Record, pad_to=LINE):
+class ViewRecord(Record, pad_to=LINE):
     """Something that a species has seen, and all that follows from the sight alone.
 
     Masks have a bit for each action.
@@ -53,7 +53,7 @@ class SensesFields(SpeciesFields):
 
 
 class SensesState:
-    views: Array[View]
+    views: Array[ViewRecord]
     view_index: Array[Int32]  # a hash table from keys to views, a power of two long
     spare_views: Array[Int32]
     spare_view_count: int

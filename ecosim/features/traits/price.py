@@ -8,29 +8,29 @@ interval sum to the change in the mean.
 from ecosim.engine.learners.protocol import learner
 from ecosim.engine.native import count_bits, inline, routine
 from ecosim.engine.rules.constants import ACTION_COUNT, CODE_MASK, POLICY_TRAITS, SPECIES_SHIFT
-from ecosim.engine.rules.state import Animal, State
+from ecosim.engine.rules.state import AnimalRecord, State
 from ecosim.features.learning.policy import fill_policy, preferred
 from ecosim.features.learning.state import Values
-from ecosim.features.senses.state import View
+from ecosim.features.senses.state import ViewRecord
 from ecosim.features.traits.state import CERTAIN, FULL_SCORE, Trait
 
 
 @inline
-def trait_value(s: State, a: Animal, trait: Trait) -> float:
+def trait_value(s: State, a: AnimalRecord, trait: Trait) -> float:
     if trait.gene >= 0:
         return s.genes[a.gene_row, trait.gene]
     return a.scores[trait.score] / trait.full_score
 
 
 @inline
-def score(view: View, actions: int) -> int:
+def score(view: ViewRecord, actions: int) -> int:
     """What picking among these actions scores on a probe view: good 1, bad 0, others a half."""
     halves = count_bits(actions & view.good) + count_bits(actions & ~view.bad)
     return int(FULL_SCORE // 2 * halves / count_bits(actions))
 
 
 @routine
-def _approach_score(s: State, a: Animal, state: int, values: Values) -> int:
+def _approach_score(s: State, a: AnimalRecord, state: int, values: Values) -> int:
     """The chance of heading for the nearest food in a state, times how often that is met."""
     view, chance = s.views[state], 0.0
     if not view.met:
@@ -42,7 +42,7 @@ def _approach_score(s: State, a: Animal, state: int, values: Values) -> int:
 
 
 @routine
-def rescore(s: State, a: Animal) -> None:
+def rescore(s: State, a: AnimalRecord) -> None:
     """Score a new mind on every probe view, and on every view met."""
     kind = s.species[a.species]
     for k in range(POLICY_TRAITS):
@@ -59,7 +59,7 @@ def rescore(s: State, a: Animal) -> None:
 
 
 @inline
-def before_edit(s: State, a: Animal, view: View, values: Values) -> tuple[int, int]:
+def before_edit(s: State, a: AnimalRecord, view: ViewRecord, values: Values) -> tuple[int, int]:
     """What `after_edit` needs to know of values that are about to be written."""
     kind = s.species[a.species]
     approach = _approach_score(s, a, view.state, values) if kind.approach >= 0 else 0
@@ -68,7 +68,12 @@ def before_edit(s: State, a: Animal, view: View, values: Values) -> tuple[int, i
 
 @inline
 def after_edit(
-    s: State, a: Animal, view: View, values: Values, before: tuple[int, int], copied: bool
+    s: State,
+    a: AnimalRecord,
+    view: ViewRecord,
+    values: Values,
+    before: tuple[int, int],
+    copied: bool,
 ) -> None:
     """Book the change in a living animal's policy, to culture if `copied` and else to reward."""
     kind, (actions, approach) = s.species[a.species], before
@@ -84,7 +89,7 @@ def after_edit(
 
 
 @routine
-def _note_learning(s: State, a: Animal, index: int, gain: int, copied: bool) -> None:
+def _note_learning(s: State, a: AnimalRecord, index: int, gain: int, copied: bool) -> None:
     trait, tally = s.traits[index], s.trait_tally[index]
     a.scores[trait.score] += gain
     change = gain / trait.full_score
@@ -96,7 +101,7 @@ def _note_learning(s: State, a: Animal, index: int, gain: int, copied: bool) -> 
 
 
 @routine
-def note_settings(s: State, a: Animal) -> None:
+def note_settings(s: State, a: AnimalRecord) -> None:
     """Book what new settings, such as epsilon, do to `approach`. Like an arrival, it is imposed."""
     kind = s.species[a.species]
     if a.alive and kind.approach >= 0:
@@ -109,7 +114,7 @@ def note_settings(s: State, a: Animal) -> None:
 
 
 @routine
-def note_entry(s: State, a: Animal, source: Animal) -> None:
+def note_entry(s: State, a: AnimalRecord, source: AnimalRecord) -> None:
     """Before an animal is counted. `source` gave it its mind; for a founder, that is itself."""
     kind = s.species[a.species]
     for k in range(kind.first_trait, kind.end_trait):
@@ -126,7 +131,7 @@ def note_entry(s: State, a: Animal, source: Animal) -> None:
 
 
 @routine
-def note_death(s: State, a: Animal) -> None:
+def note_death(s: State, a: AnimalRecord) -> None:
     """While the animal is still counted."""
     kind = s.species[a.species]
     for k in range(kind.first_trait, kind.end_trait):

@@ -19,7 +19,7 @@ from ecosim.engine.learners.trie.tables import (
 from ecosim.engine.native import inline, prefetch, pure, routine
 from ecosim.engine.rules.constants import ACTION_COUNT, BATCH, MAX_VISITS, MIND_STREAM, NO_VIEW
 from ecosim.engine.rules.random import normal
-from ecosim.engine.rules.state import Animal, State
+from ecosim.engine.rules.state import AnimalRecord, State
 from ecosim.features.inheritance.state import FROM_INNATE, FROM_PRESENT
 from ecosim.features.learning.equations import td_update
 from ecosim.features.learning.state import Values
@@ -29,24 +29,24 @@ _USUAL_DEPTH = 4
 
 
 @inline
-def values(s: State, a: Animal, state: int) -> Values:
+def values(s: State, a: AnimalRecord, state: int) -> Values:
     return leaf_at(s, cached_lookup(s, a, state))
 
 
 @inline
-def peek(s: State, a: Animal, state: int) -> Values:
+def peek(s: State, a: AnimalRecord, state: int) -> Values:
     return leaf_at(s, find(s, a.table, state, s.species[a.species].blank))
 
 
 @inline
-def writable(s: State, a: Animal, state: int) -> Values:
+def writable(s: State, a: AnimalRecord, state: int) -> Values:
     return leaf_at(s, own_leaf(s, a, state))
 
 
 @inline
 def update(
     s: State,
-    a: Animal,
+    a: AnimalRecord,
     own: Values,
     column: int,
     step_size: float,
@@ -58,24 +58,24 @@ def update(
 
 
 @inline
-def set_value(s: State, a: Animal, own: Values, column: int, value: float) -> None:
+def set_value(s: State, a: AnimalRecord, own: Values, column: int, value: float) -> None:
     own.q[column] = value
 
 
 @inline
-def copy_values(s: State, a: Animal, theirs: Values) -> Values:
+def copy_values(s: State, a: AnimalRecord, theirs: Values) -> Values:
     reference = own_leaf(s, a, theirs.state)
     s.leaves[reference >> FLAG_BITS] = theirs
     return leaf_at(s, reference)
 
 
 @inline
-def endow(s: State, founder: Animal, saved: int) -> None:
+def endow(s: State, founder: AnimalRecord, saved: int) -> None:
     founder.table, founder.known = s.founder_tables[saved].table, s.founder_tables[saved].known
 
 
 @inline
-def inherit(s: State, child: Animal, source: Animal) -> None:
+def inherit(s: State, child: AnimalRecord, source: AnimalRecord) -> None:
     kind = s.species[child.species]
     if kind.inheritance == FROM_PRESENT:
         child.table, child.known = share(source), source.known
@@ -86,7 +86,7 @@ def inherit(s: State, child: Animal, source: Animal) -> None:
 
 
 @routine
-def _blend(s: State, child: Animal, source: Animal) -> None:
+def _blend(s: State, child: AnimalRecord, source: AnimalRecord) -> None:
     """Apply `fraction` and `max_visits` to the states that the source changed in its life."""
     kind = s.species[child.species]
     reference, depth = walk(s, start_walk(s, source.table, source.innate))
@@ -103,24 +103,24 @@ def _blend(s: State, child: Animal, source: Animal) -> None:
 
 
 @inline
-def mutate(s: State, child: Animal, state: int) -> None:
+def mutate(s: State, child: AnimalRecord, state: int) -> None:
     leaf = writable(s, child, state)
     for k in range(ACTION_COUNT):
         leaf.q[k] += s.species[child.species].mutation_sd * normal(s.streams, MIND_STREAM)
 
 
 @inline
-def keep_as_innate(s: State, a: Animal) -> None:
+def keep_as_innate(s: State, a: AnimalRecord) -> None:
     a.innate, a.innate_known = share(a), a.known
 
 
 @inline
-def are_alike(s: State, a: Animal, b: Animal) -> bool:
+def are_alike(s: State, a: AnimalRecord, b: AnimalRecord) -> bool:
     return a.table == b.table
 
 
 @inline
-def swap(s: State, a: Animal, b: Animal) -> None:
+def swap(s: State, a: AnimalRecord, b: AnimalRecord) -> None:
     a.table, b.table = b.table, a.table
     a.innate, b.innate = b.innate, a.innate
     a.known, b.known = b.known, a.known
@@ -129,7 +129,7 @@ def swap(s: State, a: Animal, b: Animal) -> None:
 
 
 @inline
-def forget(s: State, a: Animal) -> None:
+def forget(s: State, a: AnimalRecord) -> None:
     a.table = a.innate = BLANK_TABLE
     a.known = a.innate_known = 0
     a.cached_state = NO_VIEW
@@ -146,7 +146,7 @@ def has_capacity(s: State) -> bool:
 
 
 @inline
-def start_lookup(s: State, a: Animal, state: int, k: int) -> None:
+def start_lookup(s: State, a: AnimalRecord, state: int, k: int) -> None:
     s.trail[k], s.trail[BATCH + k] = a.table, state
 
 
@@ -169,19 +169,19 @@ def advance_lookups(s: State, count: int) -> None:
 
 
 @inline
-def finish_lookup(s: State, a: Animal, k: int) -> Values:
+def finish_lookup(s: State, a: AnimalRecord, k: int) -> Values:
     a.cached_state, blank = s.trail[BATCH + k], s.species[a.species].blank
     a.cached_leaf = find_below(s, s.trail[k], _USUAL_DEPTH, a.cached_state, blank)
     return latest(s, a)
 
 
 @inline
-def latest(s: State, a: Animal) -> Values:
+def latest(s: State, a: AnimalRecord) -> Values:
     return leaf_at(s, a.cached_leaf)
 
 
 @inline
-def transition(s: State, a: Animal, state: int, k: int) -> tuple[Values, Values]:
+def transition(s: State, a: AnimalRecord, state: int, k: int) -> tuple[Values, Values]:
     """The lookup comes first, since a write may replace the nodes on its way."""
     reference = cached_lookup(s, a, state)
     ahead = finish_lookup(s, a, k)
@@ -194,12 +194,12 @@ def is_large(s: State) -> bool:
 
 
 @inline
-def prefetch_mind(s: State, a: Animal) -> None:
+def prefetch_mind(s: State, a: AnimalRecord) -> None:
     prefetch(s.leaves, a.table >> FLAG_BITS, 0)
     prefetch(s.leaves, a.cached_leaf >> FLAG_BITS, 0)
 
 
 @inline
-def writes_slowly(s: State, a: Animal) -> bool:
+def writes_slowly(s: State, a: AnimalRecord) -> bool:
     """A shared leaf will be copied, with the path to it."""
     return a.cached_leaf & OWNED == 0

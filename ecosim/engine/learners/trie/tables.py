@@ -9,7 +9,7 @@ whole table. A write first copies whatever is shared on its way.
 from ecosim.engine.learners.trie.state import BRANCHES
 from ecosim.engine.native import inline, prefetch, routine
 from ecosim.engine.rules.constants import NO_VIEW
-from ecosim.engine.rules.state import Animal, State
+from ecosim.engine.rules.state import AnimalRecord, State
 from ecosim.features.learning.state import Values
 
 OWNED, NODE, FLAG_BITS = 1, 2, 2
@@ -41,7 +41,7 @@ def find(s: State, table: int, state: int, blank: int) -> int:
 
 
 @inline
-def cached_lookup(s: State, a: Animal, state: int) -> int:
+def cached_lookup(s: State, a: AnimalRecord, state: int) -> int:
     """`find` in an animal's table. The last answer is kept, as s' is usually the next s."""
     if a.cached_state != state:
         a.cached_state, a.cached_leaf = state, find(s, a.table, state, s.species[a.species].blank)
@@ -49,7 +49,7 @@ def cached_lookup(s: State, a: Animal, state: int) -> int:
 
 
 @inline
-def share(a: Animal) -> int:
+def share(a: AnimalRecord) -> int:
     """A copy of an animal's table."""
     a.table &= ~OWNED
     a.cached_state = NO_VIEW
@@ -80,7 +80,7 @@ def _copy_leaf(s: State, reference: int, state: int) -> int:
 
 
 @routine
-def own_leaf(s: State, a: Animal, state: int) -> int:
+def own_leaf(s: State, a: AnimalRecord, state: int) -> int:
     """A reference to a state's leaf that the animal may write, made if need be."""
     if not a.table & OWNED:
         a.table = _copy_node(s, a.table)
