@@ -12,8 +12,6 @@ _PILOT_CELLS, _PILOT_FOUNDERS = 250_000, 5000
 
 def has_quick_pilot(scenario: Scenario) -> bool:
     """Whether the pilot run that the trait `approach` needs is too short to keep a page waiting."""
-    if any(own.subclass for own in scenario.declared.values()):
-        return False
     return _cells(scenario) <= _PILOT_CELLS and _founders(scenario) <= _PILOT_FOUNDERS
 
 

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ecosim.engine.core import Core
+from ecosim.engine.core import PYTHON_TURN_COST, Core
 from ecosim.engine.recorder import living_slots
 from ecosim.engine.rules import calls
 from ecosim.engine.rules import constants as c
@@ -66,8 +66,10 @@ def _pilot(start: Start, scenario: str) -> list[list[list[int]]]:
     s = core.state
     found: list[list[np.ndarray]] = [[] for _ in s.species]
     crowd = 2 * core.population + _MOST_TURNS  # a world that teems is not followed any further
+    is_python = any(own.subclass for own in core.settings.declared.values())
+    turns = _MOST_TURNS // (PYTHON_TURN_COST if is_python else 1)
     for _ in range(_CENSUSES):
-        until = s.step + min(max(_MOST_TURNS // max(core.population, 1), 1), _MOST_STEPS)
+        until = s.step + min(max(turns // max(core.population, 1), 1), _MOST_STEPS)
         while s.step < until and 0 < core.population <= crowd:
             run(min(until - s.step, _STEPS_AT_ONCE))
         for index, keys in enumerate(found):

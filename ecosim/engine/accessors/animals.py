@@ -187,7 +187,9 @@ def _find(s: State, x: int, y: int, radius: float, species: int, but: int) -> in
         return _find_near(s, x, y, radius, species, but)
     cell, taken, count = cell_at(s, x, y), 0, 0
     for k in range(len(_SQUARE)):
-        taken |= int(seen(s, cell + _SQUARE[k, 1] * s.stride + _SQUARE[k, 0]) >= s.first_animal) << k
+        taken |= (
+            int(seen(s, cell + _SQUARE[k, 1] * s.stride + _SQUARE[k, 0]) >= s.first_animal) << k
+        )
     taken &= _DISCS[int(radius * radius)]
     while taken:
         k = lowest_bit(taken)
