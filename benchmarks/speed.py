@@ -161,6 +161,8 @@ def components() -> Iterator[Row]:
     for name in ("disease", "harvest"):
         ecosim.load_plugin(PLUGINS / f"{name}.py")
         yield name, rate(20_000, str(PLUGINS / f"{name}.toml")), plain
+    rampant = {"components.disease": {"start_sick": 1, "spread": 1, "recovery": 0, "cost": 0}}
+    yield "disease, with nearly all sick", rate(20_000, **rampant), plain
 
 
 def wolves() -> Iterator[Row]:
