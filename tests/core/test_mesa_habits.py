@@ -2,6 +2,8 @@
 
 import gc
 import inspect
+import subprocess
+import sys
 import weakref
 
 import mesa
@@ -222,13 +224,21 @@ def test_a_finished_model_is_freed():
     assert [reference() for reference in references] == [None, None]
 
 
+PILE = """
+import gc, weakref, ecosim
+gc.disable()
+alive = weakref.WeakSet()
+for seed in range(40):
+    alive.add(ecosim.Ecosystem("meadow", seed).agents[0].model.simulation)
+    assert len(alive) <= 10
+"""
+
+
 def test_finished_models_do_not_pile_up():
+    """In a process of its own, since the room that they get grows with the models in use."""
+    subprocess.run([sys.executable, "-c", PILE], check=True)
     gc.disable()
     try:
-        alive = weakref.WeakSet()
-        for seed in range(40):
-            alive.add(ecosim.Ecosystem("meadow", seed).agents[0].model.simulation)
-            assert len(alive) <= 10
         unwatched = ecosim.Ecosystem("meadow", 1)
         unwatched.run(10)
         collector, reference = unwatched.datacollector, weakref.ref(unwatched)
