@@ -24,6 +24,8 @@ CASES: dict[str, tuple[str, dict[str, Any], int]] = {
     "1,000 animals": ("meadow", {**_THOUSAND, "species.grazer.founders": 1000}, 1000),
     "shared cells": ("meadow", {"world.shared_cells": True}, 10_000),
     "predator-prey": ("predator-prey", {}, 2000),
+    "classic": ("classic", {}, 100_000),
+    "competition": ("competition", {}, 10_000),
 }
 
 

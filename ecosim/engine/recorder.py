@@ -17,6 +17,7 @@ from ecosim.features.traits.tracking import trait_names
 from ecosim.scenario import Scenario
 
 _PAGE_BYTES = 2**21  # below the size at which NumPy asks for huge pages, which are slow to come
+_PAGES_CLAIMED = 6  # at a time, since asking what is free takes as long as a thousand rows
 
 
 class Recorder:
@@ -35,9 +36,9 @@ class Recorder:
     def ensure_capacity(self, deaths: int = 0) -> None:
         s = self._s
         if s.row_count == len(s.rows):
-            if self.pages:
+            if len(self.pages) % _PAGES_CLAIMED == 1:
                 purpose = "the time series; raise record.every, or run into a folder"
-                memory.claim(2 * _PAGE_BYTES, purpose)
+                memory.claim((_PAGES_CLAIMED + 1) * _PAGE_BYTES, purpose)
             self.pages += [s.rows] if s.row_count else []
             s.rows, s.row_count = (
                 np.empty((_PAGE_BYTES // s.accumulator.nbytes, len(s.accumulator))),

@@ -97,6 +97,7 @@ def _grow_food(s: State) -> int:
     for k in range(len(s.foods)):
         work += grow(s, s.foods[k])
     run_for_world(s, GROW)
+    s.phase = TURNS
     return work
 
 
@@ -117,6 +118,8 @@ def advance(s: State, until: int, effort: int, may_end: bool) -> int:
                 return PAUSED
             s.step, s.in_step, s.phase = s.step + 1, True, OPENING
             line_up(s)
+            if not len(s.rules):  # which might need room first
+                effort -= _grow_food(s)
         if not has_capacity(s):
             return NEEDS_CAPACITY
         changes = s.changes
@@ -127,7 +130,6 @@ def advance(s: State, until: int, effort: int, may_end: bool) -> int:
             s.phase = GROWING
         elif s.phase == GROWING:
             effort -= _grow_food(s)
-            s.phase = TURNS
         elif s.cursor < s.acting:
             if _take_batch(s):
                 return PYTHON_TURN
