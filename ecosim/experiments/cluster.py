@@ -72,7 +72,9 @@ class Cluster(Workers):
     def _wait_for_a_worker(self) -> None:
         """Say how long the wait will be, and end it when that time is up."""
         requested = set(map(str, getattr(self._client.cluster, "requested", ())))
-        expected = not self._addresses_seen or requested - self._names_seen
+        # A worker that came and went between two censuses left its address, but not its name.
+        nameless = max(len(self._addresses_seen) - len(self._names_seen), 0)
+        expected = not self._addresses_seen or len(requested - self._names_seen) > nameless
         wait = self._chosen_wait or (QUEUE_SECONDS if expected else REPLACEMENT_SECONDS)
         if wait != self._wait:
             self._alone_since, self._wait = self._counted, wait

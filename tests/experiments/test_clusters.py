@@ -109,7 +109,12 @@ ecosim.experiments.sweep = functools.partial(ecosim.experiments.sweep, progress=
 """
 
 
-def test_the_slurm_recipe_ends_when_its_jobs_run_out_of_time(tmp_path):
+# As if each worker came and went between two looks at the cluster.
+UNOBSERVED = "OneCore.observed = property(lambda self: set())\n"
+
+
+@pytest.mark.parametrize("change", ["", UNOBSERVED], ids=["observed", "unobserved"])
+def test_the_slurm_recipe_ends_when_its_jobs_run_out_of_time(change, tmp_path):
     pytest.importorskip("dask_jobqueue")
     page = (Path(__file__).parents[2] / "docs/sweeps.md").read_text(encoding="utf-8")
     recipe = re.search(r"```py\n(from dask_jobqueue.*?)```", page, re.DOTALL)[1]
@@ -119,7 +124,7 @@ def test_the_slurm_recipe_ends_when_its_jobs_run_out_of_time(tmp_path):
         (tmp_path / name).chmod(0o755)
     path = {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
     options = {"cwd": tmp_path, "env": os.environ | path, "stderr": subprocess.PIPE}
-    with started("-c", LOCAL_QUEUE + recipe, **options) as script:
+    with started("-c", LOCAL_QUEUE + change + recipe, **options) as script:
         messages = script.communicate(timeout=PATIENCE)[1]
     assert script.returncode == 1 and "To go on: ecosim sweep ./results" in messages, messages
     assert 2 <= journal_lines(tmp_path / "results") < 40
