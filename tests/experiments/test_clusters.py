@@ -84,7 +84,7 @@ def test_another_version_of_dask_is_named(cluster, who, tmp_path):
 
 
 # A queue that runs each job here and now. The file `job` holds the last one's process group.
-SBATCH = '#!/bin/sh\nsetsid bash "$1" >/dev/null 2>&1 &\necho $! | tee job\n'
+SBATCH = '#!/bin/sh\ncp "$1" job.sh\nsetsid bash job.sh >/dev/null 2>&1 &\necho $! | tee job\n'
 SCANCEL = '#!/bin/sh\nkill -9 "-$1" 2>/dev/null\nexit 0\n'
 LOCAL_QUEUE = f"""
 import functools, os, pathlib, dask_jobqueue, ecosim.experiments.cluster
